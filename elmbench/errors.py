@@ -1,0 +1,41 @@
+"""Errors that the command line shows as one line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ElmbenchError(Exception):
+    """Work could not be finished. Exit code 1."""
+
+    exit_code = 1
+
+
+class InputError(ElmbenchError, ValueError):
+    """A file, key or argument is wrong. Exit code 2."""
+
+    exit_code = 2
+
+
+class MissingInputError(InputError):
+    """Data or an extra is not on this machine. The message says how to get it."""
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """The items joined by commas, cut short after `most`."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
+    """Say that `given` is no `kind`, with the nearest choice or else all of them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(str(given).casefold(), by_folded, n=1)
+    if nearest:
+        return f"unknown {kind} {given!r}; did you mean {by_folded[nearest[0]]!r}?"
+    return f"unknown {kind} {given!r}; choose from {listing(by_folded.values(), 20) or 'none'}"
+
+
+def describe(error: BaseException) -> str:
+    """An exception from other people's code, in one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")

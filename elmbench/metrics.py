@@ -1,0 +1,89 @@
+"""Scores from confusion counts.
+
+Counts are (..., true class, predicted class), with one more column for rejected rows. Every
+score but the cost and the rejection rate is taken over the accepted rows.
+"""
+
+import numpy as np
+
+from elmbench.arrays import Floats, Ints
+
+REJECT = -1  # the prediction of a method that declines to answer
+
+
+def confusion(y: Ints, predictions: Ints, n_classes: int) -> Ints:
+    """The counts for each row of `predictions`, which is (..., sample)."""
+    width = n_classes + 1
+    offsets = y.astype(np.intp) * width
+    counts = [
+        np.bincount(offsets + row % width, minlength=n_classes * width)
+        for row in predictions.reshape(-1, len(y))
+    ]
+    return np.array(counts).reshape(*predictions.shape[:-1], n_classes, width)
+
+
+def _ratio(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(numerator / denominator)
+
+
+def _right(counts: Ints) -> Ints:
+    return np.diagonal(counts, axis1=-2, axis2=-1)
+
+
+def recalls(counts: Ints) -> Floats:
+    """Each class's accuracy; NaN for a class with no accepted row."""
+    return _ratio(_right(counts), counts[..., :-1].sum(axis=-1))
+
+
+def gmean(counts: Ints) -> Floats:
+    """Eq. 10 over the classes present; NaN with fewer than two.
+
+    A class that is present but wholly rejected is never predicted, and so gives 0.
+    """
+    present = counts.sum(axis=-1) > 0
+    with np.errstate(divide="ignore"):
+        logs = np.where(present, np.log(np.nan_to_num(recalls(counts))), 0)
+    n_present = present.sum(axis=-1)
+    return np.where(n_present > 1, np.exp(_ratio(logs.sum(axis=-1), n_present)), np.nan)
+
+
+def accuracy(counts: Ints) -> Floats:
+    """The share of right answers."""
+    return _ratio(_right(counts).sum(axis=-1), counts[..., :-1].sum(axis=(-2, -1)))
+
+
+def _mean_of_defined(values: Floats) -> Floats:
+    return _ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
+
+
+def balanced_accuracy(counts: Ints) -> Floats:
+    """The mean accuracy of the classes present."""
+    return _mean_of_defined(recalls(counts))
+
+
+def f1(counts: Ints) -> Floats:
+    """F1 averaged over the classes that are present or predicted."""
+    accepted = counts[..., :-1]
+    both = accepted.sum(axis=-1) + accepted.sum(axis=-2)
+    return _mean_of_defined(_ratio(2 * _right(counts), both))
+
+
+def mcc(counts: Ints) -> Floats:
+    """Matthews' correlation in Gorodkin's multiclass form; 0 if either side is constant."""
+    accepted = counts[..., :-1].astype(float)
+    true, predicted = accepted.sum(axis=-1), accepted.sum(axis=-2)
+    total = true.sum(axis=-1)
+    covariance = _right(counts).sum(axis=-1) * total - np.vecdot(true, predicted)
+    variances = (total**2 - np.vecdot(true, true)) * (total**2 - np.vecdot(predicted, predicted))
+    return np.where(variances > 0, _ratio(covariance, np.sqrt(variances)), 0.0)
+
+
+def rejection_rate(counts: Ints) -> Floats:
+    """The share of rows that got no answer."""
+    return _ratio(counts[..., -1].sum(axis=-1), counts.sum(axis=(-2, -1)))
+
+
+def average_cost(counts: Ints, costs: Floats) -> Floats:
+    """The cost per row. `costs` is laid out as the counts are, rejection last."""
+    return _ratio((counts * costs).sum(axis=(-2, -1)), counts.sum(axis=(-2, -1)))

@@ -1,0 +1,69 @@
+"""H in its singular basis, with what conjugate gradients need at each scale of weights."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from elmbench.arrays import Floats
+from elmbench.solver.factor import gram
+from elmbench.solver.ridge import Ridge
+
+
+class Spectrum:
+    """H = Z·Vᵀ with orthogonal columns in Z, longest first. Outputs need Z alone."""
+
+    def __init__(self, ridge: Ridge, n_scored: int) -> None:
+        H = ridge.H
+        wide = len(H) < H.shape[1]
+        values, vectors = eigh(ridge.kernel if wide else gram(H), driver="evd", check_finite=False)
+        self.n_scored = n_scored
+        self.energies: Floats = np.maximum(values[::-1], 0)  # the squared singular values
+        vectors = np.ascontiguousarray(vectors.T[::-1])
+        Zt = vectors * np.sqrt(self.energies)[:, None] if wide else vectors @ H.T
+        self.Zt: Floats = Zt.astype(np.float32)
+        # Entries this small change nothing in float32, and their products would be subnormal.
+        self.Zt[np.abs(self.Zt) < 1e-12] = 0
+        self._squares = np.square(self.Zt[:, :n_scored])
+        self._references: dict[int, Floats] = {}
+        self._tails: dict[int, Floats] = {}
+
+    def rank(self, scale: float, cut: float) -> int:
+        """How many directions to keep when those with scale·s² below `cut` may go."""
+        shares = scale * self.energies
+        # Under a strong penalty all shares are small, so the cut follows the second direction:
+        # the first is nearly constant and separates no classes.
+        kept = np.count_nonzero(shares > cut * min(1.0, shares[:2][-1]))
+        return min(len(shares), (int(kept) // 8 + 1) * 8)
+
+    def references(self, scales: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each scale, three facts about the diagonal system that equal weights would give.
+
+        They are its inverse, which is the preconditioner; how far a unit of preconditioned
+        residual can move each scored output; and each scored row's 1 / (1 - leverage), the
+        factor by which its output moves more once the row has lost its weight.
+        """
+        octaves = np.rint(np.log2(scales)).astype(int)
+        lowest = int(octaves.min())
+        table = np.array([self._reference(octave) for octave in range(lowest, octaves.max() + 1)])
+        rows = table[octaves - lowest]
+        rank, end = len(self.energies), len(self.energies) + self.n_scored
+        return rows[:, :rank], rows[:, rank:end], rows[:, end:]
+
+    def _reference(self, octave: int) -> Floats:
+        if octave not in self._references:
+            scale = 2.0**octave
+            inverse = (1 / (1 + scale * self.energies)).astype(np.float32)
+            spread = inverse @ self._squares
+            amplification = 1 / np.maximum(1 - scale * spread, 1e-7)
+            reach = np.sqrt(spread) * amplification
+            self._references[octave] = np.concatenate([inverse, reach, amplification])
+        return self._references[octave]
+
+    def tail(self, rank: int) -> Floats:
+        """The standard deviation that the directions beyond `rank` add to each scored output.
+
+        It holds for weighted errors of unit size that favour no direction.
+        """
+        if rank not in self._tails:
+            energies = self.energies[rank:].astype(np.float32)
+            self._tails[rank] = np.sqrt(energies @ self._squares[rank:])
+        return self._tails[rank]

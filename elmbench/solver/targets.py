@@ -1,0 +1,18 @@
+"""Class indices to ±1 targets, and outputs back to class indices."""
+
+import numpy as np
+
+from elmbench.arrays import Floats, Ints
+
+
+def encode(y: Ints, n_classes: int) -> Floats:
+    """+1 for the true class and -1 elsewhere. Two classes need only the second one's column."""
+    targets = np.where(y[:, None] == np.arange(n_classes), 1.0, -1.0)
+    return targets[:, 1:] if n_classes == 2 else targets
+
+
+def decode(scores: Floats) -> Ints:
+    """Eq. 5 along the last axis. A tie goes to the lowest index."""
+    if scores.shape[-1] == 1:
+        return (scores[..., 0] > 0).astype(np.intp)
+    return np.asarray(scores.argmax(axis=-1))
