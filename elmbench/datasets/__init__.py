@@ -1,0 +1,1 @@
+"""Reading, naming, splitting and preparing data."""

@@ -1,0 +1,110 @@
+"""Labelled data in memory, alone and with its train/test splits."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from elmbench.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input. A nominal one has `levels`, and its values in X are indices into them."""
+
+    name: str
+    levels: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows of inputs, NaN where missing, and an index into `classes` for each."""
+
+    X: Floats
+    y: Ints
+    columns: tuple[Column, ...]
+    classes: tuple[str, ...]
+    target: str = "class"
+    notes: tuple[str, ...] = ()  # what the reader decided, or wants the user to know
+
+    @classmethod
+    def numeric(cls, X: Floats, y: Ints, classes: Sequence[str]) -> "Dataset":
+        """Unnamed numeric inputs."""
+        columns = tuple(Column(f"x{index + 1}") for index in range(X.shape[1]))
+        return cls(X, y.astype(np.intp), columns, tuple(classes))
+
+    def counts(self, rows: Ints | None = None) -> list[int]:
+        """The size of each class, among `rows` if given."""
+        y = self.y if rows is None else self.y[rows]
+        return [int(count) for count in np.bincount(y, minlength=len(self.classes))]
+
+    def take(self, rows: Ints) -> "Dataset":
+        """Only these rows."""
+        return replace(self, X=self.X[rows], y=self.y[rows])
+
+
+@dataclass(frozen=True)
+class Split:
+    """Row indices."""
+
+    train: Ints
+    test: Ints
+
+
+class Extractor(Protocol):
+    """Turns a benchmark's raw rows into features. Slow, so it runs only when a task needs it."""
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the features would."""
+
+    def __call__(self, X: Floats) -> tuple[Floats, Floats]:
+        """The features, and the linear map from them to the extractor's own class scores."""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A named data set with the splits it is judged on."""
+
+    name: str
+    source: str  # where the rows and the splits came from, for captions
+    data: Dataset
+    splits: tuple[Split, ...]
+    extractor: Extractor | None = None
+    extractor_counts: tuple[int, ...] | None = None  # class sizes of the extractor's own data
+    head: Floats | None = None
+    exhibit: Mapping[str, Floats | Ints] | None = None  # stored for figures, such as sample images
+
+    @property
+    def n_inputs(self) -> int:
+        """Inputs before encoding, after feature extraction."""
+        return self.extractor.width if self.extractor else len(self.data.columns)
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the values, labels and splits, whatever file form they came in."""
+        data = self.data
+        levels = [column.levels for column in data.columns]
+        extractor = self.extractor.identity if self.extractor else None
+        sizes = [(len(split.train), len(split.test)) for split in self.splits]
+        digest = hashlib.sha256(json.dumps([levels, data.classes, sizes, extractor]).encode())
+        digest.update(np.ascontiguousarray(data.X))
+        for indices in (data.y, *(part for s in self.splits for part in (s.train, s.test))):
+            digest.update(indices.astype("<i8"))
+        return digest.hexdigest()
+
+    def with_features(self) -> "Benchmark":
+        """The same benchmark after feature extraction, if it has any."""
+        if self.extractor is None:
+            return self
+        X, head = self.extractor(self.data.X)
+        data = Dataset.numeric(X, self.data.y, self.data.classes)
+        return replace(self, data=data, extractor=None, head=head)
