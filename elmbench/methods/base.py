@@ -1,0 +1,116 @@
+"""What the runner asks of a method."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from time import thread_time
+from typing import Any, ClassVar, Protocol, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from elmbench.arrays import Floats, Ints
+from elmbench.seeds import Seeds
+
+# A nominal machine. Estimates in its seconds rank tasks, and --dry-run calibrates them.
+FLOPS = 3e10
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """All that a method may see. `y` holds 0 to n_classes - 1, each at least once."""
+
+    X: Floats
+    y: Ints
+    n_classes: int
+    seeds: Seeds
+    costs: Floats | None = None  # (true class, predicted class), and a last column for rejection
+    head: Floats | None = None  # the last layer of the network that made X, biases in the last row
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of one fit and its test."""
+
+    rows: int
+    inputs: int
+    classes: int
+    test_rows: int
+
+    @property
+    def outputs(self) -> int:
+        """Columns of T."""
+        return 1 if self.classes == 2 else self.classes
+
+
+class Model(Protocol):
+    """A fitted method."""
+
+    def predict(self, X: Floats) -> Ints:
+        """A class index for each row, or `elmbench.metrics.REJECT`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One cell's test predictions. Time that no cell claims is shared equally in the task."""
+
+    predictions: Ints
+    fits: int = 1
+    seconds: float = 0.0
+    predict_seconds: float | None = None
+    extras: Mapping[str, float | str] = field(default_factory=dict)
+
+
+class Method(BaseModel):
+    """One cell of a method's grid: the fields are its parameters. Only `fit` must be written."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        strict=True,
+        allow_inf_nan=False,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        protected_namespaces=(),
+    )
+
+    #: The values tried for parameters that the config leaves out.
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    #: Parameters along which cells share work in `evaluate`, and so stay in one task.
+    shared: ClassVar[tuple[str, ...]] = ()
+    #: Whether cells may still be parted on large data, where each is long enough for a task.
+    divisible: ClassVar[bool] = True
+
+    def fit(self, train: TrainingSet) -> Model:
+        """Fit this cell."""
+        raise NotImplementedError(f"{type(self).__name__} must define fit(self, train)")
+
+    @classmethod
+    def evaluate(
+        cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
+    ) -> Iterator[Outcome]:
+        """Yield each cell's outcome, in order. Override to share work between the cells."""
+        for cell in cells:
+            start = thread_time()
+            model = cell.fit(train)
+            fitted = thread_time()
+            predictions = model.predict(X_test)
+            end = thread_time()
+            extras = getattr(model, "extras", {})
+            yield Outcome(predictions, cell.planned_fits(), end - start, end - fitted, extras)
+
+    def wants_scaling(self) -> bool:
+        """Whether inputs are mapped to [-1, 1] first."""
+        return True
+
+    def planned_fits(self) -> int:
+        """The models that a plain implementation fits for this cell (Eq. 19)."""
+        return 1
+
+    @classmethod
+    def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """A rough time for `evaluate`; only its proportions matter."""
+        return len(cells) * (0.02 + 1e-6 * shape.rows * shape.inputs)
+
+    @classmethod
+    def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """The memory that `evaluate` needs beyond its arguments."""
+        return 8.0 * 3 * (shape.rows + shape.test_rows) * shape.inputs

@@ -1,0 +1,94 @@
+"""DE-WELM: Algorithm 1 of Ri et al. (2018)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from elmbench.arrays import Bools, Floats, Ints
+from elmbench.methods.layered import Share
+from elmbench.methods.search import SearchProblem, WeightSearch
+
+Bounds = Literal["clip", "min-max"]
+
+
+class DEWELM(WeightSearch):
+    """Weighted ELM with weights found by differential evolution."""
+
+    F: Annotated[float, Field(gt=0, le=1e3)] = 1.0
+    CR: Share = 0.8
+    bounds: Bounds = "clip"
+
+    #: Eq. 18.
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {
+        "C": [2.0**power for power in range(-6, 7, 2)],
+        "l": list(range(10, 911, 100)),
+    }
+
+    def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
+        """Algorithm 1 from step 2. Step 1, scaling and Ω_vd, is common to all searches."""
+        # Initial stage
+        W = problem.first_population(self.population, rng)
+        errors = problem.errors(W)
+        best, best_error = W[errors.argmin()].copy(), errors.min()
+        # Update stage
+        for _ in range(self.iterations):
+            V = mutate(W, best, *draw_partners(len(W), rng), self.F)
+            U = renormalise(cross(W, V, draw_crossover(W.shape, self.CR, rng)), self.bounds)
+            trial_errors = problem.errors(U, ceilings=errors)
+            select(W, errors, U, trial_errors)
+            if trial_errors.min() <= best_error:
+                best, best_error = U[trial_errors.argmin()].copy(), trial_errors.min()
+        return np.asarray(best)
+
+
+def draw_partners(size: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """r1 and r2 of Eq. 13: for each i, two indices that differ from it and from each other."""
+    first, second = rng.integers(1, size, size), rng.integers(1, size - 1, size)
+    second += second >= first
+    return (np.arange(size) + first) % size, (np.arange(size) + second) % size
+
+
+def mutate(W: Floats, best: Floats, r1: Ints, r2: Ints, F: float) -> Floats:
+    """Eq. 13: V_i = W_i + F·(W_best - W_i) + F·(W_r1 - W_r2)."""
+    V = W[r1]
+    V -= W[r2]
+    V += best
+    if F != 1:  # at the paper's F = 1, W_i cancels
+        V *= F
+        V += (1 - F) * W
+    return V
+
+
+def draw_crossover(shape: tuple[int, ...], CR: float, rng: np.random.Generator) -> Bools:
+    """Where Eq. 14 takes the mutant's entry: with probability CR, and always at j_rand."""
+    # Sixteen random bits an entry are four times faster than a float each.
+    size, n = shape
+    draws = rng.bit_generator.random_raw(size * n // 4 + 1).view(np.uint16)
+    taken = draws[: size * n].reshape(shape) < round(CR * 2**16)
+    taken[np.arange(size), rng.integers(n, size=size)] = True
+    return np.asarray(taken)
+
+
+def cross(W: Floats, V: Floats, taken: Bools) -> Floats:
+    """Eq. 14."""
+    # Arithmetic, because np.where stumbles on a mask that cannot be predicted.
+    U = V * taken
+    U += W * ~taken
+    return U
+
+
+def renormalise(U: Floats, bounds: Bounds) -> Floats:
+    """Bring trial vectors back into [0, 1]. A vector already inside is left as it is."""
+    if bounds == "min-max":
+        low, high = U.min(axis=1, keepdims=True), U.max(axis=1, keepdims=True)
+        stretch = ((low < 0) | (high > 1)) & (high > low)
+        U = (U - low * stretch) / np.where(stretch, high - low, 1)
+    return U.clip(0, 1)
+
+
+def select(W: Floats, errors: Floats, U: Floats, trial_errors: Floats) -> None:
+    """Eq. 16, in place: a trial vector replaces its target unless it is worse."""
+    winners = trial_errors <= errors
+    W[winners], errors[winners] = U[winners], trial_errors[winners]

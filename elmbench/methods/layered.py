@@ -1,0 +1,59 @@
+"""What all methods with a random hidden layer have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field
+
+from elmbench.methods.base import Method, Shape, TrainingSet
+from elmbench.seeds import Name
+from elmbench.solver import HiddenLayer
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+#: Section V of Ri et al. (2018), for every method but DE-WELM.
+FULL_GRID: Mapping[str, Sequence[Any]] = {
+    "C": [2.0**power for power in range(-18, 51, 2)],
+    "l": list(range(10, 1001, 10)),
+}
+
+
+class Layered(Method):
+    """A method on `l` sigmoid nodes."""
+
+    l: Count
+    weight_scale: Literal["unit", "fan-in"] = "unit"
+
+    lowest_bias: ClassVar[float] = 0.0
+
+    def layer(self, train: TrainingSet, *names: Name) -> HiddenLayer:
+        """The hidden layer. Its seed leaves out the method, C and l, so comparisons are paired."""
+        return HiddenLayer.draw(
+            train.seeds.rng("layer", *names),
+            train.X.shape[1],
+            self.l,
+            fan_in=self.weight_scale == "fan-in",
+            lowest_bias=self.lowest_bias,
+        )
+
+    @classmethod
+    def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """A few copies each of H, of an l x l matrix and of the layer."""
+        l = max(cell.l for cell in cells)
+        square = min(l, shape.rows) * l
+        return 8.0 * (3 * (shape.rows + shape.test_rows) * l + 8 * square + 3 * l * shape.inputs)
+
+
+class Regularised(Layered):
+    """A method that solves Eq. 7 with the trade-off constant `C`."""
+
+    C: Annotated[float, Field(ge=1e-30, le=1e30)]
+
+    grid = FULL_GRID
+
+
+def direct_flops(shape: Shape, l: int) -> float:
+    """The work of one direct solve."""
+    n = shape.rows
+    return min(n * l * l + l**3 / 3, n**3 / 3 + 100 * n * n) + (100 + 4 * shape.outputs) * n * l

@@ -1,0 +1,62 @@
+"""PSO-WELM, the particle-swarm baseline of Ri et al. (2018)."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from elmbench.arrays import Floats
+from elmbench.methods.layered import Share
+from elmbench.methods.search import SearchProblem, WeightSearch
+
+Acceleration = Annotated[float, Field(ge=0, le=1e3)]
+
+
+class PSOWELM(WeightSearch):
+    """Weighted ELM with weights found by particle swarm optimisation."""
+
+    iterations: Annotated[int, Field(ge=0)] = 50
+    c1: Acceleration = 2.0
+    c2: Acceleration = 2.0
+    inertia_start: Share = 0.9
+    inertia_end: Share = 0.4
+
+    def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
+        """Bests change only on strict improvement, after the whole swarm has moved."""
+        x = problem.first_population(self.population, rng)
+        v = 0.1 * x
+        own, own_errors = x.copy(), problem.errors(x)
+        best, best_error = x[own_errors.argmin()].copy(), own_errors.min()
+        for iteration in range(1, self.iterations + 1):
+            if best_error == 0:
+                break  # nothing can improve on it
+            u1, u2 = _uniform((2, *x.shape), rng)
+            x, v = move(x, v, own, best, self.inertia(iteration), self.c1 * u1, self.c2 * u2)
+            errors = problem.errors(x, ceilings=np.nextafter(own_errors, -1))
+            better = errors < own_errors
+            own[better], own_errors[better] = x[better], errors[better]
+            if errors.min() < best_error:
+                best, best_error = x[errors.argmin()].copy(), errors.min()
+        return np.asarray(best)
+
+    def inertia(self, iteration: int) -> float:
+        """ω, which falls in a straight line and reaches its end at the last iteration."""
+        fall = self.inertia_start - self.inertia_end
+        return self.inertia_start - fall * iteration / self.iterations
+
+
+def move(
+    x: Floats, v: Floats, own: Floats, best: Floats, inertia: float, pull1: Floats, pull2: Floats
+) -> tuple[Floats, Floats]:
+    """v ← ω·v + c₁u₁·(own - x) + c₂u₂·(best - x), then x ← x + v clipped to [0, 1]."""
+    v = inertia * v
+    v += pull1 * (own - x)
+    v += pull2 * (best - x)
+    return (x + v).clip(0, 1), v
+
+
+def _uniform(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    # Sixteen random bits an entry are much faster than rng.random, and fine enough.
+    size = int(np.prod(shape))
+    draws = rng.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size]
+    return np.asarray(draws * np.float32(2**-16)).reshape(shape)

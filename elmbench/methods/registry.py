@@ -1,0 +1,25 @@
+"""Every built-in method by name. Classes are imported only when asked for."""
+
+from importlib import import_module
+
+from elmbench.errors import InputError, unknown
+from elmbench.methods.base import Method
+
+BUILT_IN = {
+    "softmax": "softmax:Softmax",
+    "elm": "welm:ELM",
+    "welm-w1": "welm:WELM1",
+    "welm-w2": "welm:WELM2",
+    "bwelm": "bwelm:BWELM",
+    "pso-welm": "pso_welm:PSOWELM",
+    "de-welm": "de_welm:DEWELM",
+}
+
+
+def built_in(name: str) -> type[Method]:
+    """The class of a built-in method."""
+    if name not in BUILT_IN:
+        raise InputError(unknown("method", name, BUILT_IN))
+    module, attribute = BUILT_IN[name].split(":")
+    method: type[Method] = getattr(import_module(f"elmbench.methods.{module}"), attribute)
+    return method

@@ -1,0 +1,182 @@
+"""Methods that search for WELM's weights, and the problem they all solve (Eqs. 9, 11 and 12)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from time import thread_time
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from elmbench.arrays import Bools, Floats, Ints
+from elmbench.methods.base import FLOPS, Outcome, Shape, TrainingSet
+from elmbench.methods.layered import Regularised, direct_flops
+from elmbench.methods.models import Network
+from elmbench.methods.weighting import class_weights
+from elmbench.solver import HiddenLayer, Population, decode
+from elmbench.solver.population import BATCH_FLOATS
+
+FitOn = Literal["all", "rest", "validation"]
+
+
+@dataclass(frozen=True)
+class SearchSpace:
+    """The training rows, reordered so that Ω_vd comes first, on one hidden layer."""
+
+    order: Ints
+    y: Ints
+    layer: HiddenLayer
+    population: Population
+
+    @classmethod
+    def of(cls, train: TrainingSet, layer: HiddenLayer) -> "SearchSpace":
+        """Ω_vd is half of each class, rounded up, so that every class is in it."""
+        rng = train.seeds.rng("validation")
+        chosen = np.zeros(len(train.y), dtype=bool)
+        for label in range(train.n_classes):
+            rows = rng.permutation(np.flatnonzero(train.y == label))
+            chosen[rows[: (len(rows) + 1) // 2]] = True
+        order = np.argsort(~chosen, kind="stable")
+        y = train.y[order]
+        population = Population(layer(train.X[order]), y, train.n_classes, int(chosen.sum()))
+        return cls(order, y, layer, population)
+
+
+class SearchProblem:
+    """Find a weight in [0, 1] for each row that minimises 1 - Gmean on Ω_vd."""
+
+    def __init__(self, space: SearchSpace, method: "WeightSearch") -> None:
+        self.y = space.y  #: the rows' classes, in the order of the weights
+        self.fits = 0
+        self.history: list[float] = []  #: the best Gmean so far, after each call of `errors`
+        self._method = method
+        self._judge = space.population.at(method.C)
+        scored = space.population.scored_labels
+        self._membership = np.eye(scored.max() + 1, dtype=np.float32)[scored]
+        self._sizes = np.bincount(scored)
+        in_validation = np.arange(len(self.y)) < len(scored)
+        masks = {"all": None, "rest": ~in_validation, "validation": in_validation}
+        self._fitted_rows = masks[method.fit_on]
+
+    def first_population(self, size: int, rng: np.random.Generator) -> Floats:
+        """Eq. 11: size - 2 uniform vectors, then W1 and W2."""
+        schemes = np.array([class_weights(self.y, "w1"), class_weights(self.y, "w2")])
+        if self._method.schemes == "max-1":
+            schemes /= schemes.max(axis=1, keepdims=True)
+        uniform = rng.random((size - 2, len(self.y)), dtype=np.float32)
+        return np.concatenate([uniform, schemes], dtype=np.float32)
+
+    def errors(self, weights: Floats, ceilings: Floats | float | None = None) -> Floats:
+        """Eq. 12 for each row of `weights`.
+
+        An error above its ceiling is returned as infinity. That is faster, since the solver can
+        drop a candidate as soon as it is sure to be that bad.
+        """
+        if weights.ndim != 2 or weights.shape[1] != len(self.y):
+            raise ValueError(f"weights must be (candidates, {len(self.y)}), got {weights.shape}")
+        if not (weights.min() >= 0 and np.isfinite(weights.max())):
+            raise ValueError("weights must be finite and not negative")
+        limits = np.broadcast_to(np.inf if ceilings is None else ceilings, len(weights))
+        # At an error of 1 some class is surely all wrong, and no doubtful row can change that.
+        bars = np.minimum(limits, np.nextafter(1.0, 0.0))
+        if self._fitted_rows is not None:
+            weights = weights * self._fitted_rows
+        hits = self._judge.hits(weights, lambda possible, who: self._error(possible) > bars[who])
+        errors = self._error(hits)
+        errors[errors > limits] = np.inf
+        self.fits += len(weights)
+        self.history.append(max([1 - float(errors.min()), 0.0, *self.history[-1:]]))
+        return errors
+
+    def _error(self, hits: Bools) -> Floats:
+        right = (hits.astype(np.float32) @ self._membership).astype(np.float64)
+        if len(self._sizes) == 2:
+            # Whole numbers are multiplied first, so that equal Gmeans tie exactly.
+            return np.asarray(1 - np.sqrt(right[:, 0] * right[:, 1] / self._sizes.prod()))
+        with np.errstate(divide="ignore"):
+            return np.asarray(1 - np.exp(np.log(right / self._sizes).mean(axis=1)).round(13))
+
+
+@dataclass(frozen=True)
+class Found:
+    """A finished search."""
+
+    network: Network
+    weights: Floats  # in the order of the training rows
+    history: list[float]
+    fits: int
+
+
+class WeightSearch(Regularised):
+    """WELM with searched weights. A subclass writes `search` and gets the population solver."""
+
+    population: Annotated[int, Field(ge=3)] = 50
+    iterations: Annotated[int, Field(ge=0)] = 10
+    fit_on: FitOn = "all"
+    schemes: Literal["unscaled", "max-1"] = "unscaled"
+    restart: Annotated[int, Field(ge=0)] = 0  # redraws the search, but not the layer or Ω_vd
+
+    shared = ("C", "restart")
+
+    def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
+        """Return the best weight vector found."""
+        raise NotImplementedError(f"{type(self).__name__} must define search(self, problem, rng)")
+
+    def find(self, train: TrainingSet, space: SearchSpace | None = None) -> Found:
+        """Search, then fit the winner on all rows by a direct solve."""
+        space = space or SearchSpace.of(train, self.layer(train))
+        problem = SearchProblem(space, self)
+        best = self.search(problem, train.seeds.rng("search", self.C, self.l, self.restart))
+        best = np.asarray(best, dtype=np.float64)
+        if best.shape != space.y.shape or not best.min() >= 0:
+            raise ValueError(f"search must return {len(space.y)} weights, none negative")
+        network = Network(space.layer, space.population.ridge.solve(best, self.C))
+        # Generations that a search proves pointless and skips still count in Eq. 19.
+        fits = max(problem.fits, self.planned_fits())
+        return Found(network, best[np.argsort(space.order)], problem.history, fits)
+
+    def fit(self, train: TrainingSet) -> Network:
+        """The network that `find` ends with."""
+        return self.find(train).network
+
+    @classmethod
+    def evaluate(
+        cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
+    ) -> Iterator[Outcome]:
+        """All the C of one l, on one decomposition of H."""
+        space = SearchSpace.of(train, cells[0].layer(train))
+        space.population.prepare()
+        H_test = space.layer(X_test)
+        for cell in cells:
+            start = thread_time()
+            found = cell.find(train, space)
+            predictions = decode(H_test @ found.network.beta)
+            history = " ".join(f"{gmean:.5g}" for gmean in found.history)
+            yield Outcome(
+                predictions, found.fits, thread_time() - start, None, {"history": history}
+            )
+
+    def planned_fits(self) -> int:
+        """The first population and one more each iteration."""
+        return self.population * (self.iterations + 1)
+
+    @classmethod
+    def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """One decomposition, then more steps in more directions the larger C is."""
+        n, l = shape.rows, cells[0].l
+        rank = min(n, l)
+        flops = 2 * n * l * (shape.inputs + 2 * rank) + 5 * rank**3
+        for cell in cells:
+            kept = min(rank, 4 * shape.inputs**1.5 * cell.C**0.3 + 8)
+            steps = 2 + 2 * cell.C**0.25
+            iterative = steps * (n * shape.outputs * (2 * kept + 60) + 1e5)
+            direct = direct_flops(shape, l) + 1e6
+            flops += direct + cell.planned_fits() * (direct if cell.C > 2**16 else iterative)
+        return flops / FLOPS
+
+    @classmethod
+    def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """H and its singular basis, the population's vectors, and one batch of the solver."""
+        weights = cells[0].population * shape.rows
+        batch = min(weights * shape.outputs, max(BATCH_FLOATS, shape.rows * shape.outputs))
+        return super().peak_bytes(cells, shape) + 4.0 * (10 * weights + 8 * batch)
