@@ -1,0 +1,6 @@
+"""`python -m elmbench`."""
+
+from elmbench.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""The `elmbench` command. Commands import what they need when run, so that --help is quick."""
+
+import os
+import signal
+import sys
+from types import FrameType
+
+import click
+
+from elmbench.cli.data import data
+from elmbench.cli.methods import methods
+from elmbench.cli.report import report
+from elmbench.cli.reproduce import reproduce
+from elmbench.cli.run import run
+from elmbench.errors import ElmbenchError
+from elmbench.version import __version__
+
+INTERRUPTED = 130
+
+
+@click.group(
+    commands=[run, report, reproduce, data, methods],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="elmbench")
+def cli() -> None:
+    """Run and report experiments with extreme learning machines on imbalanced data.
+
+    Start with: elmbench run quickstart
+    """
+
+
+def main() -> None:
+    """Run the command line, with errors as one line and an exit code."""
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        sys.exit(cli.main(prog_name="elmbench", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except ElmbenchError as error:
+        _fail(str(error), error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted. Finished work is kept: run the command again to resume.", err=True)
+        sys.exit(INTERRUPTED)
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}", 2 if error.filename else 1)
+    except MemoryError:
+        _fail("out of memory", 1)
+
+
+def _interrupt(signal_number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+def _fail(message: str, exit_code: int) -> None:
+    one_line = "".join(c if c.isprintable() else " " for c in message)
+    click.echo(f"Error: {one_line}", err=True)
+    sys.exit(exit_code)

@@ -1,0 +1,32 @@
+"""Options and output that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from elmbench.errors import InputError
+
+
+def _data_folder(context: click.Context, parameter: click.Parameter, given: Path | None) -> Path:
+    # A mistyped folder would silently mean the packaged data. Only `fetch` may create it.
+    if given is not None and not given.is_dir() and context.command.name != "fetch":
+        raise InputError(f"{given}: no such data folder (from --data-dir or ELMBENCH_DATA)")
+    return given or Path("data")
+
+
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    envvar="ELMBENCH_DATA",
+    callback=_data_folder,
+    help="The data folder.  [default: $ELMBENCH_DATA, or ./data]",
+)
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]"
+)
+
+
+def say(message: str) -> None:
+    """Tell the user something, apart from the results on standard output."""
+    click.echo(message, err=True)

@@ -1,0 +1,92 @@
+"""`elmbench run`."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from elmbench.cli.options import data_dir_option, jobs_option, say
+from elmbench.errors import ElmbenchError
+
+if TYPE_CHECKING:
+    from elmbench.experiment.plan import Plan
+
+FAILURES_SHOWN = 5
+
+
+@click.command()
+@click.argument("config")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The results folder.  [default: results/NAME]",
+)
+@jobs_option
+@data_dir_option
+@click.option("--dry-run", is_flag=True, help="Estimate the time and memory, and write nothing.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+@click.option("--fresh", is_flag=True, help="Compute finished tasks again.")
+def run(
+    config: str,
+    out: Path | None,
+    jobs: int | None,
+    data_dir: Path,
+    dry_run: bool,
+    cluster: str | None,
+    fresh: bool,
+) -> None:
+    """Run an experiment, or resume it.
+
+    CONFIG is a YAML file, or the name of a shipped config such as quickstart, keel_binary or
+    paper/keel_binary.
+    """
+    from elmbench.experiment.config import find_config, read_config
+
+    file = read_config(find_config(config))
+    from elmbench.experiment.plan import make_plan
+
+    plan = make_plan(file, data_dir)
+    folder = out or Path("results", plan.config.name)
+    if dry_run:
+        from elmbench.experiment.forecast import forecast
+
+        introduce(plan)
+        click.echo(forecast(plan, folder, jobs, fresh))
+        return
+    execute(plan, folder, jobs, cluster, fresh)
+    say(f"Next: elmbench report --results {shlex.quote(str(folder))}")
+
+
+def introduce(plan: "Plan") -> None:
+    """Say which data will be used, and what the readers noticed."""
+    sources = Counter(subject.benchmark.source for subject in plan.subjects)
+    data = "; ".join(f"{count} from {source}" for source, count in sources.items())
+    say(f"{plan.config.name}: {len(plan.grids)} method(s) on data sets: {data}")
+    for note in plan.notes:
+        say(f"Note: {note}")
+    for subject in plan.subjects:
+        for note in subject.benchmark.data.notes:
+            say(f"Note: {subject.benchmark.name}: {note}")
+
+
+def execute(plan: "Plan", folder: Path, jobs: int | None, cluster: str | None, fresh: bool) -> None:
+    """Run a plan with progress on standard error. Failed tasks end in an error."""
+    from elmbench.experiment.manifest import FAILURES
+    from elmbench.experiment.runner import run_plan
+
+    introduce(plan)
+    summary = run_plan(
+        plan, folder, jobs=jobs, address=cluster, fresh=fresh, say=say, progress=True
+    )
+    say(f"{summary.computed} tasks computed, {summary.reused} already done, in {folder}")
+    causes = Counter((task.run.grid.label, failure.cause) for task, failure in summary.failures)
+    for (label, cause), count in causes.most_common(FAILURES_SHOWN):
+        say(f"Failed: {count} task(s) of {label}: {cause}")
+    if summary.failures:
+        raise ElmbenchError(
+            f"{len(summary.failures)} task(s) failed; see {folder / FAILURES}. "
+            "The next run tries them again."
+        )

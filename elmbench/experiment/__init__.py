@@ -1,0 +1,1 @@
+"""From a config to result files: config -> plan -> runner -> store."""

@@ -1,0 +1,196 @@
+"""The keys of a config file. docs/configs.md describes each."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from elmbench.errors import InputError, unknown
+from elmbench.experiment.document import Document
+from elmbench.experiment.validation import explain
+
+MAX_SEEDS = 10_000
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) or value is None else [value]
+
+
+Text = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+Names = Annotated[list[Text], BeforeValidator(_as_list)]
+Count = Annotated[int, Field(ge=1)]
+Cost = Annotated[float, Field(ge=0)]
+
+
+class Section(BaseModel):
+    """A mapping with no unknown keys and no silent conversions."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class Splitting(Section):
+    """Stratified folds, or with `repeats` repeated stratified hold-out."""
+
+    folds: Annotated[int, Field(ge=2, le=1000)] | None = None
+    repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
+    test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.folds and (self.repeats or self.test_share):
+            raise ValueError("give either folds, or repeats and test_share")
+        return self
+
+
+class Costs(Section):
+    """`matrix[true label][predicted label]`, and the cost of giving no answer."""
+
+    matrix: dict[str, dict[str, Cost]] | None = None
+    rejection: Cost = 0.2
+
+
+class DataDefaults(Section):
+    """Keys that a config gives for all its data sets, and an entry for one."""
+
+    split: Splitting | None = None
+    costs: Costs | None = None
+    select_features: Count | None = None
+
+
+class DataEntry(DataDefaults):
+    """One item of `datasets`."""
+
+    name: Text | None = None
+    path: Text | None = None
+    label: Text | None = None
+    test: Text | None = None
+    target: Text | None = None
+    ignore: Names = []
+    nominal: Names = []
+    decimal: Literal[".", ","] | None = None
+    sheet: Text | None = None
+    train_rows: Annotated[list[Count] | None, BeforeValidator(_as_list)] = None
+    optional: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_word(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"name": value}
+
+    @model_validator(mode="after")
+    def _has_source(self) -> Self:
+        if not (self.name or self.path):
+            raise ValueError("needs a name or a path")
+        return self
+
+
+class Config(DataDefaults):
+    """A whole file."""
+
+    name: Text
+    datasets: Annotated[list[DataEntry], BeforeValidator(_as_list), Field(min_length=1)]
+    methods: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
+    seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
+    inner_folds: Annotated[int, Field(ge=0, le=100)] = 0
+    keel_source: Literal["auto", "official", "packaged"] = "auto"
+    keep_predictions: bool = False
+
+    @field_validator("name")
+    @classmethod
+    def _usable_as_folder(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w .+-]{0,99}", name) or name.casefold() == "reference":
+            raise ValueError(
+                f"{name!r} cannot name a folder under results/: use up to 100 letters, digits, "
+                "spaces and _ . + -, and not the word reference"
+            )
+        return name
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _with_settings(cls, methods: Any) -> Any:
+        if isinstance(methods, str):
+            methods = [methods]
+        if isinstance(methods, list) and all(isinstance(name, str) for name in methods):
+            if len(set(methods)) < len(methods):
+                raise ValueError("lists a method twice")
+            methods = dict.fromkeys(methods)
+        if isinstance(methods, dict):
+            return {label: {} if given is None else given for label, given in methods.items()}
+        return methods
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _from_count(cls, seeds: Any) -> Any:
+        if isinstance(seeds, list):
+            if len(set(map(repr, seeds))) < len(seeds):
+                raise ValueError("lists a seed twice")
+            return seeds
+        if type(seeds) is not int or not 1 <= seeds <= MAX_SEEDS:
+            raise ValueError(f"must be a list or a count from 1 to {MAX_SEEDS}, got {seeds!r}")
+        return list(range(seeds))
+
+    @field_validator("inner_folds")
+    @classmethod
+    def _not_one(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("must be 0 (no validation) or at least 2")
+        return folds
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    """A checked config, and the document that later errors point into."""
+
+    config: Config
+    document: Document
+
+    @property
+    def folder(self) -> Path:
+        """What the config's paths are relative to."""
+        return self.document.file.parent
+
+
+def read_config(path: Path) -> ConfigFile:
+    """Read and check a config. Its name defaults to the file's."""
+    document = Document.read(path)
+    if not isinstance(document.value, dict):
+        raise document.error((), "expected a mapping with the keys datasets and methods")
+    try:
+        return ConfigFile(Config.model_validate({"name": path.stem} | document.value), document)
+    except ValidationError as error:
+        raise document.error(*explain(error, Config)) from None
+
+
+def shipped_configs() -> dict[str, Path]:
+    """The configs that come with elmbench, by names such as quickstart or paper/keel_binary."""
+    package = Path(__file__).parents[1]
+    # A wheel has them inside the package, and a checkout beside it.
+    root = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    files = sorted(root.rglob("*.yaml"))
+    return {file.relative_to(root).with_suffix("").as_posix(): file for file in files}
+
+
+def find_config(given: str) -> Path:
+    """A file if there is one at `given`, or else the shipped config of that name."""
+    path, shipped = Path(given), shipped_configs()
+    if path.is_file():
+        return path
+    name = path.as_posix().removeprefix("configs/").removesuffix(".yaml")
+    if name not in shipped:
+        raise InputError(f"{given}: no such file, and {unknown('shipped config', name, shipped)}")
+    return shipped[name]

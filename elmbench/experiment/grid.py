@@ -1,0 +1,162 @@
+"""A method's entry in a config, expanded into checked cells and cut into blocks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from pydantic import ValidationError
+
+from elmbench.errors import InputError, unknown
+from elmbench.experiment.config import ConfigFile
+from elmbench.experiment.document import number
+from elmbench.experiment.origin import Origin
+from elmbench.experiment.validation import explain, keys_of
+from elmbench.fingerprint import digest
+from elmbench.methods import Method, Shape
+
+MAX_CELLS = 200_000
+LONGEST_BLOCK = 120.0  # nominal seconds; a longer block is parted into its cells
+
+
+@dataclass(frozen=True)
+class Block:
+    """Cells that one task evaluates together."""
+
+    cells: tuple[Method, ...]
+
+    @cached_property
+    def parameters(self) -> list[dict[str, Any]]:
+        """The cells as plain values."""
+        return [cell.model_dump() for cell in self.cells]
+
+    @cached_property
+    def id(self) -> str:
+        """Changes with any parameter of any cell."""
+        return digest(self.parameters)[:10]
+
+
+@dataclass(frozen=True)
+class MethodGrid:
+    """All the cells of one entry of `methods`."""
+
+    label: str
+    origin: Origin
+    blocks: tuple[Block, ...]
+
+    @property
+    def method(self) -> type[Method]:
+        """The cells' class."""
+        return type(self.blocks[0].cells[0])
+
+    @cached_property
+    def axes(self) -> dict[str, list[Any]]:
+        """The values that each parameter takes."""
+        cells = [cell for block in self.blocks for cell in block.parameters]
+        return {k: list({repr(cell[k]): cell[k] for cell in cells}.values()) for k in cells[0]}
+
+    def cut_for(self, shape: Shape) -> tuple[Block, ...]:
+        """The blocks for data of this size. Long ones are parted, to fill cores and to resume."""
+        blocks: list[Block] = []
+        for block in self.blocks:
+            method = self.method
+            if method.divisible and method.nominal_seconds(block.cells, shape) > LONGEST_BLOCK:
+                blocks.extend(Block((cell,)) for cell in block.cells)
+            else:
+                blocks.append(block)
+        return tuple(blocks)
+
+
+class GridError(InputError):
+    """A problem with one parameter of a method."""
+
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(f"{key}: {cause}")
+        self.key, self.cause = key, cause
+
+
+def method_grids(file: ConfigFile) -> list[MethodGrid]:
+    """Load each method of the config and check each of its cells."""
+    grids = []
+    for label, given in file.config.methods.items():
+        settings = dict(given)
+        key = ("methods", label, "method") if "method" in settings else ("methods", label)
+        try:
+            if not label.strip() or not label.isprintable():
+                raise InputError("a label must be printable text")
+            origin = Origin.resolve(settings.pop("method", label), file.folder)
+            grids.append(expand(label, origin, settings))
+        except GridError as error:
+            raise file.document.error(("methods", label, error.key), error.cause) from None
+        except InputError as error:
+            raise file.document.error(key, str(error)) from None
+    return grids
+
+
+def expand(label: str, origin: Origin, settings: Mapping[str, Any]) -> MethodGrid:
+    """Every combination of the given values, with the method's own grid for the rest."""
+    method = origin.load()
+    axes = {key: list(values) for key, values in method.grid.items()}
+    for key, given in settings.items():
+        if key not in keys_of(method):
+            raise GridError(key, unknown("key", key, ["method", *keys_of(method)]))
+        axes[key] = _axis(key, given)
+    if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
+        raise InputError(f"the grid has {size:,} cells; the limit is {MAX_CELLS:,}")
+    keys = sorted(axes)
+    blocks: dict[str, list[Method]] = {}
+    for values in product(*(axes[key] for key in keys)):
+        cell = dict(zip(keys, values, strict=True))
+        apart = [value for key, value in cell.items() if key not in method.shared]
+        blocks.setdefault(repr(apart), []).append(_checked(method, cell))
+    return MethodGrid(label, origin, tuple(Block(tuple(cells)) for cells in blocks.values()))
+
+
+def _checked(method: type[Method], cell: dict[str, Any]) -> Method:
+    try:
+        return method.model_validate(cell)
+    except ValidationError as error:
+        key, cause = explain(error, method)
+        raise (GridError(str(key[0]), cause) if key else InputError(cause)) from None
+
+
+def _axis(key: str, given: Any) -> list[Any]:
+    if isinstance(given, dict) and ("from" in given or "to" in given):
+        return _range(key, given)
+    values = [_as_number(value) for value in (given if isinstance(given, list) else [given])]
+    if not values:
+        raise GridError(key, "must not be empty")
+    numeric = all(type(value) in (int, float) for value in values)
+    if len(set(values if numeric else map(repr, values))) < len(values):
+        raise GridError(key, "lists a value twice")
+    return sorted(values) if numeric else values
+
+
+def _as_number(value: Any) -> Any:
+    # JSON and other tools can write 2^20 and 1e3 only in quotes.
+    parsed = number(value) if isinstance(value, str) else None
+    return value if parsed is None else parsed
+
+
+def _range(key: str, given: Mapping[str, Any]) -> list[Any]:
+    bounds = {name: _as_number(value) for name, value in given.items()}
+    numeric = all(type(value) in (int, float) and math.isfinite(value) for value in bounds.values())
+    if set(bounds) not in ({"from", "to", "step"}, {"from", "to", "times"}) or not numeric:
+        raise GridError(key, "a range is {from: A, to: B, step: S} or {from: A, to: B, times: F}")
+    start, end = bounds["from"], bounds["to"]
+    if "step" in bounds and bounds["step"] > 0 and start <= end:
+        steps = (end - start) / bounds["step"]
+    elif "times" in bounds and bounds["times"] > 1 and 0 < start <= end:
+        steps = math.log(end / start, bounds["times"])
+    else:
+        raise GridError(
+            key, "a range must rise: from <= to, and step > 0 or times > 1 from above 0"
+        )
+    if steps > MAX_CELLS:
+        raise GridError(key, f"the range has more than {MAX_CELLS:,} values")
+    indices: Sequence[int] = range(int(steps + 1e-9) + 1)
+    if "times" in bounds:
+        return [start * bounds["times"] ** index for index in indices]
+    return [round(start + index * bounds["step"], 12) for index in indices]

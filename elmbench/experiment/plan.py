@@ -1,0 +1,136 @@
+"""The tasks of an experiment. Planning reads data, but fits and writes nothing."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from elmbench.experiment.config import Config, ConfigFile
+from elmbench.experiment.evaluation import Fold
+from elmbench.experiment.grid import Block, MethodGrid, method_grids
+from elmbench.experiment.job import Job
+from elmbench.experiment.manifest import FORMAT_VERSION, run_file
+from elmbench.experiment.subjects import Subject, load_subjects
+from elmbench.fingerprint import digest
+from elmbench.methods import Shape
+
+
+@dataclass(frozen=True)
+class Run:
+    """One method on one data set."""
+
+    subject: Subject
+    grid: MethodGrid
+    code: str
+    config: Config
+
+    @cached_property
+    def shape(self) -> Shape:
+        """The size of a fit."""
+        return self.subject.shape
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """The grid as it is cut for this data set."""
+        return self.grid.cut_for(self.shape)
+
+    @cached_property
+    def folder(self) -> str:
+        """Named by all that decides a result, but for the seed, fold and cells in file names."""
+        subject, label = self.subject, self.grid.label
+        costs = None if subject.costs is None else subject.costs.tolist()
+        key = digest(
+            [
+                *(FORMAT_VERSION, subject.benchmark.name, subject.benchmark.checksum),
+                *(costs, subject.select_features, label, self.grid.origin.name, self.code),
+                *(self.config.inner_folds, self.config.keep_predictions),
+            ]
+        )
+        return f"runs/{slug(label)}/{slug(subject.benchmark.name)}-{key[:16]}"
+
+    def tasks(self) -> Iterator["Task"]:
+        """One for each block, fold and seed."""
+        inner, method = self.config.inner_folds, self.grid.method
+        for block in self.blocks:
+            # Inner fits see (k - 1) / k of the rows.
+            seconds = method.nominal_seconds(block.cells, self.shape) * max(inner, 1)
+            fits = sum(cell.planned_fits() for cell in block.cells) * (1 + inner)
+            for fold in range(1, len(self.subject.benchmark.splits) + 1):
+                for seed in self.config.seeds:
+                    yield Task(self, seed, fold, block, fits, seconds)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Task:
+    """A block of cells on one split with one seed: the unit that is run, stored and resumed."""
+
+    run: Run
+    seed: int
+    fold: int
+    block: Block
+    fits: int
+    nominal_seconds: float
+
+    @property
+    def file(self) -> str:
+        """Where its result goes, within the results folder."""
+        return run_file(self.run.folder, self.seed, self.fold, self.block.id)
+
+    def job(self) -> Job:
+        """What a worker needs besides the data."""
+        run = self.run
+        return Job(
+            dataset=run.subject.benchmark.name,
+            label=run.grid.label,
+            seed=self.seed,
+            fold=self.fold,
+            origin=run.grid.origin,
+            code=run.code,
+            parameters=self.block.parameters,
+            inner_folds=run.config.inner_folds,
+            keep_predictions=run.config.keep_predictions,
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A config, resolved."""
+
+    config: Config
+    subjects: list[Subject]
+    grids: list[MethodGrid]
+    runs: list[Run]
+    notes: list[str]
+
+    def tasks(self) -> list[Task]:
+        """Data set by data set, so that an unfinished run has whole rows to show."""
+        return [task for run in self.runs for task in run.tasks()]
+
+
+def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
+    """Check everything that can be checked without fitting."""
+    grids = method_grids(file)
+    subjects, notes = load_subjects(file, data_dir)
+    codes = {grid.label: grid.origin.code() for grid in grids}
+    runs = [Run(s, grid, codes[grid.label], file.config) for s in subjects for grid in grids]
+    return Plan(file.config, subjects, grids, runs, notes)
+
+
+def fold_of(subject: Subject, fold: int) -> Fold:
+    """The rows of one split. Folds count from 1, as KEEL's do."""
+    benchmark = subject.benchmark
+    data, split = benchmark.data, benchmark.splits[fold - 1]
+    return Fold(
+        *(data.X[split.train], data.y[split.train], data.X[split.test], data.y[split.test]),
+        n_classes=len(data.classes),
+        nominal=tuple(i for i, column in enumerate(data.columns) if column.levels is not None),
+        select_features=subject.select_features,
+        costs=subject.costs,
+        head=benchmark.head,
+    )
+
+
+def slug(name: str) -> str:
+    """A file name that recalls `name` and cannot leave its folder."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:60] or "_"
