@@ -1,0 +1,29 @@
+"""Extreme learning machines on imbalanced data: an experiment runner and scikit-learn estimators."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from elmbench.version import __version__
+
+if TYPE_CHECKING:
+    from elmbench.estimators import (
+        BWELMClassifier,
+        DEWELMClassifier,
+        PSOWELMClassifier,
+        WELMClassifier,
+    )
+
+__all__ = [
+    "BWELMClassifier",
+    "DEWELMClassifier",
+    "PSOWELMClassifier",
+    "WELMClassifier",
+    "__version__",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line starts without scikit-learn.
+    if name in __all__:
+        return getattr(import_module("elmbench.estimators"), name)
+    raise AttributeError(f"module 'elmbench' has no attribute {name!r}")

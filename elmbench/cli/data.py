@@ -1,5 +1,96 @@
+"""`elmbench data`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
+from elmbench.cli.options import data_dir_option, read_options
 
-@click.command()
-def data() -> None: ...
+if TYPE_CHECKING:
+    from elmbench.datasets.files import Loaded
+
+
+@click.group()
+def data() -> None:
+    """List, inspect and download data sets."""
+
+
+@data.command("list")
+@data_dir_option
+def list_(data_dir: Path) -> None:
+    """List the names that a config's `datasets` may use, and where each comes from."""
+    from tabulate import tabulate
+
+    from elmbench.datasets.catalogue import GROUPS, Catalogue
+
+    catalogue = Catalogue.preferring_official(data_dir)
+    groups = {name: group for group, names in GROUPS.items() for name in names}
+    rows = [[name, groups.get(name, ""), catalogue.status(name)] for name in catalogue.names()]
+    click.echo(tabulate(rows, ["name", "group", "source"]))
+
+
+@data.command()
+@click.argument("file")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@read_options
+@data_dir_option
+def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
+    """Show how FILE is understood: a data file, a KEEL folder, or a name from `data list`."""
+    from tabulate import tabulate
+
+    from elmbench.datasets.catalogue import load_named_or_file
+    from elmbench.datasets.interpret import ReadOptions
+    from elmbench.errors import listing
+
+    facts = _facts(load_named_or_file(file, ReadOptions(**options), data_dir))
+    if as_json:
+        click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
+        return
+    classes = listing((f"{label} ({n})" for label, n in facts["classes"].items()), 50)
+    click.echo(f"{facts['rows']} rows, {facts['attributes']} attributes")
+    click.echo(f"Class {facts['target']!r}: {classes}; IR {facts['imbalance_ratio']}")
+    if facts["splits"]:
+        click.echo(f"{facts['splits']} train/test split(s) of its own")
+    rows = [
+        [c["name"], c["type"], c["missing"], listing(c["levels"], 6) if "levels" in c else _span(c)]
+        for c in facts["columns"][:100]
+    ]
+    click.echo("\n" + tabulate(rows, ["input", "type", "missing", "values"], disable_numparse=True))
+    if len(rows) < facts["attributes"]:
+        click.echo(f"and {facts['attributes'] - len(rows)} more; --json lists all")
+    for note in facts["notes"]:
+        click.echo(f"Note: {note}")
+
+
+def _span(column: dict[str, Any]) -> str:
+    return f"{column['min']:g} to {column['max']:g}" if "min" in column else ""
+
+
+def _facts(loaded: "Loaded") -> dict[str, Any]:
+    import numpy as np
+
+    whole = loaded.whole
+    columns = []
+    for column, values in zip(whole.columns, whole.X.T, strict=True):
+        known = values[~np.isnan(values)].astype(float)
+        facts: dict[str, Any] = {"name": column.name, "missing": len(values) - len(known)}
+        if column.levels is not None:
+            facts |= {"type": "nominal", "levels": list(column.levels)}
+        else:
+            facts["type"] = "numeric"
+            if len(known):
+                facts |= {"min": known.min(), "mean": round(known.mean(), 10), "max": known.max()}
+        columns.append(facts)
+    counts = whole.counts()
+    return {
+        "rows": len(whole.y),
+        "attributes": len(whole.columns),
+        "classes": dict(zip(whole.classes, counts, strict=True)),
+        "target": whole.target,
+        "imbalance_ratio": round(min(counts) / max(counts), 4),
+        "splits": len(loaded.splits),
+        "columns": columns,
+        "notes": list(whole.notes),
+    }

@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -25,6 +26,22 @@ data_dir_option = click.option(
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]"
 )
+
+
+_READ_OPTIONS = (
+    click.option("--target", metavar="COLUMN", help="The class column."),
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="A column to leave out."),
+    click.option("--nominal", metavar="COLUMN", multiple=True, help="A column of categories."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+
+def read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add an option for each field of `ReadOptions`."""
+    for option in reversed(_READ_OPTIONS):
+        command = option(command)
+    return command
 
 
 def say(message: str) -> None:

@@ -1,5 +1,93 @@
+"""`elmbench reproduce`, which `make reproduce` calls."""
+
+from pathlib import Path
+
 import click
+
+from elmbench.cli.options import data_dir_option, jobs_option, say
+from elmbench.cli.run import execute
+from elmbench.errors import ElmbenchError, InputError, MissingInputError
 
 
 @click.command()
-def reproduce() -> None: ...
+@click.option(
+    "--table",
+    "numbers",
+    multiple=True,
+    type=click.IntRange(1, 4),
+    help="Only this table; may be repeated.",
+)
+@click.option(
+    "--reference",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    default=Path("results/reference/reproduce"),
+    show_default=True,
+    help="The tables to compare with.",
+)
+@click.option("--update", is_flag=True, help="Write the reference instead of checking it.")
+@jobs_option
+@data_dir_option
+def reproduce(
+    numbers: tuple[int, ...], reference: Path, update: bool, jobs: int | None, data_dir: Path
+) -> None:
+    """Recompute the paper's tables at a small budget, and fail if they have drifted."""
+    from elmbench.experiment.config import find_config, read_config
+    from elmbench.experiment.plan import make_plan
+    from elmbench.report.paper import RESULTS, TABLES
+
+    if not (update or reference.is_dir()):
+        raise InputError(f"{reference}: no reference tables; run this in elmbench's checkout")
+    tables = {number: TABLES[number] for number in sorted(set(numbers or TABLES))}
+    folders: dict[str, Path] = {}
+    skipped: dict[str, str] = {}
+    for name in dict.fromkeys(name for table in tables.values() for name in table.experiments):
+        try:
+            plan = make_plan(read_config(find_config(f"reproduce/{name}")), data_dir)
+        except MissingInputError as error:
+            if name.startswith("keel"):
+                raise
+            skipped[name] = str(error).split("]: ", 1)[-1]
+            continue
+        folders[name] = RESULTS / plan.config.name
+        execute(plan, folders[name], jobs, cluster=None, fresh=True)
+
+    verdicts, breaches = [], []
+    for number, table in tables.items():
+        if reasons := dict.fromkeys(skipped[n] for n in table.experiments if n in skipped):
+            verdicts.append(f"Table {number}: skipped, since {'; '.join(reasons)}")
+            continue
+        own = tuple(folders[name] for name in table.experiments)
+        verdict, found = _check(number, own, reference, update)
+        verdicts.append(f"Table {number}: {verdict}")
+        breaches += found
+    say("\n".join(verdicts + breaches))
+    if breaches:
+        raise ElmbenchError(f"{len(breaches)} value(s) drifted from {reference}")
+
+
+def _check(
+    number: int, folders: tuple[Path, ...], reference: Path, update: bool
+) -> tuple[str, list[str]]:
+    """Print a table, and hold it to its reference under each rule that was run."""
+    from elmbench import atomic
+    from elmbench.report.drift import drift
+    from elmbench.report.formats import as_csv, as_plain_text
+    from elmbench.report.paper import TABLES
+    from elmbench.report.request import Request
+
+    view, tolerance = Request(folders, number).view(), TABLES[number].tolerance
+    largest, breaches = 0.0, []
+    for rule in [None] if TABLES[number].describes_data else view.results.rules:
+        (table,) = Request(folders, number, selection=rule).tables(view)
+        if rule != "test-fold":
+            click.echo(as_plain_text(table))
+        path = reference / f"table{number}{f'-{rule}' if rule else ''}.csv"
+        if update:
+            atomic.write_text(path, as_csv(table))
+        found = drift(as_csv(table), path.read_text(encoding="utf-8"), tolerance)
+        largest = max(largest, found.largest)
+        breaches += [f"{path.name}: {breach}" for breach in found.breaches]
+    state = "written" if update else "DRIFTED" if breaches else "matches the reference"
+    allowed = f"{tolerance.cell:g} a cell, {tolerance.average:g} on an average"
+    return f"{state} (largest difference {largest:g}; tolerance {allowed})", breaches

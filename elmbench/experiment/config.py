@@ -108,6 +108,7 @@ class Config(DataDefaults):
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
     inner_folds: Annotated[int, Field(ge=0, le=100)] = 0
     keel_source: Literal["auto", "official", "packaged"] = "auto"
+    select_by: Literal["gmean", "accuracy", "balanced-accuracy", "f1", "mcc", "cost"] = "gmean"
     keep_predictions: bool = False
 
     @field_validator("name")

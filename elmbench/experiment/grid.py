@@ -13,7 +13,7 @@ from elmbench.errors import InputError, unknown
 from elmbench.experiment.config import ConfigFile
 from elmbench.experiment.document import number
 from elmbench.experiment.origin import Origin
-from elmbench.experiment.validation import explain, keys_of
+from elmbench.experiment.validation import explain
 from elmbench.fingerprint import digest
 from elmbench.methods import Method, Shape
 
@@ -100,8 +100,8 @@ def expand(label: str, origin: Origin, settings: Mapping[str, Any]) -> MethodGri
     method = origin.load()
     axes = {key: list(values) for key, values in method.grid.items()}
     for key, given in settings.items():
-        if key not in keys_of(method):
-            raise GridError(key, unknown("key", key, ["method", *keys_of(method)]))
+        if key not in method.parameter_names():
+            raise GridError(key, unknown("key", key, ["method", *method.parameter_names()]))
         axes[key] = _axis(key, given)
     if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"the grid has {size:,} cells; the limit is {MAX_CELLS:,}")

@@ -49,13 +49,7 @@ def manifest_of(plan: Plan) -> Manifest:
 
 
 def _method_record(grid: MethodGrid, code: str) -> MethodRecord:
-    fields = grid.method.model_fields
-    defaults = {
-        info.alias or name: [info.default]
-        for name, info in fields.items()
-        if not info.is_required()
-    } | {name: list(values) for name, values in grid.method.grid.items()}
-    used = {name: values for name, values in defaults.items() if name in grid.axes}
+    used = {key: values for key, values in grid.method.defaults().items() if key in grid.axes}
     return MethodRecord(
         label=grid.label, method=grid.origin.name, code=code, grid=grid.axes, defaults=used
     )

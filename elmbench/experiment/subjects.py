@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.datasets import keel_sets, splits
+from elmbench.datasets import splits
 from elmbench.datasets.catalogue import GROUPS, Catalogue, has_official_folds
 from elmbench.datasets.dataset import Benchmark, Split
 from elmbench.datasets.files import Loaded, load
 from elmbench.datasets.interpret import ReadOptions
+from elmbench.datasets.names import PAPER_SETS
 from elmbench.datasets.text import COMPRESSED_SUFFIXES
 from elmbench.errors import InputError, MissingInputError, listing, unknown
 from elmbench.experiment.config import ConfigFile, Costs, DataEntry, Splitting
@@ -73,7 +74,7 @@ def _choose_catalogue(
     """Official folds for all of the paper's sets or for none, so that a table never mixes them."""
     if file.config.keel_source != "auto":
         return Catalogue(data_dir, file.config.keel_source == "official"), []
-    wanted = {e.name for e in entries if e.name and not e.path and e.name in keel_sets.PAPER_SETS}
+    wanted = {e.name for e in entries if e.name and not e.path and e.name in PAPER_SETS}
     lacking = sorted(name for name in wanted if not has_official_folds(name, data_dir))
     notes = []
     if 0 < len(lacking) < len(wanted):

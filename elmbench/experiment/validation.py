@@ -17,8 +17,7 @@ _PLAIN_WORDS = {
 }
 
 
-def keys_of(model: type[BaseModel]) -> list[str]:
-    """The keys that a config may give for `model`."""
+def _keys_of(model: type[BaseModel]) -> list[str]:
     return [info.alias or name for name, info in model.model_fields.items()]
 
 
@@ -27,7 +26,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> tuple[Key, str]:
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     key, kind = problem["loc"], problem["type"]
     if kind == "extra_forbidden":
-        return key, unknown("key", key[-1], keys_of(_model_at(model, key[:-1])))
+        return key, unknown("key", key[-1], _keys_of(_model_at(model, key[:-1])))
     if kind == "missing":
         return key, "is required"
     if kind == "too_short":

@@ -97,6 +97,19 @@ class Method(BaseModel):
             extras = getattr(model, "extras", {})
             yield Outcome(predictions, cell.planned_fits(), end - start, end - fitted, extras)
 
+    @classmethod
+    def parameter_names(cls) -> list[str]:
+        """The parameters' names in a config."""
+        return [info.alias or name for name, info in cls.model_fields.items()]
+
+    @classmethod
+    def defaults(cls) -> dict[str, list[Any]]:
+        """The values that each parameter takes when a config gives none."""
+        fields = {info.alias or name: info for name, info in cls.model_fields.items()}
+        single = {key: [info.default] for key, info in fields.items() if not info.is_required()}
+        grid = {key: list(values) for key, values in cls.grid.items()}
+        return grid | {key: value for key, value in single.items() if key not in grid}
+
     def wants_scaling(self) -> bool:
         """Whether inputs are mapped to [-1, 1] first."""
         return True

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# Real data beside the checkout is used when it is there. Nothing here needs it.
+ifneq ($(wildcard ../shared/data),)
+export ELMBENCH_DATA ?= $(abspath ../shared/data)
+endif
+
+.PHONY: install test lint reproduce reference bench clean
+
+install: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+test: install
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reproduce: install
+	$(BIN)/elmbench reproduce
+
+# Only for a change that is meant to move the results.
+reference: install
+	$(BIN)/elmbench reproduce --update
+
+bench: install
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/agreement.py
+
+clean:
+	rm -rf $(VENV) .mypy_cache .pytest_cache .ruff_cache .hypothesis

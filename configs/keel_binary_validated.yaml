@@ -1,0 +1,13 @@
+# keel_binary.yaml with inner folds, for `--selection validated`. It takes about three times as long.
+name: keel_binary_validated
+datasets: [keel-binary]
+methods:
+  softmax: {}
+  elm: {}
+  welm-w1: {}
+  welm-w2: {}
+  bwelm: {l: [10, 20, 30, 50, 70, 100, 150, 200, 300, 500]}
+  pso-welm: {C: {from: 2^-6, to: 2^12, times: 4}, l: [10, 50, 110, 310, 910]}
+  de-welm: {}
+seeds: 1
+inner_folds: 3

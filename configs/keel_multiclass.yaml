@@ -1,0 +1,13 @@
+# Tables 2 and 4 with one seed. Methods with no settings run on the paper's full grids.
+name: keel_multiclass
+datasets: [keel-multiclass]
+methods:
+  softmax: {}
+  elm: {}
+  welm-w1: {}
+  welm-w2: {}
+  bwelm: {l: [10, 20, 30, 50, 70, 100, 150, 200, 300, 500]}
+  pso-welm: {C: {from: 2^-6, to: 2^6, times: 16}, l: [10, 110, 310, 910]}
+  de-welm: {}
+seeds: 1
+inner_folds: 3

@@ -1,0 +1,6 @@
+"""The methods as scikit-learn estimators. They call the same code as the runner."""
+
+from elmbench.estimators.searched import DEWELMClassifier, PSOWELMClassifier
+from elmbench.estimators.weighted import BWELMClassifier, WELMClassifier
+
+__all__ = ["BWELMClassifier", "DEWELMClassifier", "PSOWELMClassifier", "WELMClassifier"]

@@ -1,0 +1,98 @@
+"""The scikit-learn contract, around any method."""
+
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from elmbench.arrays import Floats
+from elmbench.datasets.preparation import Preparation
+from elmbench.experiment.validation import explain
+from elmbench.methods import Method, TrainingSet
+from elmbench.seeds import Seeds
+
+RandomState = int | np.random.RandomState | None
+M = TypeVar("M", bound=Method)
+
+
+class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass names its method in `_method`; its arguments are that method's parameters."""
+
+    random_state: RandomState
+
+    def _method(self) -> Method:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to the rows X and their labels y."""
+        method = self._method()
+        self.model_: Any = method.fit(self._training_set(method, *self._checked(X, y)))
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """A label for each row."""
+        inputs = self._inputs(X)
+        return np.asarray(self.classes_[self.model_.predict(inputs)])
+
+    def _cell(self, method: type[M], *own: str) -> M:
+        """The method with this estimator's arguments, but for those that are the estimator's own."""
+        arguments = {
+            "l" if name == "n_hidden" else name: v.item() if isinstance(v, np.generic) else v
+            for name, v in self.get_params().items()
+            if name not in ("random_state", *own)
+        }
+        try:
+            return method.model_validate(arguments)
+        except ValidationError as error:
+            key, cause = explain(error, method)
+            name = "n_hidden" if key[:1] == ("l",) else "".join(map(str, key[:1]))
+            raise ValueError(f"{type(self).__name__}: {name} {cause}") from None
+
+    def _checked(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any]]:
+        rows, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        return rows, labels
+
+    def _training_set(self, method: Method, X: Floats, labels: NDArray[Any]) -> TrainingSet:
+        self.classes_, y = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"needs at least two classes, got one class: {self.classes_[0]}")
+        self.preparation_ = Preparation.fit(X, y, scale=method.wants_scaling())
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        return TrainingSet(self.preparation_(X), y, len(self.classes_), Seeds((seed,)))
+
+    def _inputs(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "model_")
+        return self.preparation_(validate_data(self, X, dtype=np.float64, reset=False))
+
+
+class ScoringClassifier(MethodClassifier):
+    """For models that predict the class with the largest score."""
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """A score for each class; with two classes one score, positive for the second."""
+        inputs = self._inputs(X)
+        scores: Floats = self.model_.scores(inputs)
+        if len(self.classes_) > 2:
+            return scores
+        return scores[:, 0] if scores.shape[1] == 1 else scores[:, 1] - scores[:, 0]
+
+
+class NetworkClassifier(ScoringClassifier):
+    """For models that are one hidden layer and its output weights."""
+
+    def hidden_output(self, X: ArrayLike) -> Floats:
+        """H: a row per sample and a column per node. X is scaled as in `fit`."""
+        inputs = self._inputs(X)
+        return np.asarray(self.model_.layer(inputs))
+
+    @property
+    def beta_(self) -> Floats:
+        """The output weights, a row per node: one column for two classes, else one per class."""
+        check_is_fitted(self, "model_")
+        return np.asarray(self.model_.beta)

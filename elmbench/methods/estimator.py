@@ -1,0 +1,109 @@
+"""Any scikit-learn classifier or pipeline as a method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import ConfigDict, model_serializer, model_validator
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+
+from elmbench.arrays import Floats, Ints
+from elmbench.errors import InputError, describe
+from elmbench.methods.base import Method, TrainingSet
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    estimator: Any
+
+    def predict(self, X: Floats) -> Ints:
+        return np.asarray(self.estimator.predict(X))
+
+
+class EstimatorMethod(Method):
+    """The parameters are the estimator's own, with `step__name` within a pipeline."""
+
+    model_config = ConfigDict(extra="allow")
+
+    scale_inputs: bool = True
+
+    prototype: ClassVar[Any]
+
+    @classmethod
+    def parameter_names(cls) -> list[str]:
+        """What the estimator's `set_params` takes."""
+        return ["scale_inputs", *cls.prototype.get_params()]
+
+    @model_validator(mode="after")
+    def _accepted(self) -> Self:
+        try:
+            self._build()
+        except Exception as error:
+            raise ValueError(describe(error)) from None
+        return self
+
+    @model_serializer
+    def _plain(self) -> dict[str, Any]:
+        return {"scale_inputs": self.scale_inputs, **(self.model_extra or {})}
+
+    def _build(self) -> Any:
+        # A config's keys are always text, but class_weight wants class indices.
+        settings = {
+            name: {int(k) if k.isdecimal() else k: v for k, v in value.items()}
+            if isinstance(value, dict)
+            else value
+            for name, value in (self.model_extra or {}).items()
+        }
+        return clone(self.prototype).set_params(**settings)
+
+    def wants_scaling(self) -> bool:
+        """Unless the config says otherwise."""
+        return self.scale_inputs
+
+    def fit(self, train: TrainingSet) -> _Fitted:
+        """Every `random_state` that is left open comes from the run's seed."""
+        estimator = self._build()
+        open_seeds = {
+            name: train.seeds.integer("estimator", name)
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        }
+        estimator.set_params(**open_seeds).fit(train.X, train.y)
+        return _Fitted(estimator)
+
+
+def method_for(parts: Sequence[Any]) -> type[EstimatorMethod]:
+    """A method from estimator classes, instances or functions that return one."""
+    steps = [_instance(part) for part in parts]
+    if not (hasattr(steps[-1], "fit") and hasattr(steps[-1], "predict")):
+        raise InputError(f"{type(steps[-1]).__name__} has no fit and predict, so is no classifier")
+    if any(hasattr(step, "fit_resample") for step in steps):
+        from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+
+        whole = make_sampling_pipeline(*steps)
+    else:
+        whole = make_pipeline(*steps) if len(steps) > 1 else steps[0]
+
+    class Wrapped(EstimatorMethod):
+        prototype = whole
+
+    return Wrapped
+
+
+def _instance(part: Any) -> Any:
+    name = getattr(part, "__name__", type(part).__name__)
+    try:
+        instance = part() if callable(part) else part
+    except Exception as error:
+        raise InputError(
+            f"cannot make {name} without arguments ({describe(error)}); "
+            "build it in a file of your own and name that: file.py:name"
+        ) from None
+    if not hasattr(instance, "get_params"):
+        raise InputError(
+            f"{name} is neither an elmbench Method nor a scikit-learn estimator "
+            "(one that derives from sklearn.base.BaseEstimator)"
+        )
+    return instance

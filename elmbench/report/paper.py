@@ -1,0 +1,77 @@
+"""The paper's numbered tables: which results each stands for, and its rows and columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from elmbench.datasets.names import BINARY, MULTICLASS
+from elmbench.errors import InputError, listing
+from elmbench.experiment.manifest import MANIFEST
+from elmbench.report.drift import EXACT, Tolerance
+from elmbench.report.results import Results
+from elmbench.report.view import View
+
+RESULTS = Path("results")
+
+HEADINGS = {
+    "softmax": "Softmax",
+    "elm": "ELM",
+    "welm-w1": "WELM-W1",
+    "welm-w2": "WELM-W2",
+    "bwelm": "BWELM",
+    "pso-welm": "PSO-WELM",
+    "de-welm": "DE-WELM",
+}
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    """`experiments` are shipped configs; each has a twin that `make reproduce` runs."""
+
+    experiments: tuple[str, ...]
+    datasets: tuple[str, ...]
+    tolerance: Tolerance = EXACT  # of `make reproduce`, in points of Gmean
+    describes_data: bool = False
+
+
+TABLES = {
+    1: PaperTable(("keel_binary",), BINARY, describes_data=True),
+    2: PaperTable(("keel_multiclass",), MULTICLASS, describes_data=True),
+    3: PaperTable(("keel_binary",), BINARY, Tolerance(cell=2.0, average=0.2)),
+    4: PaperTable(("keel_multiclass",), MULTICLASS, Tolerance(cell=2.0, average=0.7)),
+}
+
+
+def default_folders(experiments: Sequence[str], what: str, validated: bool = False) -> list[Path]:
+    """Each experiment's results, or else those of `make reproduce`."""
+    folders = []
+    for name in experiments:
+        names = [f"{name}_validated"] * validated + [name, f"reproduce_{name}"]
+        folders += [RESULTS / n for n in names if (RESULTS / n / MANIFEST).is_file()][:1]
+    if not folders:
+        commands = " && ".join(f"elmbench run {name}" for name in experiments)
+        raise InputError(f"no results for {what} in {RESULTS}/; make them with: {commands}")
+    return folders
+
+
+def paper_view(number: int, results: Results) -> View:
+    """The table's data sets that the results have, and all their methods, in the paper's order."""
+    table = TABLES[number]
+    datasets = [name for name in table.datasets if name in results.datasets]
+    if not datasets:
+        raise InputError(
+            f"these results have none of Table {number}'s data sets; leave out --table, "
+            f"or make them with: elmbench run {table.experiments[0]}"
+        )
+    remarks = []
+    if lacking := [name for name in table.datasets if name not in datasets]:
+        remarks.append(
+            f"Covers {len(datasets)} of the paper's {len(table.datasets)} data sets; "
+            f"not run: {listing(lacking, 3)}."
+        )
+    run = [m for m in results.methods if any((d, m) in results.sources for d in datasets)]
+    methods = [m for m in HEADINGS if m in run] + [m for m in run if m not in HEADINGS]
+    headings = {
+        m: title for m, title in HEADINGS.items() if m in run and results.methods[m].method == m
+    }
+    return View(results, datasets, methods, f"Table {number}. ", headings, tuple(remarks))

@@ -1,0 +1,207 @@
+"""Tables of a score by data set and method."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from elmbench import metrics
+from elmbench.arrays import Floats
+from elmbench.report.measures import Measure
+from elmbench.report.selection import mean_of_defined
+from elmbench.report.table import INCOMPLETE, NOT_RUN, UNDEFINED, Table, number
+from elmbench.report.view import View, describe_values
+
+#: The paper's figures by data set and built-in method.
+Published = Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A value for each (seed, fold) of the pairs that have one."""
+
+    view: View
+    runs: dict[tuple[str, str], Floats]
+
+    @classmethod
+    def of(cls, view: View, measure: Measure, rule: str) -> "Scores":
+        """The measure on the test part of the cells that `rule` chooses."""
+        pairs = [(dataset, method) for dataset in view.datasets for method in view.methods]
+        chosen = {pair: view.results.chosen(*pair, rule) for pair in pairs}
+        return cls(
+            view, {p: measure.of(grid, "test")[..., 0] for p, grid in chosen.items() if grid}
+        )
+
+    def mean(self, dataset: str, method: str) -> float:
+        """Over folds, then over seeds. NaN if there is none."""
+        if (dataset, method) not in self.runs:
+            return np.nan
+        return float(mean_of_defined(mean_of_defined(self.runs[dataset, method], axis=1)))
+
+    def matrix(self) -> Floats:
+        """The means as (data set, method)."""
+        return np.array([[self.mean(d, m) for m in self.view.methods] for d in self.view.datasets])
+
+    def cell(self, dataset: str, method: str, digits: int) -> str:
+        """The mean, or why there is none."""
+        if (dataset, method) not in self.runs:
+            return self.view.gap(dataset, method)
+        return number(self.mean(dataset, method), digits)
+
+
+def score_table(
+    view: View,
+    measure: Measure,
+    rule: str,
+    *,
+    published: Published | None = None,
+    spread: bool = False,
+) -> Table:
+    """The measure of the chosen cells, optionally with its spread or the paper's figures."""
+    caption = f"{view.title}{measure.title}. {view.selection(rule)}"
+    return _table(Scores.of(view, measure, rule), caption, measure.digits, published, spread)
+
+
+def optimism_table(view: View) -> Table:
+    """How much choosing on test data flatters each method."""
+    goal = view.results.goal
+    best, honest = (Scores.of(view, goal, rule).runs for rule in ("test-mean", "validated"))
+    gaps = {pair: goal.sign * (best[pair] - honest[pair]) for pair in honest}
+    caption = (
+        f"{view.title}Optimism: how much better {goal.name} is under test-mean than validated."
+    )
+    return _table(Scores(view, gaps), caption, goal.digits)
+
+
+def _table(
+    scores: Scores,
+    caption: str,
+    digits: int,
+    published: Published | None = None,
+    spread: bool = False,
+) -> Table:
+    view = scores.view
+    header, titles, notes = ["dataset"], ["Data set"], []
+    columns = [[*view.datasets, "average"]]
+    for method in view.methods:
+        own = _own_column(scores, method, digits)
+        extra = _spread_columns(scores, method, digits) if spread else {}
+        if published is not None:
+            extra |= _published_columns(scores, method, published)
+        columns += [own, *extra.values()]
+        header += [method, *(f"{method} {name}" for name in extra)]
+        titles += [view.heading(method), *extra]
+    *rows, average = (list(row) for row in zip(*columns, strict=True))
+    if spread:
+        notes.append(
+            "sd folds: the standard deviation over folds, averaged over seeds. "
+            "sd seeds: that of the seeds' means."
+        )
+    if published is not None:
+        notes.append("published: as printed by Ri et al. (2018). gap: ours minus theirs.")
+    notes += _gap_notes(scores, digits)
+    caption = " ".join(filter(None, [caption, view.provenance(), view.grids()]))
+    return Table(caption, header, rows, [average], notes + view.notes(), titles)
+
+
+def _own_column(scores: Scores, method: str, digits: int) -> list[str]:
+    """The average is given only over all the rows, so that averages can always be compared."""
+    datasets = scores.view.datasets
+    cells = [scores.cell(dataset, method, digits) for dataset in datasets]
+    average = number(float(np.mean([scores.mean(d, method) for d in datasets])), digits)
+    return [*cells, INCOMPLETE if INCOMPLETE in cells else average]
+
+
+def _spread_columns(scores: Scores, method: str, digits: int) -> dict[str, list[str]]:
+    def deviation(values: Floats) -> float:
+        defined = values[~np.isnan(values)]
+        return float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
+
+    kinds: dict[str, Callable[[Floats], float]] = {
+        "sd folds": lambda runs: float(np.mean([deviation(folds) for folds in runs])),
+        "sd seeds": lambda runs: deviation(mean_of_defined(runs, axis=1)),
+    }
+    runs = [scores.runs.get((dataset, method)) for dataset in scores.view.datasets]
+    columns = {}
+    for name, kind in kinds.items():
+        values = [np.nan if run is None else kind(run) for run in runs]
+        columns[name] = [number(value, digits) for value in [*values, float(np.mean(values))]]
+    return columns
+
+
+def _published_columns(scores: Scores, method: str, published: Published) -> dict[str, list[str]]:
+    view = scores.view
+    name = view.results.methods[method].method
+    theirs = np.array([float(published.get(d, {}).get(name) or "nan") for d in view.datasets])
+    if np.isnan(theirs).all():
+        return {}
+    theirs = np.append(theirs, float(published.get("average", {}).get(name) or theirs.mean()))
+    ours = [scores.mean(dataset, method) for dataset in view.datasets]
+    return {
+        "published": [number(value) for value in theirs],
+        "gap": [number(value, signed=True) for value in np.append(ours, np.mean(ours)) - theirs],
+    }
+
+
+def _gap_notes(scores: Scores, digits: int) -> list[str]:
+    view, matrix = scores.view, scores.matrix()
+    cells = {scores.cell(d, m, digits) for d in view.datasets for m in view.methods}
+    notes = []
+    if INCOMPLETE in cells:
+        notes.append("incomplete: some tasks failed or have not run; run the config again.")
+    shared = ~np.isnan(matrix).any(axis=1)
+    if cells & {INCOMPLETE, NOT_RUN} and shared.any():
+        averages = (
+            f"{view.heading(method)} {number(value, digits)}"
+            for method, value in zip(view.methods, matrix[shared].mean(axis=0), strict=True)
+        )
+        which = f"the {shared.sum()} of {len(shared)} data sets that every method has"
+        notes.append(f"Averages over {which}: {', '.join(averages)}.")
+    return notes
+
+
+def class_table(view: View, rule: str) -> Table:
+    """Each class's accuracy, from the counts of all seeds and folds together."""
+    rows = []
+    for dataset in view.datasets:
+        classes = view.results.datasets[dataset].classes
+        columns = [[dataset] * len(classes), classes]
+        for method in view.methods:
+            if grid := view.results.chosen(dataset, method, rule):
+                recalls = metrics.recalls(grid.counts().sum(axis=(0, 1, 2)))
+                columns.append([number(100 * recall) for recall in recalls])
+            else:
+                columns.append([view.gap(dataset, method)] * len(classes))
+        rows += [list(row) for row in zip(*columns, strict=True)]
+    caption = (
+        f"{view.title}Accuracy of each class (%) on accepted rows, pooled over seeds and folds. "
+        f"{view.selection(rule)} {view.provenance()}"
+    )
+    header = ["dataset", "class", *view.methods]
+    return Table(caption, header, rows, notes=view.notes(), text_columns=2)
+
+
+def parameter_table(view: View, rule: str) -> Table:
+    """The cell that the rule chooses most often."""
+    rows = []
+    for dataset in view.datasets:
+        for method in view.methods:
+            grid = view.results.chosen(dataset, method, rule)
+            if grid is None:
+                rows.append([dataset, method, view.gap(dataset, method), UNDEFINED])
+                continue
+            axes = view.results.sources[dataset, method].method.grid
+            cells = [
+                ", ".join(
+                    f"{name} = {describe_values(name, [row[f'param_{name}']])}"
+                    for name, values in axes.items()
+                    if len(values) > 1
+                )
+                for row in grid.rows.to_dict("records")
+            ]
+            usual = max(cells, key=cells.count)
+            rows.append(
+                [dataset, method, usual or "one cell", f"{cells.count(usual)} of {len(cells)}"]
+            )
+    caption = f"{view.title}The cell chosen most often. {view.selection(rule)} {view.provenance()}"
+    return Table(caption, ["dataset", "method", "cell", "times chosen"], rows, text_columns=3)

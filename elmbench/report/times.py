@@ -1,0 +1,40 @@
+"""Tables of running time."""
+
+from elmbench.report.table import INCOMPLETE, UNDEFINED, Table, number
+from elmbench.report.view import View
+
+SHARING_NOTE = (
+    "elmbench shares work between fits, which helps some methods more than others. The count of "
+    "fits (Eq. 19) is what a plain implementation would compute."
+)
+
+
+def machines(view: View) -> str:
+    """The processors that the manifests name."""
+    names = (str(manifest.machine.get("processor")) for manifest in view.results.manifests)
+    return " and ".join(dict.fromkeys(names))
+
+
+def time_table(view: View) -> Table:
+    """The CPU time and the fits of each whole grid."""
+    columns = [[*view.datasets, "total", "fits"]]
+    for method in view.methods:
+        entries = [view.results.entry(dataset, method) for dataset in view.datasets]
+        cells = [
+            number(entry.seconds) if entry else view.gap(dataset, method)
+            for dataset, entry in zip(view.datasets, entries, strict=True)
+        ]
+        totals = [INCOMPLETE if INCOMPLETE in cells else UNDEFINED] * 2
+        if len(finished := [entry for entry in entries if entry]) == len(entries):
+            seconds, fits = sum(e.seconds for e in finished), sum(e.fits for e in finished)
+            totals = [number(seconds), number(fits, 0)]
+        columns.append(cells + totals)
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    caption = (
+        f"{view.title}CPU seconds for the whole grid on all folds, per seed and without inner "
+        f"validation, whatever the selection rule; on {machines(view)}. "
+        f"{view.provenance()} {view.grids()}"
+    )
+    titles = ["Data set", *map(view.heading, view.methods)]
+    notes = [SHARING_NOTE, *view.remarks]
+    return Table(caption.strip(), ["dataset", *view.methods], rows[:-2], rows[-2:], notes, titles)

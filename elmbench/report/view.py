@@ -1,0 +1,119 @@
+"""The part of some results that a table covers, and the words that say how they were made."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from elmbench.errors import listing
+from elmbench.experiment.manifest import MethodRecord
+from elmbench.report.results import Results, Source
+from elmbench.report.selection import RULES
+from elmbench.report.table import INCOMPLETE, NOT_RUN
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows and columns."""
+
+    results: Results
+    datasets: list[str]
+    methods: list[str]
+    title: str = ""  # such as "Table 3. "
+    headings: dict[str, str] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+
+    @classmethod
+    def whole(cls, results: Results) -> "View":
+        """Everything in the results."""
+        return cls(results, list(results.datasets), list(results.methods))
+
+    def heading(self, method: str) -> str:
+        """The paper's name for a method in the paper's tables, and its label elsewhere."""
+        return self.headings.get(method, method)
+
+    def gap(self, dataset: str, method: str) -> str:
+        """Why a pair has no value."""
+        planned = (dataset, method) in self.results.sources
+        return INCOMPLETE if planned and self.results.entry(dataset, method) is None else NOT_RUN
+
+    def _sources(self) -> list[Source]:
+        pairs = ((dataset, method) for dataset in self.datasets for method in self.methods)
+        return [self.results.sources[pair] for pair in pairs if pair in self.results.sources]
+
+    def selection(self, rule: str) -> str:
+        """The rule by name and in words."""
+        inner = {source.manifest.inner_folds for source in self._sources()} - {0}
+        folds = f"{inner.pop()}-fold " if len(inner) == 1 else ""
+        return f"Selection {rule}: {RULES[rule].format(goal=self.results.goal.name, inner=folds)}."
+
+    def provenance(self, *, seeds: bool = True) -> str:
+        """The experiments and their data."""
+        sources = self._sources()
+        experiments = dict.fromkeys(
+            f"{s.manifest.name} ({_count(len(s.manifest.seeds), 'seed')})"
+            if seeds
+            else s.manifest.name
+            for s in sources
+        )
+        data = dict.fromkeys(
+            f"{s.data.source} ({_count(len(s.data.splits), 'split')})" for s in sources
+        )
+        return f"Source: {', '.join(experiments)}. Data: {'; '.join(data)}."
+
+    def grids(self) -> str:
+        """What was tried for each method."""
+        methods: dict[str, list[str]] = {}
+        for method in self.methods:
+            sources = [self.results.sources.get((d, method)) for d in self.datasets]
+            described = {describe_grid(s.method): s.manifest.name for s in sources if s}
+            for grid, experiment in described.items():
+                where = f" in {experiment}" if len(described) > 1 else ""
+                methods.setdefault(grid, []).append(self.heading(method) + where)
+        parts = [f"{', '.join(names)}: {grid}" for grid, names in methods.items() if grid]
+        return f"Grids: {'. '.join(parts)}." if parts else ""
+
+    def notes(self) -> list[str]:
+        """What the readers and the plan remarked on."""
+        plans = [note for source in self._sources() for note in source.manifest.notes]
+        data = [
+            f"{d}: {'; '.join(n)}" for d in self.datasets if (n := self.results.datasets[d].notes)
+        ]
+        return [*self.remarks, *(f"{note}." for note in dict.fromkeys(plans + data))]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def describe_grid(method: MethodRecord) -> str:
+    """The parameters that vary, that differ from their defaults, or that are C and l."""
+    parts = [
+        f"{name} = {describe_values(name, values)}"
+        for name, values in sorted(
+            method.grid.items(), key=lambda item: (item[0] != "C", item[0] != "l")
+        )
+        if len(values) > 1 or name in ("C", "l") or values != method.defaults.get(name)
+    ]
+    full = {name: values for name, values in method.defaults.items() if len(values) > 1}
+    if any(not set(values) <= set(method.grid[name]) for name, values in full.items()):
+        return "; ".join(parts) + " (not the full grid)"
+    return "; ".join(parts)
+
+
+def describe_values(name: str, values: list[Any]) -> str:
+    """A regular run as its first two values and its last, and other values in full."""
+    words = [_word(value) for value in values]
+    if all(type(value) in (int, float) and value > 0 for value in values):
+        powers = [math.log2(value) for value in values]
+        if name == "C" and all(power.is_integer() for power in powers):
+            words = [f"2^{power:g}" for power in powers]
+        for scale in (values, powers):
+            steps = {round(b - a, 9) for a, b in pairwise(scale)}
+            if len(values) > 4 and len(steps) == 1:
+                return f"{words[0]}, {words[1]}, ..., {words[-1]}"
+    return listing(words, 20)
+
+
+def _word(value: Any) -> str:
+    return f"{value:g}" if type(value) is float else str(value)

@@ -1,0 +1,77 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, run, write
+
+from elmbench.experiment import estimate
+from elmbench.methods.registry import BUILT_IN
+
+SMALL = "datasets: [iris0]\nmethods: {de-welm: {C: [1, 4], l: [10, 20]}}\n"
+
+
+def test_help_imports_nothing_heavy():
+    script = (
+        "import sys; from elmbench.cli import cli; cli(['--help'], standalone_mode=False);"
+        "print({'numpy', 'pandas', 'sklearn', 'matplotlib', 'pydantic'} & set(sys.modules))"
+    )
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert out.startswith("Usage:")
+    assert out.endswith("set()\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run quickstrat", "did you mean 'quickstart'?"),
+        ("run quickstart --jobs 0", "--jobs"),
+        ("run quickstart --data-dir nowhere", "nowhere: no such data folder"),
+        ("report --table 12", "--table"),
+        ("report --results nowhere", "nowhere: no results here"),
+        ("data info nothing.csv", "nothing.csv: no such file"),
+        ("reproduce", "no reference tables"),
+    ],
+)
+def test_mistakes_get_one_line(elmbench, arguments, message):
+    assert message in elmbench(*arguments.split()).refusal()
+
+
+def test_methods_and_data_are_listed(elmbench):
+    listed = [line.split()[0] for line in elmbench("methods").out.splitlines() if line[0] != " "]
+    assert listed == list(BUILT_IN)
+    assert "ecoli1" in elmbench("data", "list").out
+    facts = json.loads(elmbench("data", "info", "ecoli1", "--json").out)
+    assert (facts["rows"], facts["attributes"]) == (336, 7)
+    assert facts["classes"] == {"negative": 259, "positive": 77}
+
+
+def test_dry_run_counts_work_and_writes_nothing(elmbench, tmp_path):
+    run(tmp_path, SMALL)
+    before = sorted(tmp_path.rglob("*"))
+    write(tmp_path / "config.yaml", SMALL + "seeds: 3")
+    out = elmbench("run", "config.yaml", "--out", "out", "--dry-run").out
+    assert ["all", "30", "10", "33,000"] in [line.split()[:4] for line in out.splitlines()]
+    assert "Estimated time" in out
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_workers_are_cut_to_what_memory_allows(elmbench, tmp_path, monkeypatch):
+    monkeypatch.setattr(estimate, "available_bytes", lambda: 1.5 * estimate.WORKER_BYTES)
+    answer = elmbench("run", write(tmp_path / "small.yaml", SMALL), "--jobs", 2)
+    assert (answer.code, answer.out) == (0, "")
+    assert "Using 1 of 2 workers" in answer.err
+    assert (tmp_path / "results" / "small" / "manifest.json").exists()
+
+
+def test_reproduce_fails_on_drift(elmbench, tmp_path):
+    reference = shutil.copytree(ROOT / "results/reference/reproduce", tmp_path / "reference")
+    file = reference / "table4-test-mean.csv"
+    header, first, *rest = file.read_text().splitlines()
+    write(file, "\n".join([header, first.rpartition(",")[0] + ",1.00", *rest]))
+    answer = elmbench("reproduce", "--table", 2, "--table", 4, "--reference", reference)
+    assert answer.code == 1
+    assert "Table 2: matches" in answer.err
+    assert "1 value(s) drifted" in answer.err
+    assert "table4-test-mean.csv: hayes-roth, de-welm" in answer.err

@@ -1,0 +1,49 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import run, stored_rows, wait_until, write
+
+CONFIG = """
+datasets: [glass0]
+methods:
+  gated: {method: "gated.py:Gated", C: [1, 1024], l: [5, 10, 20]}
+split: {folds: 3}
+"""
+
+
+class Gates:
+    """A throwaway experiment of nine tasks, three for each l, whose method obeys files."""
+
+    config = CONFIG
+
+    def __init__(self, folder):
+        self.folder, self.out = folder, folder / "out"
+        shutil.copy(Path(__file__).with_name("gated.py"), folder)
+        write(folder / "config.yaml", CONFIG)
+
+    def set(self, name):
+        (self.folder / name).touch()
+
+    def clear(self, name):
+        (self.folder / name).unlink()
+
+    def finished(self):
+        return len(list(self.out.glob("runs/*/*/*.csv")))
+
+    def wait_for(self, finished, waiting):
+        """Wait for so many results and held workers, and return those workers' process ids."""
+        wait_until(lambda: self.finished() == finished)
+        wait_until(lambda: len(list(self.folder.glob("waiting-*"))) >= waiting)
+        return [int(file.name.split("-")[1]) for file in self.folder.glob("waiting-*")]
+
+    def assert_equal_to_an_uninterrupted_run(self):
+        assert run(self.folder, CONFIG, "uninterrupted").computed == 9
+        expected = stored_rows(self.folder / "uninterrupted")
+        pd.testing.assert_frame_equal(stored_rows(self.out), expected)
+
+
+@pytest.fixture
+def gates(tmp_path):
+    return Gates(tmp_path)

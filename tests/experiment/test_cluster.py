@@ -1,0 +1,82 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from support import blobs, environment, run, start, stored_rows, wait_until, write, write_keel
+
+from elmbench.experiment import cluster as cluster_module
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    home = tmp_path_factory.mktemp("cluster")
+    processes = []
+
+    def dask(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
+        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen(command, cwd=home, env=environment(), **quiet))
+
+    try:
+        file = home / "scheduler.json"
+        dask("scheduler", "--port", "0", "--scheduler-file", str(file))
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        for _ in range(2):
+            dask("worker", address, "--nthreads", "1", "--no-nanny")
+        yield address, processes[0]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_same_results_without_shared_files_and_with_a_worker_killed(gates, cluster):
+    data = write_keel(gates.folder / "own.dat", *blobs())
+    text = gates.config.replace("glass0", "own.dat").replace(
+        "split:", "  de-welm: {C: [1, 16], l: 20}\nsplit:"
+    )
+    run(gates.folder, text, "local")
+    gates.set("hold-10")
+    process = start("run", "config.yaml", "--out", "out", "--cluster", cluster[0], cwd=gates.folder)
+    wait_until(lambda: len(list(gates.folder.glob("waiting-*"))) == 2)
+    # From here on, neither the data nor the method's code can be read from disk.
+    data.unlink()
+    write(gates.folder / "gated.py", "raise SystemExit")
+    os.kill(int(next(gates.folder.glob("waiting-*")).name.split("-")[1]), signal.SIGKILL)
+    gates.clear("hold-10")
+    _, err = process.communicate(timeout=120)
+    assert process.returncode == 0, err
+    pd.testing.assert_frame_equal(stored_rows(gates.out), stored_rows(gates.folder / "local"))
+
+
+def test_a_lost_scheduler_ends_the_run_and_keeps_finished_work(gates, cluster):
+    address, scheduler = cluster
+    gates.set("hold-20")
+    process = start("run", "config.yaml", "--out", "out", "--cluster", address, cwd=gates.folder)
+    wait_until(lambda: gates.finished() > 0 and list(gates.folder.glob("waiting-*")))
+    scheduler.kill()
+    _, err = process.communicate(timeout=120)
+    assert process.returncode == 1
+    assert "lost the Dask scheduler" in err
+    assert "Traceback" not in err
+    gates.clear("hold-20")
+    assert run(gates.folder, gates.config).reused > 0
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_no_scheduler_is_bad_input(gates, elmbench, monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as ours:  # bound but not listening, so that the port is surely ours
+        ours.bind(("127.0.0.1", 0))
+        answer = elmbench("run", "config.yaml", "--cluster", f"127.0.0.1:{ours.getsockname()[1]}")
+    assert answer.code == 2
+    assert "no Dask scheduler" in answer.err

@@ -1,0 +1,113 @@
+"""Real processes and real signals."""
+
+import errno
+import os
+import resource
+import signal
+
+import pandas as pd
+import psutil
+import pytest
+from support import run, start, wait_until
+
+from elmbench.errors import ElmbenchError
+
+RUN = ("run", "config.yaml", "--out", "out", "--jobs", "2")
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "code"),
+    [
+        (os.killpg, signal.SIGINT, 130),
+        (os.kill, signal.SIGTERM, 130),
+        (os.kill, signal.SIGKILL, -9),
+    ],
+)
+def test_a_signal_keeps_finished_work_and_leaves_no_worker(gates, send, number, code):
+    gates.set("hold-20")
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    process = start(*RUN, cwd=gates.folder, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+    workers = gates.wait_for(finished=6, waiting=2)
+    send(process.pid, number)
+    _, err = process.communicate(timeout=60)
+    assert process.returncode == code
+    assert "Traceback" not in err
+    wait_until(lambda: all(map(gone, workers)))
+    gates.clear("hold-20")
+    resumed = run(gates.folder, gates.config)
+    assert (resumed.computed, resumed.reused) == (3, 6)
+    gates.assert_equal_to_an_uninterrupted_run()
+
+
+def test_a_worker_killed_from_outside_costs_nothing(gates):
+    gates.set("hold-10")
+    process = start(*RUN, cwd=gates.folder)
+    os.kill(gates.wait_for(finished=3, waiting=2)[0], signal.SIGKILL)
+    gates.clear("hold-10")
+    _, err = process.communicate(timeout=90)
+    assert process.returncode == 0, err
+    gates.assert_equal_to_an_uninterrupted_run()
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("fail", "told to fail"), ("die", "process died")])
+def test_a_bad_task_is_recorded_spares_the_others_and_is_retried(gates, elmbench, fault, cause):
+    gates.set(f"{fault}-20")
+    answer = elmbench(*RUN[:-1], 1)
+    assert (answer.code, gates.finished()) == (1, 6)
+    assert cause in answer.err
+    failures = pd.read_csv(gates.out / "failures.csv")
+    assert sorted(failures.fold) == [1, 2, 3]
+    assert all(cause in text for text in failures.cause)
+    assert "incomplete" in elmbench("report", "--results", "out").out
+
+    gates.clear(f"{fault}-20")
+    assert "3 tasks computed, 6 already done" in elmbench(*RUN).err
+    assert not (gates.out / "failures.csv").exists()
+    gates.assert_equal_to_an_uninterrupted_run()
+
+
+def test_a_second_run_on_the_folder_waits_for_the_first(gates):
+    gates.set("hold-20")
+    first = start(*RUN, cwd=gates.folder)
+    gates.wait_for(finished=6, waiting=1)
+    second = start(*RUN, cwd=gates.folder)
+    assert any("Waiting for another run" in line for line in second.stderr)
+    gates.clear("hold-20")
+    assert "9 tasks computed" in first.communicate(timeout=60)[1]
+    assert "0 tasks computed, 9 already done" in second.communicate(timeout=60)[1]
+    gates.assert_equal_to_an_uninterrupted_run()
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_write_that_the_kernel_cuts_short_leaves_no_result(gates):
+    gates.set("hold-20")
+    process = start(*RUN, cwd=gates.folder)
+    gates.wait_for(finished=6, waiting=2)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (100, 100))
+    gates.clear("hold-20")
+    _, err = process.communicate(timeout=60)
+    assert (process.returncode, gates.finished()) == (1, 6)
+    assert "finished work is kept" in err
+    assert "Traceback" not in err
+    assert not list(gates.out.rglob("*.partial"))
+    assert run(gates.folder, gates.config).computed == 3
+    gates.assert_equal_to_an_uninterrupted_run()
+
+
+def test_a_full_disk_is_named(gates, monkeypatch):
+    def full(descriptor):
+        if gates.finished() >= 2:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        with pytest.raises(ElmbenchError, match="No space left on device"):
+            run(gates.folder, gates.config)
+    assert run(gates.folder, gates.config).reused == 2

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from support import split_of
+
+from elmbench import metrics
+from elmbench.experiment.grid import expand
+from elmbench.experiment.origin import Origin
+from elmbench.methods import bwelm
+from elmbench.methods.bwelm import BWELM
+from elmbench.methods.softmax import Softmax
+from elmbench.methods.weighting import class_weights
+from elmbench.methods.welm import ELM, WELM1
+
+
+def test_weighting_schemes():
+    y = np.array([0, 0, 0, 0, 1, 2, 2, 2, 3, 3, 3, 3])  # the mean size is 3
+    first = [0, 4, 5, 8]
+    assert class_weights(y, "w1")[first] == pytest.approx([1 / 4, 1, 1 / 3, 1 / 4])
+    assert class_weights(y, "w2")[first] == pytest.approx([0.618 / 4, 1, 1 / 3, 0.618 / 4])
+    assert class_weights(y, None).tolist() == [1] * 12
+
+
+def test_weighting_rescues_the_rare_class():
+    train, X, y = split_of("yeast4")
+    plain, weighted = (
+        metrics.gmean(metrics.confusion(y, method(C=64, l=50).fit(train).predict(X), 2))
+        for method in (ELM, WELM1)
+    )
+    assert plain < 0.5 < 0.75 < weighted
+
+
+@pytest.mark.parametrize("name", ["ecoli1", "new-thyroid"])
+def test_softmax_minimises_the_stated_objective(name):
+    train, _, _ = split_of(name)
+    model = Softmax(penalty=0.01).fit(train)
+    weights, biases = model.weights, model.biases
+    if train.n_classes == 2:
+        weights, biases = np.hstack([-weights, weights]) / 2, np.hstack([-biases, biases]) / 2
+    slack = softmax(train.X @ weights + biases, axis=1) - np.eye(train.n_classes)[train.y]
+    assert np.abs(train.X.T @ slack / len(slack) + 0.01 * weights).max() < 1e-5
+    assert np.abs(slack.mean(axis=0)).max() < 1e-5
+    assert np.abs(weights).max() > 0.5
+
+
+def test_boosting_update():
+    y = np.array([0, 0, 0, 0, 1, 1, 2, 2])
+    wrong = np.array([1, 0, 0, 0, 0, 0, 1, 0], dtype=bool)
+    D = class_weights(y, "w1") / 3
+    errors = bwelm.class_errors(D, y, wrong)
+    assert errors == pytest.approx([0.25, 0, 0.5])
+    # Class 0's wrong row gets half of its class's third. Errors of 0 and of a half change nothing.
+    assert bwelm.reweigh(D, y, wrong, errors) == pytest.approx([1 / 6, *[1 / 18] * 3, *[1 / 6] * 4])
+    assert bwelm.vote(np.array(0.25)) == pytest.approx(np.log(3) / 2)
+
+
+def test_boosting_starts_as_w1_and_draws_fresh_layers():
+    train, X, _ = split_of("pima")
+    committee = BWELM(C=2048, l=40).fit(train)
+    w1 = WELM1(C=1024, l=40).fit(train)  # D is W1 over the two classes
+    np.testing.assert_allclose(committee.members[0].scores(X), w1.scores(X), atol=1e-8)
+    assert len({member.layer.biases[0] for member in committee.members}) > 2
+
+
+@pytest.mark.parametrize(("name", "C", "vote"), [("iris0", 2.0**20, 11.513), ("glass1", 1e-9, 1)])
+def test_boosting_stops_when_perfect_or_useless(name, C, vote):
+    committee = BWELM(C=C, l=1 if vote == 1 else 30).fit(split_of(name)[0])
+    assert committee.votes.tolist() == pytest.approx([vote], abs=1e-3)
+
+
+@pytest.mark.parametrize("data", ["glass0", "new-thyroid"])
+@pytest.mark.parametrize("name", ["elm", "welm-w1", "welm-w2", "bwelm", "pso-welm", "de-welm"])
+def test_shared_work_gives_what_each_cell_gives_alone(name, data):
+    train, X, _ = split_of(data)
+    searches = {"population": 8, "iterations": 3} if name in ("pso-welm", "de-welm") else {}
+    grid = expand(name, Origin(name), {"C": [0.25, 64, 2**30], "l": [10, 200]} | searches)
+    distinct = set()
+    for block in grid.blocks:
+        outcomes = grid.method.evaluate(block.cells, train, X)
+        for cell, outcome in zip(block.cells, outcomes, strict=True):
+            assert np.array_equal(outcome.predictions, cell.fit(train).predict(X))
+            distinct.add(tuple(outcome.predictions))
+    assert len(distinct) > 2

@@ -1,0 +1,93 @@
+"""The population solver's labels, against scikit-learn's."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from support import split_of
+
+from elmbench.methods.weighting import class_weights
+from elmbench.solver import HiddenLayer, Population, decode, encode
+from elmbench.solver import population as population_module
+
+
+def population_of(name, l):
+    train, _, _ = split_of(name)
+    order = np.random.default_rng(0).permutation(len(train.y))
+    H = HiddenLayer.draw(np.random.default_rng(1), train.X.shape[1], l)(train.X[order])
+    return Population(H, train.y[order], train.n_classes, len(H) // 2), H, train.y[order]
+
+
+def candidates(y, seed=0):
+    """Uniform, clipped as DE's are, mostly zero, W1, W2, and all zero."""
+    uniform = np.random.default_rng(seed).random((9, len(y)))
+    special = [class_weights(y, "w1"), class_weights(y, "w2"), np.zeros(len(y))]
+    clipped, sparse = (3 * uniform[3:7] - 1).clip(0, 1), uniform[7:] * (uniform[7:] > 0.8)
+    return np.concatenate([uniform[:3], clipped, sparse, special], dtype=np.float32)
+
+
+def oracle_hits(H, y, weights, C):
+    T, half = encode(y, y.max() + 1), len(y) // 2
+    if not weights.any():
+        return y[:half] == 0
+    ridge = Ridge(alpha=1 / C, fit_intercept=False, solver="svd")
+    ridge.fit(H, T, sample_weight=weights.astype(float))
+    return decode(ridge.predict(H[:half]).reshape(half, -1)) == y[:half]
+
+
+@pytest.mark.parametrize(("name", "l"), [("glass2", 210), ("haberman", 10), ("pageblocks", 110)])
+@pytest.mark.parametrize("power", [-18, -6, 0, 6, 12, 30, 50])
+def test_labels_equal_weighted_ridge(name, l, power):
+    population, H, y = population_of(name, l)
+    judge = population.at(2.0**power)
+    for generation in range(2):  # the second starts from the first one's fits
+        weights = candidates(y, generation)
+        expected = np.array([oracle_hits(H, y, row, 2.0**power) for row in weights])
+        assert 0 < expected.mean() < 1
+        assert np.array_equal(judge.hits(weights), expected)
+
+
+def test_iterates_at_the_papers_C_and_solves_directly_where_it_cannot_vouch():
+    direct = {}
+    for power in (4, 30):
+        population, _, y = population_of("pima", 110)
+        population.at(2.0**power).hits(candidates(y)[:7])
+        direct[power] = population.work["direct"]
+    assert direct == {4: 0, 30: 7}
+
+
+def test_a_row_on_the_boundary_is_left_to_the_direct_solve():
+    population, H, y = population_of("pima", 30)
+    weights = candidates(y)[:1]
+    weights[0, 0] = 0
+    beta = population.ridge.solve(weights[0], 1.0)[:, 0]
+    H[0] -= (H[0] @ beta - 1e-9) * beta / (beta @ beta)  # far below what float32 can resolve
+    population = Population(H, y, 2, len(y) // 2)
+    assert population.at(1.0).hits(weights)[0, 0] == (y[0] == 1)
+    assert population.work["direct"] == 1
+
+
+def test_too_few_steps_never_give_wrong_labels(monkeypatch):
+    monkeypatch.setattr(population_module, "MAX_STEPS", 2)
+    population, H, y = population_of("glass2", 210)
+    weights = candidates(y)[:9]
+    expected = [oracle_hits(H, y, row, 4096.0) for row in weights]
+    assert np.array_equal(population.at(4096.0).hits(weights), expected)
+    assert population.work["direct"] > 0
+
+
+def test_giving_up_saves_work_and_only_ever_flatters():
+    population, _, y = population_of("pima", 210)
+    weights = candidates(y)[:9]
+    exact = population.at(64.0).hits(weights)
+    full = population.work["flops"]
+    hopeful = population.at(64.0).hits(weights, lambda possible, who: who > 0)
+    assert population.work["flops"] - full < full / 2
+    assert np.array_equal(hopeful[0], exact[0])
+    assert (hopeful >= exact).all()
+
+
+def test_large_populations_are_solved_in_batches(monkeypatch):
+    population, _, y = population_of("pageblocks", 50)
+    whole = population.at(4.0).hits(candidates(y))
+    monkeypatch.setattr(population_module, "BATCH_FLOATS", 2 * 5 * len(y))
+    assert np.array_equal(population.at(4.0).hits(candidates(y)), whole)

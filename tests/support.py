@@ -1,0 +1,104 @@
+"""Helpers that several test files share."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from elmbench.datasets import keel_sets
+from elmbench.datasets.preparation import Preparation
+from elmbench.datasets.splits import k_fold
+from elmbench.experiment.config import read_config
+from elmbench.experiment.manifest import read_manifest
+from elmbench.experiment.plan import make_plan
+from elmbench.experiment.runner import run_plan
+from elmbench.methods import TrainingSet
+from elmbench.seeds import Seeds
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "elmbench"]
+
+
+@cache
+def split_of(name):
+    """The scaled training set, test rows and test labels of a packaged set's first fold."""
+    data = keel_sets.load_packaged(name).data
+    split = k_fold(data.y, 5, Seeds(("test",)))[0]
+    X, y = data.X[split.train], data.y[split.train]
+    prepare = Preparation.fit(X, y)
+    train = TrainingSet(prepare(X), y, len(data.classes), Seeds((name,)))
+    return train, prepare(data.X[split.test]), data.y[split.test]
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def write_keel(path, X, labels):
+    header = [f"@attribute x{index} real" for index in range(X.shape[1])]
+    classes = ", ".join(sorted(set(map(str, labels))))
+    rows = [", ".join(map(str, [*row, label])) for row, label in zip(X, labels, strict=True)]
+    return write(path, "\n".join([*header, f"@attribute class {{{classes}}}", "@data", *rows]))
+
+
+def blobs(sizes=(60, 20), inputs=3, seed=0):
+    """Overlapping classes, so that methods and cells differ."""
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    return np.random.default_rng(seed).normal(size=(len(y), inputs)) + y[:, None], y
+
+
+def plan_of(folder, text, data_dir=None):
+    config = write(folder / "config.yaml", text)
+    return make_plan(read_config(config), data_dir or folder / "no-data")
+
+
+def run(folder, text, out="out", data_dir=None, **options):
+    """Run a config through the library, and return its summary."""
+    return run_plan(plan_of(folder, text, data_dir), folder / out, **{"jobs": 2} | options)
+
+
+def stored_rows(folder):
+    """Every listed result row, without times, in a fixed order."""
+    files = [f for r in read_manifest(folder).runs for f in (folder / r.folder).glob("*.csv")]
+    rows = pd.concat([pd.read_csv(file, dtype=str) for file in files]).fillna("")
+    rows = rows[sorted(name for name in rows if not name.endswith("seconds"))]
+    return rows.sort_values(list(rows)).reset_index(drop=True)
+
+
+def environment():
+    return {name: value for name, value in os.environ.items() if name != "ELMBENCH_DATA"}
+
+
+def start(*arguments, cwd, **options):
+    """Start the real command in a process group of its own."""
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        cwd=cwd,
+        env=environment(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **options,
+    )
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def table_of(text):
+    """A CSV table as {row: {column: cell}}."""
+    header, *rows = csv.reader(text.splitlines())
+    return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
