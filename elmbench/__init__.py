@@ -1,4 +1,4 @@
-"""Extreme learning machines on imbalanced data: an experiment runner and scikit-learn estimators."""
+"""Extreme learning machines on imbalanced data: an experiment runner, and estimators."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

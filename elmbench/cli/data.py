@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from elmbench.cli.options import data_dir_option, read_options
+from elmbench.errors import MissingInputError, listing
 
 if TYPE_CHECKING:
     from elmbench.datasets.files import Loaded
@@ -23,11 +24,19 @@ def list_(data_dir: Path) -> None:
     """List the names that a config's `datasets` may use, and where each comes from."""
     from tabulate import tabulate
 
-    from elmbench.datasets.catalogue import GROUPS, Catalogue
+    from elmbench.datasets.catalogue import DATA_FOLDER, GROUPS, Catalogue, has_official_folds
 
-    catalogue = Catalogue.preferring_official(data_dir)
+    def source(name: str) -> str:
+        catalogue = Catalogue(data_dir, has_official_folds(name, data_dir))
+        try:
+            if catalogue.source(name) == DATA_FOLDER:
+                catalogue.locate(name)
+        except MissingInputError as error:
+            return f"missing; {str(error).rpartition('; ')[2]}"
+        return catalogue.source(name)
+
     groups = {name: group for group, names in GROUPS.items() for name in names}
-    rows = [[name, groups.get(name, ""), catalogue.status(name)] for name in catalogue.names()]
+    rows = [[n, groups.get(n, ""), source(n)] for n in Catalogue(data_dir, official=False).names()]
     click.echo(tabulate(rows, ["name", "group", "source"]))
 
 
@@ -42,7 +51,6 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
 
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.datasets.interpret import ReadOptions
-    from elmbench.errors import listing
 
     facts = _facts(load_named_or_file(file, ReadOptions(**options), data_dir))
     if as_json:

@@ -32,10 +32,12 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what the reader decided, or wants the user to know
 
     @classmethod
-    def numeric(cls, X: Floats, y: Ints, classes: Sequence[str]) -> "Dataset":
+    def numeric(
+        cls, X: Floats, y: Ints, classes: Sequence[str], notes: tuple[str, ...] = ()
+    ) -> "Dataset":
         """Unnamed numeric inputs."""
         columns = tuple(Column(f"x{index + 1}") for index in range(X.shape[1]))
-        return cls(X, y.astype(np.intp), columns, tuple(classes))
+        return cls(X, y.astype(np.intp), columns, tuple(classes), notes=notes)
 
     def counts(self, rows: Ints | None = None) -> list[int]:
         """The size of each class, among `rows` if given."""
@@ -61,6 +63,10 @@ class Extractor(Protocol):
     @property
     def width(self) -> int:
         """The number of features."""
+
+    @property
+    def description(self) -> str:
+        """Its name, and then its settings."""
 
     @property
     def identity(self) -> str:
@@ -100,11 +106,3 @@ class Benchmark:
         for indices in (data.y, *(part for s in self.splits for part in (s.train, s.test))):
             digest.update(indices.astype("<i8"))
         return digest.hexdigest()
-
-    def with_features(self) -> "Benchmark":
-        """The same benchmark after feature extraction, if it has any."""
-        if self.extractor is None:
-            return self
-        X, head = self.extractor(self.data.X)
-        data = Dataset.numeric(X, self.data.y, self.data.classes)
-        return replace(self, data=data, extractor=None, head=head)

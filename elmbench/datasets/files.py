@@ -12,10 +12,12 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from elmbench.datasets import text
+from elmbench.datasets.array_files import ARRAY_KINDS, read_arrays
 from elmbench.datasets.cells import Cells
 from elmbench.datasets.dataset import Dataset, Split
 from elmbench.datasets.interpret import ReadOptions, interpret, natural_order
 from elmbench.datasets.keel import parse_keel
+from elmbench.datasets.youtube import VOCABULARY, read_shards
 from elmbench.errors import InputError, describe, listing
 
 _FOLD_FILE = re.compile(r"(?P<name>.+)-(?P<of>\d+)-(?P<fold>\d+)(?P<part>tra|tst)\.dat", re.I)
@@ -57,6 +59,15 @@ def load(path: Path, options: ReadOptions | None = None, test: Path | None = Non
 
 def read_dataset(path: Path, options: ReadOptions, like: Dataset | None = None) -> Dataset:
     """Read one file."""
+    if text.kind_of(path) in ARRAY_KINDS:
+        if options.ignore or options.nominal:
+            raise InputError(f"{path}: has no named columns for `ignore` or `nominal`")
+        data = read_arrays(path, options.target)
+        if like and data.columns != like.columns:
+            raise InputError(f"{path}: its {len(data.columns)} inputs are not the training file's")
+        return data
+    if text.kind_of(path) == ".tfrecord":
+        return read_shards([path], path.with_name(VOCABULARY))
     return interpret(read_cells(path, options), options, like)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from elmbench.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
+MAX_BINARY_BYTES = 4 * 2**30
 
 _OPENERS = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, b"BZh9": bz2.open}
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
@@ -29,6 +30,12 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
         raise InputError(f"{path}: the compressed data is truncated or corrupt ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+def plain_or_compressed(path: Path) -> Path:
+    """`path`, or failing that its compressed form."""
+    forms = (path.with_name(path.name + suffix) for suffix in ("", *COMPRESSED_SUFFIXES))
+    return next((form for form in forms if form.exists()), path)
 
 
 def read_limited(stream: io.BufferedIOBase, name: str, limit: int) -> bytes:

@@ -40,7 +40,7 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[self.model_.predict(inputs)])
 
     def _cell(self, method: type[M], *own: str) -> M:
-        """The method with this estimator's arguments, but for those that are the estimator's own."""
+        """The method with this estimator's arguments, but for those named in `own`."""
         arguments = {
             "l" if name == "n_hidden" else name: v.item() if isinstance(v, np.generic) else v
             for name, v in self.get_params().items()

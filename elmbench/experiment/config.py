@@ -64,6 +64,13 @@ class Costs(Section):
     rejection: Cost = 0.2
 
 
+class Network(Section):
+    """The feature network of mnist or cifar10."""
+
+    steps: Count | None = None
+    variant: Literal["quick", "full"] = "quick"
+
+
 class DataDefaults(Section):
     """Keys that a config gives for all its data sets, and an entry for one."""
 
@@ -85,6 +92,8 @@ class DataEntry(DataDefaults):
     decimal: Literal[".", ","] | None = None
     sheet: Text | None = None
     train_rows: Annotated[list[Count] | None, BeforeValidator(_as_list)] = None
+    test_rows: Count | None = None
+    network: Network | None = None
     optional: bool = False
 
     @model_validator(mode="before")

@@ -1,4 +1,4 @@
-"""Hashing code that is not elmbench's: installed packages by version, and other files by content."""
+"""Hashing code that is not elmbench's: installed packages by version, other files by content."""
 
 import sys
 from functools import cache

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -45,6 +45,7 @@ class MethodGrid:
     label: str
     origin: Origin
     blocks: tuple[Block, ...]
+    only: tuple[str, ...] = ()  # the data sets to run on; none means all
 
     @property
     def method(self) -> type[Method]:
@@ -87,7 +88,9 @@ def method_grids(file: ConfigFile) -> list[MethodGrid]:
             if not label.strip() or not label.isprintable():
                 raise InputError("a label must be printable text")
             origin = Origin.resolve(settings.pop("method", label), file.folder)
-            grids.append(expand(label, origin, settings))
+            only = settings.pop("datasets", [])
+            only = tuple(map(str, only if isinstance(only, list) else [only]))
+            grids.append(replace(expand(label, origin, settings), only=only))
         except GridError as error:
             raise file.document.error(("methods", label, error.key), error.cause) from None
         except InputError as error:
@@ -101,7 +104,9 @@ def expand(label: str, origin: Origin, settings: Mapping[str, Any]) -> MethodGri
     axes = {key: list(values) for key, values in method.grid.items()}
     for key, given in settings.items():
         if key not in method.parameter_names():
-            raise GridError(key, unknown("key", key, ["method", *method.parameter_names()]))
+            raise GridError(
+                key, unknown("key", key, ["method", "datasets", *method.parameter_names()])
+            )
         axes[key] = _axis(key, given)
     if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"the grid has {size:,} cells; the limit is {MAX_CELLS:,}")

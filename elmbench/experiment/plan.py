@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from elmbench.datasets.catalogue import GROUPS
+from elmbench.errors import unknown
 from elmbench.experiment.config import Config, ConfigFile
 from elmbench.experiment.evaluation import Fold
 from elmbench.experiment.grid import Block, MethodGrid, method_grids
@@ -113,8 +115,36 @@ def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
     grids = method_grids(file)
     subjects, notes = load_subjects(file, data_dir)
     codes = {grid.label: grid.origin.code() for grid in grids}
-    runs = [Run(s, grid, codes[grid.label], file.config) for s in subjects for grid in grids]
-    return Plan(file.config, subjects, grids, runs, notes)
+    entries = file.config.datasets
+    known = {s.benchmark.name for s in subjects} | {e.label or e.name or "" for e in entries}
+    for grid in grids:
+        if strangers := [name for name in grid.only if name not in known]:
+            cause = unknown("data set", strangers[0], sorted(known - {""}))
+            raise file.document.error(("methods", grid.label, "datasets"), cause)
+    runs = [
+        Run(subject, grid, codes[grid.label], file.config)
+        for subject in subjects
+        for grid in grids
+        if _applies(grid, subject, file)
+    ]
+    if not runs:
+        raise file.document.error(("methods",), "no method applies to the available data sets")
+    used = {run.grid.label for run in runs}
+    return Plan(file.config, subjects, [g for g in grids if g.label in used], runs, notes)
+
+
+def _applies(grid: MethodGrid, subject: Subject, file: ConfigFile) -> bool:
+    benchmark, network = subject.benchmark, grid.method.network
+    names = {benchmark.name, benchmark.name.partition("@")[0]}
+    names |= {group for group, members in GROUPS.items() if benchmark.name in members}
+    if grid.only and not names & set(grid.only):
+        return False
+    if network and not (
+        benchmark.extractor and benchmark.extractor.description.startswith(network)
+    ):
+        cause = f"{benchmark.name} does not come from {network}; limit the method with `datasets:`"
+        raise file.document.error(("methods", grid.label), cause)
+    return True
 
 
 def fold_of(subject: Subject, fold: int) -> Fold:

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from elmbench.errors import ElmbenchError
 from elmbench.experiment import cluster, estimate
 from elmbench.experiment.evaluation import Fold
+from elmbench.experiment.features import with_features
 from elmbench.experiment.job import Failure
 from elmbench.experiment.local import Results, run_locally
 from elmbench.experiment.plan import Plan, Task, fold_of
@@ -57,7 +58,7 @@ def run_plan(
         try:
             stack.enter_context(store.open(plan, say))
             pending = [task for task in tasks if fresh or not store.has(task)]
-            fold_for = _fold_source(pending)
+            fold_for = _fold_source(pending, fresh, say)
             if client:
                 results = cluster.run_on_cluster(pending, fold_for, client)
             else:
@@ -73,10 +74,12 @@ def run_plan(
     return Summary(len(pending) - len(store.failures), len(tasks) - len(pending), store.failures)
 
 
-def _fold_source(pending: list[Task]) -> Callable[[Task], Fold]:
+def _fold_source(pending: list[Task], fresh: bool, say: Say) -> Callable[[Task], Fold]:
     """Extract the features that the tasks need now, before workers compete for the cores."""
     needed = {task.run.subject.benchmark.name: task.run.subject for task in pending}
-    ready = {n: replace(s, benchmark=s.benchmark.with_features()) for n, s in needed.items()}
+    ready = {
+        n: replace(s, benchmark=with_features(s.benchmark, fresh, say)) for n, s in needed.items()
+    }
 
     @lru_cache(maxsize=5)
     def rows(name: str, fold: int) -> Fold:

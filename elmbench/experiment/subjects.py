@@ -6,18 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from elmbench.arrays import Floats
+from elmbench.arrays import Floats, Ints
 from elmbench.datasets import splits
-from elmbench.datasets.catalogue import GROUPS, Catalogue, has_official_folds
+from elmbench.datasets.catalogue import GROUPS, SAMPLED, WITH_NETWORK, Catalogue, has_official_folds
 from elmbench.datasets.dataset import Benchmark, Split
 from elmbench.datasets.files import Loaded, load
 from elmbench.datasets.interpret import ReadOptions
 from elmbench.datasets.names import PAPER_SETS
 from elmbench.datasets.text import COMPRESSED_SUFFIXES
 from elmbench.errors import InputError, MissingInputError, listing, unknown
-from elmbench.experiment.config import ConfigFile, Costs, DataEntry, Splitting
+from elmbench.experiment.config import ConfigFile, Costs, DataEntry, Network, Splitting
 from elmbench.methods import Shape
 from elmbench.methods.costs import default_costs
+from elmbench.networks import require_torch
 from elmbench.seeds import Seeds
 
 _FILE_KEYS = ("test", "target", "ignore", "nominal", "decimal", "sheet")
@@ -91,20 +92,23 @@ def _subjects_of(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> It
     if not benchmark.name.isprintable() or benchmark.name == "average":
         raise InputError(f"{benchmark.name!r} cannot name a row of a table; give it a `label`")
     costs = _cost_matrix(entry.costs or config.costs, benchmark)
-    variants = [_with_train_rows(benchmark, rows) for rows in entry.train_rows or ()]
-    for variant in variants or [benchmark]:
-        checked = _checked(variant, config.inner_folds)
+    for rows in entry.train_rows or (None,):
+        checked = _checked(_thinned(benchmark, rows, entry.test_rows), config.inner_folds)
         yield Subject(checked, costs, entry.select_features or config.select_features)
 
 
 def _benchmark(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Benchmark:
     given = entry.path or entry.name or ""
+    if entry.network and (entry.path or given not in WITH_NETWORK):
+        raise InputError(f"`network` applies only to {listing(WITH_NETWORK)}")
     splitting = entry.split or file.config.split
     path = file.folder / Path(given).expanduser()
     looks_like_path = bool(path.suffix) or "/" in given or path.exists()
     if not entry.path and (given in catalogue.names() or not looks_like_path):
         if extra := [key for key in _FILE_KEYS if getattr(entry, key)]:
             raise InputError(f"`{extra[0]}` applies to files, but {given!r} is a catalogue name")
+        if given in SAMPLED:
+            return _sampled(given, entry, catalogue)
         name, source, loaded = given, catalogue.source(given), catalogue.load(given)
     else:
         if not path.exists():
@@ -119,6 +123,20 @@ def _benchmark(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Benc
         name = entry.name if entry.path and entry.name else _name_of(path)
         source, loaded = "the user's files", load(path, options, test)
     return _split(entry.label or name, source, loaded, splitting)
+
+
+def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
+    splitting, network = entry.split or Splitting(), entry.network or Network()
+    if splitting != Splitting(seed=splitting.seed):
+        raise InputError(f"{name} has a split of its own; only its `seed` can be set")
+    if network.variant == "full" and name != "cifar10":
+        raise InputError("only cifar10's network has a full variant")
+    benchmark = catalogue.sampled(name, splitting.seed, network.steps, network.variant == "full")
+    if benchmark.extractor:
+        require_torch()
+        note = f"features from {benchmark.extractor.description} on RES_DATA"
+        benchmark = replace(benchmark, data=replace(benchmark.data, notes=(note,)))
+    return replace(benchmark, name=entry.label or name)
 
 
 def _name_of(path: Path) -> str:
@@ -141,13 +159,20 @@ def _split(name: str, source: str, loaded: Loaded, splitting: Splitting | None) 
     return Benchmark(name, f"{source}, stratified folds drawn by elmbench", data, folds)
 
 
-def _with_train_rows(benchmark: Benchmark, rows: int) -> Benchmark:
-    y, seeds = benchmark.data.y, Seeds(("train-rows",))
+def _thinned(benchmark: Benchmark, train_rows: int | None, test_rows: int | None) -> Benchmark:
+    """A stratified sample of each split's parts."""
+
+    def sample(rows: Ints, size: int | None, fold: int) -> Ints:
+        rng = Seeds(("thinning", fold)).rng()
+        return rows[splits.subsample(benchmark.data.y[rows], size, rng)] if size else rows
+
     smaller = tuple(
-        Split(split.train[splits.subsample(y[split.train], rows, seeds.rng(fold))], split.test)
+        Split(sample(split.train, train_rows, fold), sample(split.test, test_rows, fold))
         for fold, split in enumerate(benchmark.splits, 1)
     )
-    return replace(benchmark, name=f"{benchmark.name}@{rows}", splits=smaller)
+    name = f"{benchmark.name}@{train_rows}" if train_rows else benchmark.name
+    exhibit = None if test_rows else benchmark.exhibit
+    return replace(benchmark, name=name, splits=smaller, exhibit=exhibit)
 
 
 def _checked(benchmark: Benchmark, inner_folds: int) -> Benchmark:

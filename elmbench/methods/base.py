@@ -78,6 +78,8 @@ class Method(BaseModel):
     shared: ClassVar[tuple[str, ...]] = ()
     #: Whether cells may still be parted on large data, where each is long enough for a task.
     divisible: ClassVar[bool] = True
+    #: The feature network that the data must come from, if the method depends on one.
+    network: ClassVar[str] = ""
 
     def fit(self, train: TrainingSet) -> Model:
         """Fit this cell."""

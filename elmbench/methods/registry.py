@@ -13,6 +13,9 @@ BUILT_IN = {
     "bwelm": "bwelm:BWELM",
     "pso-welm": "pso_welm:PSOWELM",
     "de-welm": "de_welm:DEWELM",
+    "random-welm": "random_welm:RandomWELM",
+    "lenet-5": "network_head:LeNet5",
+    "cifarnet": "network_head:CifarNet",
 }
 
 

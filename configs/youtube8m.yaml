@@ -1,0 +1,10 @@
+# Tables 8 and 9 with one seed. Methods with no settings run on the paper's full grids.
+name: youtube8m
+datasets: [youtube8m]
+methods:
+  welm-w1: {}
+  welm-w2: {}
+  bwelm: {C: {from: 2^-2, to: 2^10, times: 16}, l: [500, 1000]}
+  pso-welm: {C: [2^-6, 1], l: 910}
+  de-welm: {}
+seeds: 1

@@ -1,0 +1,46 @@
+"""The IDX format, and MNIST in it."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from elmbench.arrays import Ints
+from elmbench.datasets import text
+from elmbench.errors import InputError
+
+MNIST_FILES = (
+    ("train-images-idx3-ubyte", "train-labels-idx1-ubyte"),
+    ("t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"),
+)
+
+_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+
+
+def read_idx(path: Path) -> Ints:
+    """The array in an IDX file, plain or compressed."""
+    content = text.read_bytes(path, text.MAX_BINARY_BYTES)
+    if len(content) < 4 or content[:2] != b"\0\0" or content[2] not in _TYPES or not content[3]:
+        raise InputError(f"{path}: not an IDX file")
+    dtype, start = np.dtype(_TYPES[content[2]]), 4 + 4 * content[3]
+    shape = [int.from_bytes(content[at : at + 4]) for at in range(4, start, 4)]
+    if (expected := start + math.prod(shape) * dtype.itemsize) != len(content):
+        raise InputError(
+            f"{path}: truncated or corrupt: its header promises {expected:,} bytes, "
+            f"but it has {len(content):,}"
+        )
+    return np.frombuffer(content, dtype, offset=start).reshape(shape)
+
+
+def read_mnist(folder: Path) -> list[tuple[Ints, Ints]]:
+    """Images as (sample, 28, 28) with their digits: the training set, then the test set."""
+    parts = []
+    for names in MNIST_FILES:
+        image_file, label_file = (text.plain_or_compressed(folder / name) for name in names)
+        images, labels = read_idx(image_file), read_idx(label_file)
+        if images.shape[1:] != (28, 28) or images.dtype != np.uint8:
+            raise InputError(f"{image_file}: expected 28 x 28 byte images, found {images.shape}")
+        if labels.shape != (len(images),) or not np.isin(labels, range(10)).all():
+            raise InputError(f"{label_file}: expected a digit for each of {len(images):,} images")
+        parts.append((images, labels.astype(np.intp)))
+    return parts

@@ -1,0 +1,34 @@
+"""The feature networks' own answers: their last layers applied to their features."""
+
+from typing import ClassVar
+
+from elmbench.methods.base import Method, TrainingSet
+from elmbench.methods.models import Linear
+
+
+class _NetworkHead(Method):
+    def fit(self, train: TrainingSet) -> Linear:
+        """Nothing is fitted: the head was learnt on RES_DATA."""
+        if train.head is None:
+            raise ValueError(f"needs the features of the {self.network} network")
+        return Linear(train.head[:-1], train.head[-1])
+
+    def wants_scaling(self) -> bool:
+        """The head expects the features as the network gives them."""
+        return False
+
+    def planned_fits(self) -> int:
+        """None."""
+        return 0
+
+
+class LeNet5(_NetworkHead):
+    """LeNet-5's own prediction, on the data set mnist."""
+
+    network: ClassVar[str] = "lenet-5"
+
+
+class CifarNet(_NetworkHead):
+    """CifarNet's own prediction, on the data set cifar10."""
+
+    network: ClassVar[str] = "cifarnet"

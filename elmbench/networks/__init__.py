@@ -1,0 +1,59 @@
+"""The convolutional networks whose features the image experiments classify.
+
+PyTorch is imported only when a network is really trained.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+
+import numpy as np
+
+from elmbench.arrays import Floats, Ints
+from elmbench.errors import MissingInputError
+from elmbench.fingerprint import code_digest, digest
+from elmbench.networks.recipes import RECIPES
+
+
+def require_torch() -> None:
+    """Say how to get PyTorch if it is missing."""
+    if find_spec("torch") is None:
+        raise MissingInputError("the feature networks need PyTorch; run: pip install torch")
+
+
+@dataclass(frozen=True)
+class FeatureNetwork:
+    """An architecture with RES_DATA, the only images that it ever learns from."""
+
+    name: str
+    images: Ints  # (sample, colour, height, width)
+    labels: Ints
+    steps: int | None  # None: Caffe's own number
+    seed: int
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return RECIPES[self.name].width
+
+    @property
+    def description(self) -> str:
+        """For captions."""
+        return f"{self.name}, {self.steps or RECIPES[self.name].steps:,} steps"
+
+    @cached_property
+    def identity(self) -> str:
+        """Changes whenever the features would."""
+        data = hashlib.sha256(self.images.tobytes() + self.labels.astype("<i8").tobytes())
+        code = code_digest("elmbench.networks.training")
+        return digest([self.description, self.seed, data.hexdigest(), code])
+
+    def __call__(self, X: Floats) -> tuple[Floats, Floats]:
+        """Train; return the features of the flat images X, and the head that classifies them."""
+        require_torch()
+        from elmbench.networks.training import train_and_extract
+
+        others = np.asarray(X, np.uint8).reshape(-1, *self.images.shape[1:])
+        steps = self.steps or RECIPES[self.name].steps
+        return train_and_extract(self.name, self.images, self.labels, steps, self.seed, others)

@@ -1,0 +1,30 @@
+"""The solver settings of Caffe's MNIST and CIFAR-10 examples."""
+
+from dataclasses import dataclass
+
+MOMENTUM = 0.9
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`drops` are the shares of the training after which the rate falls tenfold."""
+
+    width: int
+    steps: int
+    batch: int
+    base_rate: float
+    decay: float
+    drops: tuple[float, ...] = ()
+
+    def rate(self, step: int, steps: int) -> float:
+        """The learning rate. Without drops it follows Caffe's "inv" policy."""
+        if not self.drops:
+            return float(self.base_rate * (1 + 1e-4 * step) ** -0.75)
+        return self.base_rate * 0.1 ** sum(step >= round(share * steps) for share in self.drops)
+
+
+RECIPES = {
+    "lenet-5": Recipe(500, 10_000, 64, 0.01, 0.0005),
+    "cifarnet": Recipe(1024, 5_000, 100, 0.001, 0.004, (4 / 5,)),
+    "cifarnet-full": Recipe(1024, 70_000, 100, 0.001, 0.004, (60 / 70, 65 / 70)),
+}
