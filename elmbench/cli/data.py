@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from elmbench.cli.options import data_dir_option, read_options
+from elmbench.cli.options import data_dir_option, read_options, say
 from elmbench.errors import MissingInputError, listing
 
 if TYPE_CHECKING:
@@ -70,6 +70,21 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
         click.echo(f"and {facts['attributes'] - len(rows)} more; --json lists all")
     for note in facts["notes"]:
         click.echo(f"Note: {note}")
+
+
+@data.command()
+@click.argument("name", type=click.Choice(["keel", "mnist", "cifar10", "youtube8m"]))
+@click.option("--mirror", metavar="URL", help="Get https://HOST/PATH from URL/HOST/PATH instead.")
+@data_dir_option
+def fetch(name: str, mirror: str | None, data_dir: Path) -> None:
+    """Download a public data set into the data folder, and verify it."""
+    from elmbench.datasets.download import downloading
+    from elmbench.datasets.publishers import FETCHERS
+
+    with downloading(data_dir / name, mirror) as downloader:
+        for part in FETCHERS[name](data_dir, downloader):
+            say(f"Fetched {part}")
+    say(f"{data_dir / name} is complete and verified")
 
 
 def _span(column: dict[str, Any]) -> str:

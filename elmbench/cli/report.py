@@ -1,10 +1,13 @@
 """`elmbench report`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from elmbench.cli.options import say
+from elmbench.errors import InputError
 
 # Spelt out, so that --help needs no NumPy. A test holds these lists to the report package.
 RULES = ("test-mean", "test-fold", "validated")
@@ -13,7 +16,14 @@ METRICS = (
     *(*GOALS, "rejection", "query-time", "src-share"),
     *("time", "class-accuracy", "optimism", "parameters", "data"),
 )
-FORMATS = ("text", "markdown", "csv", "latex")
+FIGURES = (
+    *("1", "2", "3", "4", "5"),
+    *("confusion", "heatmap", "ranks", "training-size", "threshold", "gate"),
+)
+TABLE_FORMATS = ("text", "markdown", "csv", "latex", "html")
+FIGURE_FORMATS = ("png", "svg", "pdf")
+
+_BY_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex"}
 
 
 @click.command()
@@ -23,9 +33,10 @@ FORMATS = ("text", "markdown", "csv", "latex")
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="A results folder; repeat to join several.  [default: the one that --table stands for]",
+    help="A results folder; repeat to join several.  [default: that of --table or --figure]",
 )
-@click.option("--table", type=click.IntRange(1, 4), help="A table of the paper.")
+@click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
+@click.option("--figure", type=click.Choice(FIGURES), help="A figure of the paper, or a plot.")
 @click.option("--metric", type=click.Choice(METRICS), default="gmean", help="What to show.")
 @click.option(
     "--selection",
@@ -33,26 +44,64 @@ FORMATS = ("text", "markdown", "csv", "latex")
     help="How a grid's cell is chosen.  [default: test-mean and, if run, validated]",
 )
 @click.option("--select-by", type=click.Choice(GOALS), help="What the rule optimises.")
-@click.option("--format", "form", type=click.Choice(FORMATS), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(TABLE_FORMATS + FIGURE_FORMATS),
+    help="[default: by the suffix of --out, or text or png]",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write here.  [default: standard output, or figure-NAME.png]",
+)
 @click.option("--compare", is_flag=True, help="Add the paper's figure and the gap.")
 @click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds.")
-def report(
-    folders: tuple[Path, ...],
-    table: int | None,
-    metric: str,
-    selection: str | None,
-    select_by: str | None,
-    form: str,
-    compare: bool,
-    spread: bool,
-) -> None:
-    """Print tables from stored results. Nothing is fitted."""
-    from elmbench.report.formats import WRITERS
+@click.option("--stats", is_flag=True, help="Show ranks and significance tests instead.")
+@click.option("--dataset", "datasets", multiple=True, metavar="NAME", help="Only these rows.")
+@click.option("--method", "methods", multiple=True, metavar="LABEL", help="Only these columns.")
+def report(form: str | None, out: Path | None, **options: Any) -> None:
+    """Make tables and figures from stored results. Nothing is fitted."""
+    from elmbench import atomic
     from elmbench.report.request import Request
 
-    request = Request(folders, table, metric, selection, select_by, compare, spread)
-    tables = request.tables(request.view())
-    if form == "csv":  # one plain table, so its caption goes aside
-        tables = tables[:1]
-        say("\n".join([tables[0].caption, *tables[0].notes]))
-    click.echo("\n".join(map(WRITERS[form], tables)), nl=False)
+    given = click.get_current_context().get_parameter_source("metric") != ParameterSource.DEFAULT
+    request = Request(**options, metric_given=given)
+    form = _format(form, out, is_figure=request.figure is not None)
+    view = request.view()
+    if request.figure:
+        from elmbench.report.figures import render
+
+        measure, rule = request.measure(request.figure), request.rules(view)[-1]
+        picture = render(request.figure, view, measure, rule, form)
+        out = out or Path(f"figure-{request.figure}.{form}")
+        with atomic.replacing(out) as file:
+            file.write(picture)
+        click.echo(out)
+        return
+    if form == "html":
+        from elmbench.report.page import html_page
+
+        text = html_page(request, view)
+    else:
+        from elmbench.report.formats import WRITERS
+
+        tables = request.tables(view)
+        if form == "csv":  # one plain table, so its caption goes aside
+            tables = tables[:1]
+            say("\n".join([tables[0].caption, *tables[0].notes]))
+        text = "\n".join(map(WRITERS[form], tables))
+    if out:
+        atomic.write_text(out, text)
+    else:
+        click.echo(text, nl=False)
+
+
+def _format(given: str | None, out: Path | None, is_figure: bool) -> str:
+    allowed = FIGURE_FORMATS if is_figure else TABLE_FORMATS
+    suffix = out.suffix.lower().lstrip(".") if out else ""
+    form = given or _BY_SUFFIX.get(suffix, suffix) or allowed[0]
+    if form not in allowed:
+        kind = "figure" if is_figure else "table"
+        raise InputError(f"a {kind} cannot be {form}; --format may be {', '.join(allowed)}")
+    return form

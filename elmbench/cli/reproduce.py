@@ -1,5 +1,6 @@
 """`elmbench reproduce`, which `make reproduce` calls."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,7 +15,7 @@ from elmbench.errors import ElmbenchError, InputError, MissingInputError
     "--table",
     "numbers",
     multiple=True,
-    type=click.IntRange(1, 4),
+    type=click.IntRange(1, 9),
     help="Only this table; may be repeated.",
 )
 @click.option(
@@ -75,6 +76,7 @@ def _check(
     from elmbench.report.formats import as_csv, as_plain_text
     from elmbench.report.paper import TABLES
     from elmbench.report.request import Request
+    from elmbench.report.times import TIME_ROW
 
     view, tolerance = Request(folders, number).view(), TABLES[number].tolerance
     largest, breaches = 0.0, []
@@ -82,6 +84,7 @@ def _check(
         (table,) = Request(folders, number, selection=rule).tables(view)
         if rule != "test-fold":
             click.echo(as_plain_text(table))
+        table = replace(table, rows=[row for row in table.rows if row[0] != TIME_ROW])
         path = reference / f"table{number}{f'-{rule}' if rule else ''}.csv"
         if update:
             atomic.write_text(path, as_csv(table))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from elmbench.errors import InputError
 from elmbench.experiment.manifest import DataRecord
 from elmbench.report.scores import Published
 from elmbench.report.table import UNDEFINED, Table, number
@@ -37,6 +38,29 @@ def data_table(
         f"over the largest in {whose}. {view.provenance(seeds=False)}"
     )
     return _with_differences(caption, facts, columns, published or {}, compare, view.notes())
+
+
+def parts_table(view: View, published: Published, *, compare: bool = False) -> Table:
+    """Tables 5, 6 and 8: the disjoint parts of one data set."""
+    data = view.results.datasets[view.datasets[0]]
+    parts = [data.extractor_counts, data.splits[0].train, data.splits[0].test]
+    if len(sizes := [counts for counts in parts if counts]) != len(published):
+        raise InputError(f"{data.name} in these results is not the catalogue's data set")
+    facts = {
+        name: {
+            "attributes": str(data.attributes),
+            "classes": str(len(data.classes)),
+            "rows": str(sum(counts)),
+            "IR": imbalance(counts),
+        }
+        for name, counts in zip(published, sizes, strict=True)
+    }
+    caption = (
+        f"{view.title}The disjoint parts of {data.name}; IR is the smallest class over the "
+        f"largest. {view.provenance(seeds=False)}"
+    )
+    columns = ["attributes", "classes", "rows", "IR"]
+    return _with_differences(caption, facts, columns, published, compare, view.notes())
 
 
 def _with_differences(

@@ -15,6 +15,8 @@ RESULTS = Path("results")
 
 HEADINGS = {
     "softmax": "Softmax",
+    "lenet-5": "LeNet-5",
+    "cifarnet": "CifarNet",
     "elm": "ELM",
     "welm-w1": "WELM-W1",
     "welm-w2": "WELM-W2",
@@ -39,6 +41,21 @@ TABLES = {
     2: PaperTable(("keel_multiclass",), MULTICLASS, describes_data=True),
     3: PaperTable(("keel_binary",), BINARY, Tolerance(cell=2.0, average=0.2)),
     4: PaperTable(("keel_multiclass",), MULTICLASS, Tolerance(cell=2.0, average=0.7)),
+    5: PaperTable(("mnist",), ("mnist",), describes_data=True),
+    6: PaperTable(("cifar10",), ("cifar10",), describes_data=True),
+    # Training a network amplifies the rounding of each processor and PyTorch release.
+    7: PaperTable(("mnist", "cifar10"), ("mnist", "cifar10"), Tolerance(cell=6.0, average=6.0)),
+    8: PaperTable(("youtube8m",), ("youtube8m",), describes_data=True),
+    9: PaperTable(("youtube8m",), ("youtube8m",), Tolerance(cell=2.0, average=2.0)),
+}
+
+#: The shipped configs that each numbered figure is drawn from.
+FIGURES = {
+    "1": ("figures",),
+    "2": ("mnist", "cifar10", "youtube8m"),
+    "3": ("figures",),
+    "4": ("figures",),
+    "5": ("cifar10",),
 }
 
 
@@ -74,4 +91,6 @@ def paper_view(number: int, results: Results) -> View:
     headings = {
         m: title for m, title in HEADINGS.items() if m in run and results.methods[m].method == m
     }
-    return View(results, datasets, methods, f"Table {number}. ", headings, tuple(remarks))
+    return View(
+        results, datasets, methods, f"Table {number}. ", headings, tuple(remarks), number < 7
+    )

@@ -1,13 +1,13 @@
-"""From what `elmbench report` was asked to the tables that answer it."""
+"""From what `elmbench report` was asked to the results and tables that answer it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from elmbench.errors import InputError, listing
+from elmbench.errors import InputError, listing, unknown
 from elmbench.experiment.manifest import MANIFEST
 from elmbench.report import paper
-from elmbench.report.data_tables import data_table
-from elmbench.report.measures import MEASURES
+from elmbench.report.data_tables import data_table, parts_table
+from elmbench.report.measures import MEASURES, Measure
 from elmbench.report.published import published
 from elmbench.report.results import Results
 from elmbench.report.scores import (
@@ -18,10 +18,11 @@ from elmbench.report.scores import (
     score_table,
 )
 from elmbench.report.table import Table
-from elmbench.report.times import time_table
+from elmbench.report.times import score_and_time_table, time_table
 from elmbench.report.view import View
 
-_SCORE_TABLES = (3, 4)
+_SCORE_TABLES = (3, 4, 7, 9)
+_FIGURE_METRICS = {"training-size": "cost", "threshold": "cost", "gate": "accuracy"}
 
 
 @dataclass(frozen=True)
@@ -30,22 +31,51 @@ class Request:
 
     folders: tuple[Path, ...] = ()
     table: int | None = None
+    figure: str | None = None
     metric: str = "gmean"
+    metric_given: bool = False
     selection: str | None = None
     select_by: str | None = None
     compare: bool = False
     spread: bool = False
+    stats: bool = False
+    datasets: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+
+    @property
+    def describes_data(self) -> bool:
+        """Whether the table asked for is about the data rather than the methods."""
+        return self.table is not None and paper.TABLES[self.table].describes_data
 
     def view(self) -> View:
         """Open the results, and find the rows and columns wanted."""
-        if self.table is None:
-            return View.whole(Results(self.folders or [_only_folder()], self.select_by))
-        folders = self.folders or paper.default_folders(
-            paper.TABLES[self.table].experiments,
-            f"Table {self.table}",
-            validated=self.selection == "validated" or self.metric == "optimism",
-        )
-        return paper.paper_view(self.table, Results(folders, self.select_by))
+        results = Results(self.folders or self._default_folders(), self.select_by)
+        view = paper.paper_view(self.table, results) if self.table else View.whole(results)
+        if self.figure in paper.FIGURES:
+            view = replace(view, title=f"Figure {self.figure}. ")
+        datasets = _narrowed(view.datasets, self.datasets, "data set")
+        run = [m for m in view.methods if any((d, m) in results.sources for d in datasets)]
+        methods = _narrowed(run, self.methods, "method")
+        datasets = [d for d in datasets if any((d, m) in results.sources for m in methods)]
+        if not datasets:
+            raise InputError("no method was run on these data sets")
+        return replace(view, datasets=datasets, methods=methods)
+
+    def _default_folders(self) -> list[Path]:
+        if self.table:
+            validated = self.selection == "validated" or self.metric == "optimism"
+            experiments = paper.TABLES[self.table].experiments
+            return paper.default_folders(experiments, f"Table {self.table}", validated)
+        if self.figure in paper.FIGURES:
+            return paper.default_folders(paper.FIGURES[self.figure], f"Figure {self.figure}")
+        found = sorted(manifest.parent for manifest in paper.RESULTS.glob(f"*/{MANIFEST}"))
+        if not found:
+            raise InputError(
+                f"no results in {paper.RESULTS}/; make some with: elmbench run quickstart"
+            )
+        if len(found) > 1:
+            raise InputError(f"choose with --table N, or with --results among {listing(found)}")
+        return found
 
     def rules(self, view: View) -> list[str]:
         """The rule asked for; by default test-mean and, if it was run, validated."""
@@ -53,7 +83,12 @@ class Request:
         if self.selection is None and self.metric != "optimism":
             return [rule for rule in available if rule != "test-fold"]
         rule = "validated" if self.metric == "optimism" else self.selection or ""
-        if rule not in available:
+        nothing_to_choose = all(
+            len(values) == 1
+            for m in view.methods
+            for values in view.results.methods[m].grid.values()
+        )
+        if rule not in available and not (nothing_to_choose and self.metric != "optimism"):
             names = listing(manifest.name for manifest in view.results.manifests)
             hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
             raise InputError(
@@ -61,13 +96,26 @@ class Request:
             )
         return [rule]
 
+    def measure(self, figure: str | None = None) -> Measure:
+        """The metric as one number a run; some figures have a default of their own."""
+        name = self.metric if self.metric_given else _FIGURE_METRICS.get(figure or "", self.metric)
+        if name not in MEASURES:
+            raise InputError(f"--metric {name} is a table of its own; choose {listing(MEASURES)}")
+        return MEASURES[name]
+
     def tables(self, view: View) -> list[Table]:
         """One table for each rule, where a rule matters."""
-        if self.table and paper.TABLES[self.table].describes_data:
-            figures = published(self.table)
-            return [data_table(view, figures, binary=self.table == 1, compare=self.compare)]
+        if self.table in (1, 2):
+            theirs = published(self.table)
+            return [data_table(view, theirs, binary=self.table == 1, compare=self.compare)]
+        if self.table and self.describes_data:
+            return [parts_table(view, published(self.table), compare=self.compare)]
         if self.compare and self.metric != "gmean":
-            raise InputError(f"--compare: the paper gives Gmean here, not {self.metric}")
+            raise InputError(f"--compare goes with Gmean, not with --metric {self.metric}")
+        if self.stats:
+            from elmbench.report.verdicts import statistics_tables  # SciPy is slow to import
+
+            return [t for r in self.rules(view) for t in statistics_tables(view, self.measure(), r)]
         if self.metric == "data":
             return [data_table(view)]
         if self.metric == "time":
@@ -75,21 +123,25 @@ class Request:
         rules = self.rules(view)
         if self.metric == "optimism":
             return [optimism_table(view)]
+        return [self._score_table(view, rule) for rule in rules]
+
+    def _score_table(self, view: View, rule: str) -> Table:
         if self.metric == "class-accuracy":
-            return [class_table(view, rule) for rule in rules]
+            return class_table(view, rule)
         if self.metric == "parameters":
-            return [parameter_table(view, rule) for rule in rules]
+            return parameter_table(view, rule)
+        if self.table == 9 and self.metric == "gmean" and not self.spread:
+            return score_and_time_table(view, rule, published(9) if self.compare else None)
         theirs = published_scores(view) if self.compare else None
         if theirs == {}:
             raise InputError("--compare: the paper has none of these data sets")
-        measure = MEASURES[self.metric]
-        return [score_table(view, measure, r, published=theirs, spread=self.spread) for r in rules]
+        return score_table(view, self.measure(), rule, published=theirs, spread=self.spread)
 
 
 def published_scores(view: View) -> Published:
     """The paper's Gmean for those of the view's data sets that it has."""
     rows = {name: row for table in _SCORE_TABLES for name, row in published(table).items()}
-    found = {name: rows[name] for name in view.datasets if name in rows}
+    found = {name: rows[name] for name in view.datasets if name in rows and name != "seconds"}
     for table in map(published, _SCORE_TABLES):
         # The printed averages differ from the means of the printed rows in the last digit.
         if set(table) == {*view.datasets, "average"}:
@@ -97,10 +149,8 @@ def published_scores(view: View) -> Published:
     return found
 
 
-def _only_folder() -> Path:
-    found = sorted(manifest.parent for manifest in paper.RESULTS.glob(f"*/{MANIFEST}"))
-    if not found:
-        raise InputError(f"no results in {paper.RESULTS}/; make some with: elmbench run quickstart")
-    if len(found) > 1:
-        raise InputError(f"choose with --table N, or with --results among {listing(found)}")
-    return found[0]
+def _narrowed(names: list[str], wanted: tuple[str, ...], kind: str) -> list[str]:
+    for name in wanted:
+        if name not in names:
+            raise InputError(unknown(kind, name, names))
+    return list(dict.fromkeys(wanted)) or names

@@ -101,7 +101,7 @@ def _table(
         notes.append("published: as printed by Ri et al. (2018). gap: ours minus theirs.")
     notes += _gap_notes(scores, digits)
     caption = " ".join(filter(None, [caption, view.provenance(), view.grids()]))
-    return Table(caption, header, rows, [average], notes + view.notes(), titles)
+    return Table(caption, header, rows, [average] * view.averaged, notes + view.notes(), titles)
 
 
 def _own_column(scores: Scores, method: str, digits: int) -> list[str]:
@@ -150,7 +150,7 @@ def _gap_notes(scores: Scores, digits: int) -> list[str]:
     if INCOMPLETE in cells:
         notes.append("incomplete: some tasks failed or have not run; run the config again.")
     shared = ~np.isnan(matrix).any(axis=1)
-    if cells & {INCOMPLETE, NOT_RUN} and shared.any():
+    if cells & {INCOMPLETE, NOT_RUN} and shared.any() and view.averaged:
         averages = (
             f"{view.heading(method)} {number(value, digits)}"
             for method, value in zip(view.methods, matrix[shared].mean(axis=0), strict=True)

@@ -1,8 +1,11 @@
 """Tables of running time."""
 
+from elmbench.report.measures import MEASURES
+from elmbench.report.scores import Published, Scores
 from elmbench.report.table import INCOMPLETE, UNDEFINED, Table, number
 from elmbench.report.view import View
 
+TIME_ROW = "CPU time (s)"
 SHARING_NOTE = (
     "elmbench shares work between fits, which helps some methods more than others. The count of "
     "fits (Eq. 19) is what a plain implementation would compute."
@@ -38,3 +41,34 @@ def time_table(view: View) -> Table:
     titles = ["Data set", *map(view.heading, view.methods)]
     notes = [SHARING_NOTE, *view.remarks]
     return Table(caption.strip(), ["dataset", *view.methods], rows[:-2], rows[-2:], notes, titles)
+
+
+def score_and_time_table(view: View, rule: str, published: Published | None) -> Table:
+    """Table 9: one data set's Gmean and running time."""
+    (dataset,) = view.datasets
+    scores = Scores.of(view, MEASURES["gmean"], rule)
+    names = ["Gmean (%)", TIME_ROW, "fits"]
+    notes = [SHARING_NOTE]
+    if published:
+        names += ["published Gmean (%)", "gap", "published time (s)"]
+        notes.append("The published times are for the paper's full grids, on unstated hardware.")
+    columns = [names]
+    for method in view.methods:
+        entry, gap = view.results.entry(dataset, method), view.gap(dataset, method)
+        cells = [scores.cell(dataset, method, 2)]
+        cells += [number(entry.seconds, 1), number(entry.fits, 0)] if entry else [gap, gap]
+        if published:
+            name = view.results.methods[method].method
+            gmean, seconds = (
+                float(published[row].get(name, "nan")) for row in (dataset, "seconds")
+            )
+            difference = number(scores.mean(dataset, method) - gmean, signed=True)
+            cells += [number(gmean), difference, number(seconds, 1)]
+        columns.append(cells)
+    caption = (
+        f"{view.title}Gmean, and the time of the whole grid per seed on {machines(view)}. "
+        f"{view.selection(rule)} {view.provenance()} {view.grids()}"
+    )
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    titles = [dataset, *map(view.heading, view.methods)]
+    return Table(caption, ["measure", *view.methods], rows, [], notes + view.notes(), titles)

@@ -22,6 +22,7 @@ class View:
     title: str = ""  # such as "Table 3. "
     headings: dict[str, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    averaged: bool = True  # whether a mean over the rows makes sense
 
     @classmethod
     def whole(cls, results: Results) -> "View":

@@ -1,0 +1,153 @@
+"""Where the public data sets are published, and how each download is verified."""
+
+import hashlib
+import json
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+from pathlib import Path, PurePosixPath
+from urllib.parse import urljoin
+
+from elmbench.datasets import cifar, youtube
+from elmbench.datasets.dataset import Benchmark
+from elmbench.datasets.download import Downloader, has_sum, install
+from elmbench.datasets.files import load
+from elmbench.datasets.keel_sets import official_folder
+from elmbench.datasets.text import MAX_TEXT_BYTES, plain_or_compressed
+from elmbench.errors import ElmbenchError, InputError, describe
+
+KEEL_PAGE = "https://sci2s.ugr.es/keel/imbalanced.php"
+MNIST_SITE = "https://storage.googleapis.com/cvdf-datasets/mnist/"
+CIFAR_ARCHIVE = "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz"
+YOUTUBE_VOCABULARY = "https://research.google.com/youtube8m/csv/2/vocabulary.csv"
+YOUTUBE_PLAN = "https://storage.googleapis.com/data.yt8m.org/2/download_plans/video_validate.json"
+YOUTUBE_SHARDS = "http://us.data.yt8m.org/2/video/validate/"
+N_SHARDS = 100  # of 3,844; they hold about 19,000 videos of a single category
+
+SUMS: dict[str, dict[str, str]] = json.loads(
+    files("elmbench.datasets").joinpath("checksums.json").read_text(encoding="utf-8")
+)
+
+#: Yields the name of each thing that it had to download.
+Fetcher = Callable[[Path, Downloader], Iterator[str]]
+
+
+def folds_checksum(folder: Path) -> str | None:
+    """Of the values and labels, since KEEL's own copies differ in their header lines."""
+    try:
+        loaded = load(folder)
+    except InputError:
+        return None
+    return Benchmark("", "", loaded.data, loaded.splits).checksum[:32]
+
+
+def fetch_keel(data_dir: Path, downloader: Downloader) -> Iterator[str]:
+    """The five-fold partitions of the paper's 42 sets, by the links on KEEL's page."""
+    links = None
+    for name, expected in SUMS["keel"].items():
+        target = official_folder(name, data_dir)
+        if folds_checksum(target) == expected:
+            continue
+        if links is None:
+            page = downloader.get(KEEL_PAGE, "page.html").read_text(errors="replace")
+            found = re.findall(r"""href=["']?([^"'\s>]+-5-fold\.zip)""", page)
+            links = {_letters(PurePosixPath(link).name): urljoin(KEEL_PAGE, link) for link in found}
+        if (url := links.get(_letters(f"{name}-5-fold.zip"))) is None:
+            raise ElmbenchError(f"{KEEL_PAGE} has no link to {name}-5-fold.zip")
+        unpacked = downloader.scratch / name
+        _unpack_folds(downloader.get(url, f"{name}.zip"), unpacked, name)
+        install(unpacked, target, url, verified=folds_checksum(unpacked) == expected)
+        yield name
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())  # KEEL spells new-thyroid2 in two ways
+
+
+def _unpack_folds(archive_file: Path, folder: Path, name: str) -> None:
+    folder.mkdir()
+    try:
+        with zipfile.ZipFile(archive_file) as archive:
+            for member in archive.infolist():
+                ending = re.search(r"-5-[1-5]t(ra|st)\.dat$", member.filename)
+                if ending and member.file_size < MAX_TEXT_BYTES and "/." not in member.filename:
+                    (folder / f"{name}{ending[0]}").write_bytes(archive.read(member))
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        return  # the checksum of what is missing fails
+
+
+def fetch_mnist(data_dir: Path, downloader: Downloader) -> Iterator[str]:
+    """The four IDX files. The sums are of their content, since copies are compressed anew."""
+    for name, md5 in SUMS["mnist"].items():
+        target = plain_or_compressed(data_dir / "mnist" / name)
+        if not has_sum(target, "md5", md5):
+            url = f"{MNIST_SITE}{name}.gz"
+            file = downloader.get(url, name)
+            target = target if target.exists() else target.with_name(f"{name}.gz")
+            install(file, target, url, verified=has_sum(file, "md5", md5))
+            yield name
+
+
+def fetch_cifar10(data_dir: Path, downloader: Downloader) -> Iterator[str]:
+    """The six binary batches, all verified before any is installed."""
+    folder, sums = data_dir / "cifar10", SUMS["cifar10"]
+    names = (*cifar.TRAINING_BATCHES, cifar.TEST_BATCH)
+    lacking = [n for n in names if not has_sum(plain_or_compressed(folder / n), "sha1", sums[n])]
+    if not lacking:
+        return
+    try:
+        with tarfile.open(downloader.get(CIFAR_ARCHIVE, "cifar.tar.gz")) as archive:
+            for member in archive:
+                name = PurePosixPath(member.name).name
+                wanted = name in lacking and member.isfile() and member.size < MAX_TEXT_BYTES
+                if wanted and (content := archive.extractfile(member)):
+                    (downloader.scratch / name).write_bytes(content.read())
+    except (tarfile.TarError, zlib.error, EOFError) as error:
+        raise ElmbenchError(
+            f"{CIFAR_ARCHIVE}: the download is damaged ({describe(error)})"
+        ) from None
+    verified = all(has_sum(downloader.scratch / name, "sha1", sums[name]) for name in lacking)
+    for name in lacking:
+        install(downloader.scratch / name, folder / name, CIFAR_ARCHIVE, verified=verified)
+        yield name
+
+
+def vocabulary_checksum(path: Path) -> str | None:
+    """Of the one column that is used."""
+    try:
+        return hashlib.sha256(json.dumps(youtube.read_vocabulary(path)).encode()).hexdigest()[:32]
+    except InputError:
+        return None
+
+
+def fetch_youtube8m(data_dir: Path, downloader: Downloader) -> Iterator[str]:
+    """The vocabulary, and validation shards verified by the sums in the publisher's plan."""
+    folder, expected = data_dir / "youtube8m", SUMS["youtube8m"][youtube.VOCABULARY]
+    if vocabulary_checksum(folder / youtube.VOCABULARY) != expected:
+        file = downloader.get(YOUTUBE_VOCABULARY, youtube.VOCABULARY)
+        verified = vocabulary_checksum(file) == expected
+        install(file, folder / youtube.VOCABULARY, YOUTUBE_VOCABULARY, verified=verified)
+        yield youtube.VOCABULARY
+    try:
+        plan = json.loads(downloader.get(YOUTUBE_PLAN, "plan.json").read_bytes())
+        shards = sorted(plan["files"].items())[:N_SHARDS]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ElmbenchError(f"{YOUTUBE_PLAN}: not a download plan") from None
+    for number, (published_name, md5) in enumerate(shards):
+        # The published names differ only in case, which some file systems ignore.
+        name, url = f"validate{number:04}.tfrecord", YOUTUBE_SHARDS + published_name
+        if not has_sum(folder / name, "md5", md5):
+            file = downloader.get(url, name)
+            install(file, folder / name, url, verified=has_sum(file, "md5", md5))
+            yield name
+
+
+FETCHERS: dict[str, Fetcher] = {
+    "keel": fetch_keel,
+    "mnist": fetch_mnist,
+    "cifar10": fetch_cifar10,
+    "youtube8m": fetch_youtube8m,
+}

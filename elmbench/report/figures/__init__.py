@@ -1,0 +1,49 @@
+"""Figures from stored results, by number or name."""
+
+import io
+import warnings
+from collections.abc import Callable
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from elmbench.report.figures import curves, data, ranks, searches, surfaces
+from elmbench.report.measures import Measure
+from elmbench.report.view import View
+
+Painter = Callable[[View, Measure, str], Figure]
+
+PAINTERS: dict[str, Painter] = {
+    "1": data.toy_problem,
+    "2": data.samples_and_histograms,
+    "3": searches.convergence,
+    "4": searches.first_populations,
+    "5": surfaces.confusion_matrices,
+    "confusion": surfaces.confusion_matrices,
+    "heatmap": surfaces.heat_maps,
+    "ranks": ranks.critical_difference,
+    "training-size": curves.by_training_size,
+    "threshold": curves.by_threshold,
+    "gate": curves.by_gate,
+}
+
+_STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a user's label is a dollar sign
+    "svg.hashsalt": "elmbench",
+}
+_NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def render(name: str, view: View, measure: Measure, rule: str, form: str) -> bytes:
+    """The picture as PNG, SVG or PDF. The same results give the same bytes."""
+    picture = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = PAINTERS[name](view, measure, rule)
+        figure.savefig(picture, format=form, dpi=130, metadata=_NO_DATE[form])
+    return picture.getvalue()

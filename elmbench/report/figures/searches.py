@@ -1,0 +1,70 @@
+"""Figures 3 and 4: how the weight searches converge, and how much their start matters."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from elmbench.errors import InputError
+from elmbench.report.figures.canvas import cell_name, finished_grids, panels, style
+from elmbench.report.measures import Measure
+from elmbench.report.paper import HEADINGS
+from elmbench.report.selection import mean_of_defined
+from elmbench.report.view import View
+
+MOST_PANELS, MOST_CURVES = 12, 8
+
+
+def _restarts(values: dict[str, list[Any]]) -> bool:
+    return len(values.get("restart", ())) > 1
+
+
+def convergence(view: View, measure: Measure, rule: str) -> Figure:
+    """DE's best fitness after each iteration."""
+    need = "runs of de-welm (elmbench run figures)"
+    grids = finished_grids(view, lambda _, values: "CR" in values and not _restarts(values), need)
+    shown = list(grids.items())[:MOST_PANELS]
+    caption = (
+        f"{view.title}DE-WELM's best Gmean on its validation half, which is part of the training "
+        f"rows, after each iteration; the mean over folds and seeds. {view.provenance()}"
+    )
+    figure, all_axes = panels(caption, len(shown))
+    for axes, (dataset, methods) in zip(all_axes, shown, strict=True):
+        cells = [(grid, cell) for grid in methods.values() for cell in range(grid.shape[-1])]
+        for index, (grid, cell) in enumerate(cells[:MOST_CURVES]):
+            histories = grid.chosen(np.full(grid.shape[:2], cell)).sequences("extra_history")
+            axes.plot(
+                100 * histories.mean(axis=(0, 1, 2)), label=cell_name(grid, cell), **style(index)
+            )
+        axes.set(title=dataset, xlabel="iteration", ylabel="Gmean (%)")
+    all_axes[0].legend()
+    return figure
+
+
+def first_populations(view: View, measure: Measure, rule: str) -> Figure:
+    """The test score for each first population, beside the methods that have none."""
+    need = "a search with several values of `restart` (elmbench run figures)"
+    datasets = list(finished_grids(view, lambda _, values: _restarts(values), need))[:MOST_PANELS]
+    grids = finished_grids(view, lambda dataset, _: dataset in datasets, need)
+    caption = (
+        f"{view.title}{measure.title} on the test folds from different first populations, which "
+        "the searches share; the hidden layer stays the same. A method with no random start is a "
+        f"level line. Nothing is selected. {view.provenance()}"
+    )
+    figure, all_axes = panels(caption, len(grids), (4.6, 3.3))
+    for axes, (dataset, methods) in zip(all_axes, grids.items(), strict=True):
+        for index, (method, grid) in enumerate(methods.items()):
+            scores = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
+            starts = grid.parameters.get("restart", [0])
+            if len(set(starts)) != len(scores):
+                raise InputError(f"this figure needs {method} to vary in nothing but `restart`")
+            name = view.results.methods[method].method
+            label = f"{HEADINGS.get(name, method)} ({cell_name(grid, 0)})"
+            if len(scores) > 1:
+                axes.plot(starts, scores, label=label, **style(index))
+                axes.set_xticks(starts)
+            else:
+                axes.axhline(scores[0], label=label, color=style(index)["color"], ls="--")
+        axes.set(title=dataset, xlabel="first population", ylabel=measure.title)
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure

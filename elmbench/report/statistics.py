@@ -1,0 +1,144 @@
+"""Ranks and significance tests. The text and the diagram both come from one `Comparison`."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+
+from elmbench.arrays import Floats
+from elmbench.errors import InputError
+from elmbench.report.measures import Measure
+from elmbench.report.scores import Scores
+from elmbench.report.selection import mean_of_defined
+from elmbench.report.view import View
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two methods, the better-ranked first. `p` has Holm's correction."""
+
+    first: str
+    second: str
+    wins: int
+    ties: int
+    losses: int
+    difference: float
+    raw_p: float
+    p: float
+
+    @property
+    def significant(self) -> bool:
+        """At the level `ALPHA`."""
+        return self.p < ALPHA
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Methods from best mean rank to worst, over `blocks` data sets or splits."""
+
+    methods: list[str]
+    ranks: list[float]
+    means: list[float]
+    blocks: int
+    unit: str
+    test: str
+    friedman: tuple[float, float] | None  # the statistic and its p-value
+    pairs: list[Pair]
+
+    def groups(self) -> list[tuple[int, int]]:
+        """The longest runs of methods, by position, within which no pair differs."""
+        differing = {(pair.first, pair.second) for pair in self.pairs if pair.significant}
+        groups: list[tuple[int, int]] = []
+        for start in range(len(self.methods)):
+            end = start
+            while end + 1 < len(self.methods) and not any(
+                (method, self.methods[end + 1]) in differing
+                for method in self.methods[start : end + 1]
+            ):
+                end += 1
+            if end > start and (not groups or end > groups[-1][1]):
+                groups.append((start, end))
+        return groups
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Holm's step-down adjustment."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    )
+    return [min(float(value), 1.0) for value in adjusted]
+
+
+def corrected_t_test(differences: Floats, test_over_train: float) -> float:
+    """Nadeau and Bengio's test, which allows for splits that share training rows."""
+    variance = differences.var(ddof=1) * (1 / len(differences) + test_over_train)
+    if variance == 0:
+        return float(differences.mean() == 0)
+    return float(2 * stats.t.sf(abs(differences.mean()) / np.sqrt(variance), len(differences) - 1))
+
+
+def compare(
+    matrix: Floats, methods: list[str], sign: int = 1, test_over_train: float | None = None
+) -> Comparison:
+    """Compare the columns. Rows are data sets or, with `test_over_train`, one data set's splits."""
+    merits = (sign * matrix).round(6)  # so that rounding noise is a tie
+    ranks = stats.rankdata(-merits, axis=1).mean(axis=0)
+    order = [int(index) for index in np.lexsort((-merits.mean(axis=0), ranks))]
+    indices = list(combinations(order, 2))
+    gaps = [(merits[:, a] - merits[:, b]).round(6) for a, b in indices]
+    if test_over_train is None:
+        raw = [float(stats.wilcoxon(gap[gap != 0]).pvalue) if gap.any() else 1.0 for gap in gaps]
+    else:
+        raw = [corrected_t_test(gap, test_over_train) for gap in gaps]
+    pairs = [
+        Pair(
+            first=methods[a],
+            second=methods[b],
+            wins=int((gap > 0).sum()),
+            ties=int((gap == 0).sum()),
+            losses=int((gap < 0).sum()),
+            difference=float(gap.mean()),
+            raw_p=raw_p,
+            p=p,
+        )
+        for (a, b), gap, raw_p, p in zip(indices, gaps, raw, holm(raw), strict=True)
+    ]
+    friedman = None
+    if test_over_train is None and len(methods) > 2 and any(gap.any() for gap in gaps):
+        result = stats.friedmanchisquare(*merits.T)
+        friedman = float(result.statistic), float(result.pvalue)
+    return Comparison(
+        methods=[methods[index] for index in order],
+        ranks=[float(ranks[index]) for index in order],
+        means=[float(matrix[:, index].mean()) for index in order],
+        blocks=len(matrix),
+        unit="data sets" if test_over_train is None else "splits",
+        test="Wilcoxon signed-rank test"
+        if test_over_train is None
+        else "corrected resampled t-test",
+        friedman=friedman,
+        pairs=pairs,
+    )
+
+
+def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
+    """Over the data sets that every method has; for a single data set, over its splits."""
+    scores, ratio = Scores.of(view, measure, rule), None
+    matrix = scores.matrix()
+    if len(view.datasets) == 1 and not np.isnan(matrix).any():
+        (dataset,) = view.datasets
+        by_split = [mean_of_defined(scores.runs[dataset, m], axis=0) for m in view.methods]
+        split = view.results.datasets[dataset].splits[0]
+        matrix, ratio = np.column_stack(by_split), sum(split.test) / sum(split.train)
+    matrix = matrix[~np.isnan(matrix).any(axis=1)]
+    if len(view.methods) < 2 or len(matrix) < 2:
+        raise InputError(
+            "a comparison needs two methods with results on two data sets, or on two splits of "
+            "one; narrow it with --method or --dataset"
+        )
+    return compare(matrix, list(map(view.heading, view.methods)), measure.sign, ratio)

@@ -1,0 +1,70 @@
+"""A comparison of methods as tables and a verdict in words."""
+
+from elmbench.errors import listing
+from elmbench.report.measures import Measure
+from elmbench.report.statistics import ALPHA, Comparison, Pair, comparison_of
+from elmbench.report.table import Table, number
+from elmbench.report.view import View
+
+
+def statistics_tables(view: View, measure: Measure, rule: str) -> list[Table]:
+    """The pairwise tests with their verdict, and the mean ranks."""
+    found = comparison_of(view, measure, rule)
+    over = f"over {found.blocks} {found.unit}"
+    context = f"{view.selection(rule)} {view.provenance()}"
+    notes = []
+    if found.unit == "data sets" and found.blocks < len(view.datasets):
+        notes.append(f"Only {found.blocks} of {len(view.datasets)} data sets have every method.")
+    pairs = Table(
+        f"{view.title}Pairwise comparison of {measure.name} {over}: two-sided {found.test} with "
+        f"Holm's correction. Wins and the mean gain are the first method's. {context}",
+        ["first", "second", "wins", "ties", "losses", "gain", "p", "Holm p", "significant"],
+        [_pair_row(pair, measure.digits) for pair in found.pairs],
+        notes=[*notes, *_warnings(found, rule), verdict(found)],
+        text_columns=2,
+    )
+    if found.friedman:
+        notes.append("Friedman's test: χ² = {:.2f}, p = {:.2g}.".format(*found.friedman))
+    ranks = Table(
+        f"{view.title}Mean ranks by {measure.name} {over}; 1 is best. {context}",
+        ["method", "mean rank", "mean"],
+        [
+            [method, number(rank), number(mean, measure.digits)]
+            for method, rank, mean in zip(found.methods, found.ranks, found.means, strict=True)
+        ],
+        notes=notes,
+    )
+    return [pairs, ranks]
+
+
+def _pair_row(pair: Pair, digits: int) -> list[str]:
+    return [
+        *(pair.first, pair.second, str(pair.wins), str(pair.ties), str(pair.losses)),
+        number(pair.difference, digits, signed=True),
+        *(f"{pair.raw_p:.2g}", f"{pair.p:.2g}", "yes" if pair.significant else "no"),
+    ]
+
+
+def verdict(found: Comparison) -> str:
+    """Where the best-ranked method stands."""
+    best = found.methods[0]
+    standings: dict[str, list[str]] = {}
+    for pair in (pair for pair in found.pairs if pair.first == best):
+        ahead = pair.wins > pair.losses if found.unit == "data sets" else pair.difference > 0
+        standing = "significantly better than" if ahead else "significantly worse than"
+        standing = standing if pair.significant else "not significantly different from"
+        standings.setdefault(standing, []).append(pair.second)
+    parts = (f"{standing} {listing(methods, 100)}" for standing, methods in standings.items())
+    return f"Verdict at the {ALPHA:.0%} level: {best} ranks first. It is {'; and '.join(parts)}."
+
+
+def _warnings(found: Comparison, rule: str) -> list[str]:
+    warnings = []
+    if found.unit == "data sets" and len(found.pairs) * 2.0 ** (1 - found.blocks) >= ALPHA:
+        warnings.append(
+            f"With {found.blocks} data sets no difference can be significant; add data sets, "
+            "or test one over its splits with --dataset NAME."
+        )
+    if rule != "validated":
+        warnings.append("This rule chooses on test data, which favours the larger grids.")
+    return warnings
