@@ -7,18 +7,18 @@ from common import SEEDS, SETS, first_fold, grid_of, introduce, prepared, show
 from joblib import Parallel, delayed
 from scipy.linalg import svd
 
-from elmbench.arrays import Bools, Floats
+from elmbench import metrics
+from elmbench.arrays import Bools, Floats, Ints
 from elmbench.methods.de_welm import DEWELM
 from elmbench.methods.layered import FULL_GRID
 from elmbench.methods.pso_welm import PSOWELM
 from elmbench.methods.search import SearchProblem, SearchSpace, WeightSearch
 from elmbench.methods.weighting import class_weights
 from elmbench.solver import Population, decode, encode
-from elmbench.solver.population import Hopeless
 
 DATA_SETS = (*SETS, "haberman", "ecoli4", "pageblocks")
 SWEEP_SIZES = (10, 50, 120, 260, 500, 1000)
-BANDS = {"2^-18 to 2^6": 6, "2^8 to 2^30": 30, "2^32 to 2^50": 50}
+BANDS = {"2^-18 to 2^6": 6, "2^8 to 2^12": 12, "2^14 to 2^50": 50}
 
 Tally = dict[tuple[str, str], Counter[str]]
 
@@ -55,6 +55,12 @@ def check_sweeps(name: str, tally: Tally) -> None:
                 tally["sweep", band(C)].update(rows=wrong.size, wrong=int(wrong.sum()))
 
 
+def gmean(hits: Bools, labels: Ints) -> float:
+    n_classes = labels.max() + 1
+    answers = np.where(hits, labels, (labels + 1) % n_classes)
+    return float(metrics.gmean(metrics.confusion(labels, answers, n_classes)))
+
+
 class Audited:
     """A judge whose answers for two candidates a generation are checked."""
 
@@ -62,9 +68,8 @@ class Audited:
         self.population, self.judge, self.C, self.tally = population, population.at(C), C, tally
         self.rng = np.random.default_rng(0)
 
-    def hits(self, weights: Floats, hopeless: Hopeless) -> Bools:
-        hits = self.judge.hits(weights, hopeless)
-        given_up = hopeless(hits, np.arange(len(hits)))
+    def hits(self, weights: Floats, wanted: Floats) -> Bools:
+        hits = self.judge.hits(weights, wanted)
         ridge, labels = self.population.ridge, self.population.scored_labels
         for k in self.rng.choice(len(weights), 2, replace=False):
             if ridge.H.shape[1] > 200:  # an SVD each would take an hour
@@ -74,8 +79,8 @@ class Audited:
                     ridge.H, ridge.T, weights[k], ridge.H[: len(labels)], [self.C]
                 )
                 exact = decode(outputs[0]) == labels
-            if given_up[k]:
-                mistaken = not hopeless(exact[None], np.array([k]))[0]
+            if gmean(hits[k], labels) < wanted[k]:
+                mistaken = gmean(exact, labels) >= wanted[k]
                 self.tally.update(dropped=1, wrongly_dropped=int(mistaken))
             else:
                 self.tally.update(rows=len(exact), wrong=int((hits[k] != exact).sum()))
@@ -86,7 +91,8 @@ def check_searches(name: str, tally: Tally) -> None:
     train, _ = prepared(first_fold(name))
     cells: list[WeightSearch] = [c for block in grid_of("de-welm").blocks for c in block.cells]
     cells += [PSOWELM(C=C, l=l, iterations=5) for l in (30, 110) for C in FULL_GRID["C"]]
-    cells += [PSOWELM(C=2.0**power, l=510, iterations=5) for power in (-18, 8, 12, 16)]
+    cells += [PSOWELM(C=2.0**power, l=510, iterations=5) for power in (-18, 16)]
+    cells += [PSOWELM(C=2.0**p, l=l) for p in (6, 8, 10, 12) for l in (10, 50, 510)]
     spaces = {l: SearchSpace.of(train, DEWELM(C=1, l=l).layer(train)) for l in {c.l for c in cells}}
     for cell in cells:
         problem = SearchProblem(spaces[cell.l], cell)

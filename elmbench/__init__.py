@@ -8,14 +8,18 @@ from elmbench.version import __version__
 if TYPE_CHECKING:
     from elmbench.estimators import (
         BWELMClassifier,
+        CSDELMClassifier,
         DEWELMClassifier,
+        EASRCClassifier,
         PSOWELMClassifier,
         WELMClassifier,
     )
 
 __all__ = [
     "BWELMClassifier",
+    "CSDELMClassifier",
     "DEWELMClassifier",
+    "EASRCClassifier",
     "PSOWELMClassifier",
     "WELMClassifier",
     "__version__",

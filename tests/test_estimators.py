@@ -11,8 +11,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import blobs
 
 import elmbench
-from elmbench import DEWELMClassifier, WELMClassifier
-from elmbench.estimators import weighted
+from elmbench import CSDELMClassifier, DEWELMClassifier, WELMClassifier
+from elmbench.estimators import companions, weighted
 
 SMALL = {"population": 6, "iterations": 2, "rounds": 3, "members": 10, "n_hidden": 30}
 NAMES = [name for name in elmbench.__all__ if name.endswith("Classifier")]
@@ -74,6 +74,25 @@ def test_bad_arguments_are_named(arguments, message):
         WELMClassifier(**arguments).fit(*blobs())
 
 
-def test_docstring_example():
-    failed, attempted = doctest.testmod(weighted)
+def test_costs_by_label_and_rejection():
+    X, y = blobs((100, 100))
+    labels = np.array(["healthy", "ill"])[y]
+
+    def model(**options):
+        return CSDELMClassifier(10, 30, random_state=0, **options).fit(X, labels)
+
+    wary, careless = ({a: {b: 20}} for a, b in (("ill", "healthy"), ("healthy", "ill")))
+    assert (model(costs=wary).predict(X) == "ill").sum() > (
+        model(costs=careless).predict(X) == "ill"
+    ).sum()
+    doubting = model(costs=wary, reject="cost", reject_label="unsure")
+    assert 0 < doubting.rejected(X).mean() < 1
+    assert np.array_equal(doubting.predict(X) == "unsure", doubting.rejected(X))
+    with pytest.raises(ValueError, match="did you mean 'ill'"):
+        model(costs={"il": {"healthy": 2}})
+
+
+@pytest.mark.parametrize("module", [weighted, companions])
+def test_docstring_examples(module):
+    failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)

@@ -1,6 +1,14 @@
 """The methods as scikit-learn estimators. They call the same code as the runner."""
 
+from elmbench.estimators.companions import CSDELMClassifier, EASRCClassifier
 from elmbench.estimators.searched import DEWELMClassifier, PSOWELMClassifier
 from elmbench.estimators.weighted import BWELMClassifier, WELMClassifier
 
-__all__ = ["BWELMClassifier", "DEWELMClassifier", "PSOWELMClassifier", "WELMClassifier"]
+__all__ = [
+    "BWELMClassifier",
+    "CSDELMClassifier",
+    "DEWELMClassifier",
+    "EASRCClassifier",
+    "PSOWELMClassifier",
+    "WELMClassifier",
+]

@@ -95,6 +95,7 @@ class DataEntry(DataDefaults):
     test_rows: Count | None = None
     network: Network | None = None
     optional: bool = False
+    instead_of: Text | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -119,6 +120,7 @@ class Config(DataDefaults):
     keel_source: Literal["auto", "official", "packaged"] = "auto"
     select_by: Literal["gmean", "accuracy", "balanced-accuracy", "f1", "mcc", "cost"] = "gmean"
     keep_predictions: bool = False
+    notes: Names = []
 
     @field_validator("name")
     @classmethod

@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+import warnings
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -60,9 +61,20 @@ def attempt(job: Job, fold: Fold) -> str | Failure:
         if job.origin.code() != job.code:
             return Failure("the worker's code for this method differs from the runner's")
         _pin_threads(len(sys.modules))
+        warnings.showwarning = _show_warning
         return execute(job, fold)
     except (Exception, SystemExit) as error:
         return Failure(describe(error), traceback.format_exc())
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    _say_once(" ".join(str(message).split()))
+
+
+@cache
+def _say_once(message: str) -> None:
+    # A method may warn in each of thousands of fits.
+    print(f"\nWarning: {message}", file=sys.stderr)
 
 
 @cache

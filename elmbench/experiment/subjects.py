@@ -17,7 +17,7 @@ from elmbench.datasets.text import COMPRESSED_SUFFIXES
 from elmbench.errors import InputError, MissingInputError, listing, unknown
 from elmbench.experiment.config import ConfigFile, Costs, DataEntry, Network, Splitting
 from elmbench.methods import Shape
-from elmbench.methods.costs import default_costs
+from elmbench.methods.costs import costs_by_label, default_costs
 from elmbench.networks import require_torch
 from elmbench.seeds import Seeds
 
@@ -49,9 +49,19 @@ def load_subjects(file: ConfigFile, data_dir: Path) -> tuple[list[Subject], list
         for index, entry in enumerate(file.config.datasets)
         for name in (GROUPS.get(entry.name or "") if not entry.path else None) or [entry.name]
     ]
+    optional = {
+        entry.label or entry.name or entry.path or "" for _, entry in entries if entry.optional
+    }
+    for index, entry in entries:
+        if entry.instead_of and entry.instead_of not in optional:
+            cause = unknown("optional data set", entry.instead_of, optional)
+            raise file.document.error(("datasets", index, "instead_of"), cause)
     catalogue, notes = _choose_catalogue(file, [entry for _, entry in entries], data_dir)
     subjects: dict[str, Subject] = {}
+    left_out: set[str] = set()
     for index, entry in entries:
+        if entry.instead_of and entry.instead_of not in left_out:
+            continue
         try:
             for subject in _subjects_of(entry, file, catalogue):
                 name = subject.benchmark.name
@@ -61,12 +71,15 @@ def load_subjects(file: ConfigFile, data_dir: Path) -> tuple[list[Subject], list
             if not entry.optional:
                 message = str(file.document.error(("datasets", index), str(error)))
                 raise MissingInputError(message) from None
-            notes.append(f"left out {entry.label or entry.name or entry.path}: {error}")
+            name = entry.label or entry.name or entry.path or ""
+            if name not in left_out:
+                notes.append(f"left out {name}: {error}")
+            left_out.add(name)
         except InputError as error:
             raise file.document.error(("datasets", index), str(error)) from None
     if not subjects:
         raise MissingInputError(f"{file.document.file}: no data set is available; {notes[-1]}")
-    return list(subjects.values()), notes
+    return list(subjects.values()), [*file.config.notes, *notes]
 
 
 def _choose_catalogue(
@@ -92,8 +105,12 @@ def _subjects_of(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> It
     if not benchmark.name.isprintable() or benchmark.name == "average":
         raise InputError(f"{benchmark.name!r} cannot name a row of a table; give it a `label`")
     costs = _cost_matrix(entry.costs or config.costs, benchmark)
-    for rows in entry.train_rows or (None,):
-        checked = _checked(_thinned(benchmark, rows, entry.test_rows), config.inner_folds)
+    sizes = entry.train_rows or (None,)
+    for rows in sizes:
+        variant = _thinned(benchmark, rows, entry.test_rows)
+        if len(sizes) > 1:
+            variant = replace(variant, name=f"{benchmark.name}@{rows}")
+        checked = _checked(variant, config.inner_folds)
         yield Subject(checked, costs, entry.select_features or config.select_features)
 
 
@@ -170,9 +187,8 @@ def _thinned(benchmark: Benchmark, train_rows: int | None, test_rows: int | None
         Split(sample(split.train, train_rows, fold), sample(split.test, test_rows, fold))
         for fold, split in enumerate(benchmark.splits, 1)
     )
-    name = f"{benchmark.name}@{train_rows}" if train_rows else benchmark.name
     exhibit = None if test_rows else benchmark.exhibit
-    return replace(benchmark, name=name, splits=smaller, exhibit=exhibit)
+    return replace(benchmark, splits=smaller, exhibit=exhibit)
 
 
 def _checked(benchmark: Benchmark, inner_folds: int) -> Benchmark:
@@ -206,15 +222,4 @@ def _cost_matrix(costs: Costs | None, benchmark: Benchmark) -> Floats | None:
     if costs.matrix is None:
         sizes = np.array(data.counts(np.concatenate([first.train, first.test])))
         return default_costs(sizes, costs.rejection)
-    matrix = np.column_stack(
-        [1 - np.eye(len(data.classes)), np.full(len(data.classes), costs.rejection)]
-    )
-    for true, row in costs.matrix.items():
-        for label in (true, *row):
-            if label not in data.classes:
-                raise InputError(
-                    f"costs for {benchmark.name}: {unknown('class', label, data.classes)}"
-                )
-        for predicted, cost in row.items():
-            matrix[data.classes.index(true), data.classes.index(predicted)] = cost
-    return matrix
+    return costs_by_label(data.classes, costs.matrix, costs.rejection)

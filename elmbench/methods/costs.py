@@ -1,8 +1,16 @@
 """Cost matrices: (true class, predicted class), with a last column for rejection."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
+from elmbench.errors import InputError, unknown
+from elmbench.methods.base import TrainingSet
+from elmbench.metrics import REJECT
+
+Rejection = Literal["none", "margin", "cost"]
 
 RARE_CLASS_COST = 5.0
 REJECTION_COST = 0.2
@@ -13,3 +21,41 @@ def default_costs(sizes: Ints, rejection: float = REJECTION_COST) -> Floats:
     errors = 1 - np.eye(len(sizes))
     errors[np.argmin(sizes)] *= RARE_CLASS_COST
     return np.column_stack([errors, np.full(len(sizes), rejection)])
+
+
+def least_cost(shares: Floats, costs: Floats, rule: Rejection = "none", delta: float = 0) -> Ints:
+    """For each row of class probabilities, the answer with the least expected cost, or REJECT.
+
+    The rule "margin" rejects when the two largest shares differ by less than `delta`. The rule
+    "cost" rejects when that is expected to cost less than any class.
+    """
+    # Rounded, since shares of votes often land exactly on a boundary.
+    risks = (shares @ costs).round(12)
+    # A tie goes to the class that costs most to miss, and then to the lowest index.
+    order = np.argsort(-costs[:, :-1].sum(axis=1), kind="stable")
+    answers = order[risks[:, order].argmin(axis=1)]
+    if rule == "margin":
+        second, first = np.sort(shares, axis=1)[:, -2:].T
+        answers[(first - second).round(12) < delta] = REJECT
+    elif rule == "cost":
+        answers[risks[:, -1] < risks[:, :-1].min(axis=1)] = REJECT
+    return answers
+
+
+def costs_of(train: TrainingSet) -> Floats:
+    """The experiment's costs, or the defaults for the training rows' classes."""
+    return default_costs(np.bincount(train.y)) if train.costs is None else train.costs
+
+
+def costs_by_label(
+    classes: Sequence[Any], matrix: Mapping[Any, Mapping[Any, float]], rejection: float
+) -> Floats:
+    """From `matrix[true][predicted]`. Errors left out cost 1, and right answers 0."""
+    costs = np.column_stack([1 - np.eye(len(classes)), np.full(len(classes), rejection)])
+    for true, row in matrix.items():
+        for label in (true, *row):
+            if label not in classes:
+                raise InputError(f"costs: {unknown('class', label, map(str, classes))}")
+        for predicted, cost in row.items():
+            costs[classes.index(true), classes.index(predicted)] = cost
+    return costs

@@ -32,7 +32,7 @@ class PSOWELM(WeightSearch):
                 break  # nothing can improve on it
             u1, u2 = _uniform((2, *x.shape), rng)
             x, v = move(x, v, own, best, self.inertia(iteration), self.c1 * u1, self.c2 * u2)
-            errors = problem.errors(x, ceilings=np.nextafter(own_errors, -1))
+            errors = problem.errors(x, ceilings=own_errors - 1e-10)
             better = errors < own_errors
             own[better], own_errors[better] = x[better], errors[better]
             if errors.min() < best_error:

@@ -14,7 +14,7 @@ from elmbench.methods.layered import Regularised, direct_flops
 from elmbench.methods.models import Network
 from elmbench.methods.weighting import class_weights
 from elmbench.solver import HiddenLayer, Population, decode
-from elmbench.solver.population import BATCH_FLOATS
+from elmbench.solver.population import BATCH_FLOATS, LARGEST_SCALE
 
 FitOn = Literal["all", "rest", "validation"]
 
@@ -76,13 +76,12 @@ class SearchProblem:
             raise ValueError(f"weights must be (candidates, {len(self.y)}), got {weights.shape}")
         if not (weights.min() >= 0 and np.isfinite(weights.max())):
             raise ValueError("weights must be finite and not negative")
-        limits = np.broadcast_to(np.inf if ceilings is None else ceilings, len(weights))
-        # At an error of 1 some class is surely all wrong, and no doubtful row can change that.
-        bars = np.minimum(limits, np.nextafter(1.0, 0.0))
+        limits = np.full(len(weights), np.inf if ceilings is None else ceilings)
+        # A Gmean that is surely 0 is known exactly, whatever rows are still in doubt.
+        wanted = np.maximum(1 - limits - 1e-12, 1e-300)
         if self._fitted_rows is not None:
             weights = weights * self._fitted_rows
-        hits = self._judge.hits(weights, lambda possible, who: self._error(possible) > bars[who])
-        errors = self._error(hits)
+        errors = self._error(self._judge.hits(weights, wanted))
         errors[errors > limits] = np.inf
         self.fits += len(weights)
         self.history.append(max([1 - float(errors.min()), 0.0, *self.history[-1:]]))
@@ -171,7 +170,9 @@ class WeightSearch(Regularised):
             steps = 2 + 2 * cell.C**0.25
             iterative = steps * (n * shape.outputs * (2 * kept + 60) + 1e5)
             direct = direct_flops(shape, l) + 1e6
-            flops += direct + cell.planned_fits() * (direct if cell.C > 2**16 else iterative)
+            flops += direct + cell.planned_fits() * (
+                direct if cell.C > 2 * LARGEST_SCALE else iterative
+            )
         return flops / FLOPS
 
     @classmethod

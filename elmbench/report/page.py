@@ -58,7 +58,8 @@ def _sections(request: Request, view: View) -> Iterator[tuple[str, str]]:
 
     def plot(name: str) -> str:
         rule = request.rules(view)[-1]  # validated, if it was run
-        picture = base64.b64encode(render(name, view, request.measure(name), rule, "png")).decode()
+        shown = replace(request, figure=name).view() if name == "training-size" else view
+        picture = base64.b64encode(render(name, shown, request.measure(name), rule, "png")).decode()
         return f'<figure><img alt="{_PLOTS[name]}" src="data:image/png;base64,{picture}"></figure>'
 
     yield "Results", tables(compare=request.compare, stats=False)

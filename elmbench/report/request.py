@@ -54,6 +54,12 @@ class Request:
         if self.figure in paper.FIGURES:
             view = replace(view, title=f"Figure {self.figure}. ")
         datasets = _narrowed(view.datasets, self.datasets, "data set")
+        # Smaller copies of a data set would count it several times in averages and tests.
+        copies = [d for d in datasets if "@" in d and d.rpartition("@")[0] in datasets]
+        if copies and not self.datasets and self.figure != "training-size":
+            datasets = [dataset for dataset in datasets if dataset not in copies]
+            remark = f"For {listing(copies, 2)}, use --dataset or --figure training-size."
+            view = replace(view, remarks=(*view.remarks, remark))
         run = [m for m in view.methods if any((d, m) in results.sources for d in datasets)]
         methods = _narrowed(run, self.methods, "method")
         datasets = [d for d in datasets if any((d, m) in results.sources for m in methods)]

@@ -80,7 +80,10 @@ class View:
         data = [
             f"{d}: {'; '.join(n)}" for d in self.datasets if (n := self.results.datasets[d].notes)
         ]
-        return [*self.remarks, *(f"{note}." for note in dict.fromkeys(plans + data))]
+        return [
+            *self.remarks,
+            *(note.removesuffix(".") + "." for note in dict.fromkeys(plans + data)),
+        ]
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,12 +1,25 @@
 """The linear algebra behind every ELM fit: arrays in, arrays out.
 
-Each path solves Eq. 7 of Ri et al. (2018), β = (I/C + HᵀWH)⁻¹HᵀWT.
+All but `lasso` solve Eq. 7 of Ri et al. (2018), β = (I/C + HᵀWH)⁻¹HᵀWT.
 """
 
 from elmbench.solver.hidden import HiddenLayer
+from elmbench.solver.lasso import lasso
+from elmbench.solver.leave_one_out import LeaveOneOut
 from elmbench.solver.population import Population
-from elmbench.solver.ridge import Ridge, solve
+from elmbench.solver.ridge import Ridge, pseudoinverse_solve, solve
 from elmbench.solver.sweep import sweep
 from elmbench.solver.targets import decode, encode
 
-__all__ = ["HiddenLayer", "Population", "Ridge", "decode", "encode", "solve", "sweep"]
+__all__ = [
+    "HiddenLayer",
+    "LeaveOneOut",
+    "Population",
+    "Ridge",
+    "decode",
+    "encode",
+    "lasso",
+    "pseudoinverse_solve",
+    "solve",
+    "sweep",
+]

@@ -2,108 +2,96 @@
 
 import numpy as np
 
-from elmbench.arrays import Bools, Floats
+from elmbench.arrays import Bools, Floats, Ints
+from elmbench.solver import kernels
 from elmbench.solver.spectrum import Spectrum
+
+MAX_STEPS = 60
 
 # The three parts of the error estimate; benchmarks/agreement.py measures the labels they give.
 RESIDUAL_SAFETY = 1.25
 TAIL_SIGMAS = 3.0
 ROUNDING = 1e-5  # float32's error in an output of size 1, with room to spare
 
-_TINY = np.float32(1e-35)  # keeps 0/0 out of a system that is already solved
-
 
 class Batch:
     """Systems in step. Arrays are (candidate, column of T, row or direction), in float32."""
 
     def __init__(
-        self, spectrum: Spectrum, a: Floats, targets: Floats, start: Floats, cut: float
+        self,
+        spectrum: Spectrum,
+        a: Floats,
+        scales: Floats,
+        targets: Floats,
+        start: Floats,
+        cut: float,
     ) -> None:
         """Begin at `start`, one for all or one each, in the directions that `cut` leaves."""
-        scales = a.mean(axis=1)
         rank = spectrum.rank(float(scales.max()), cut)
-        self._Zt, self._n_scored = spectrum.Zt[:rank], spectrum.n_scored
-        self._a = a[:, None, :]
+        self._Zt, self._a = spectrum.Zt[:rank], a
         self.flops = 0
+        shape = len(a), len(targets)
+        self.x: Floats = np.empty((*shape, rank), np.float32)
+        self._outputs = np.empty((*shape, spectrum.n_scored), np.float32)
+        self._weighted = errors = np.empty((*shape, a.shape[1]), np.float32)
+        start = np.ascontiguousarray(start[:, :, :rank])
+        fitted = self._product(start, self._Zt)
+        kernels.begin(a, targets, start, fitted, self.x, self._outputs, errors)
 
-        # The best multiple of the start is never worse than zero, whatever the weights' scale.
-        start = start[:, :, :rank]
-        outputs = self._forward(start)
-        weighted = self._a * outputs
-        size = np.vecdot(start, start) + np.vecdot(weighted, outputs) + _TINY
-        multiple = (np.vecdot(weighted, targets) / size)[..., None]
-        self.x: Floats = multiple * start
-        self.outputs: Floats = multiple * outputs[:, :, : self._n_scored]
-        weighted *= multiple
-        errors = self._a * targets - weighted
-
-        inverse, self._reach, amplification = spectrum.references(scales)
-        self._inverse = inverse[:, None, :rank]
-        self._residual = self._backward(errors) - self.x
-        self._direction = self._residual * self._inverse
-        self._size = np.vecdot(self._residual, self._direction)
+        self._inverses, self._reach, amplification = spectrum.references(scales, rank)
+        self._residuals = self._product(errors, self._Zt.T) - self.x
+        self._directions = self._residuals * self._inverses[:, None, :]
+        self._sizes = np.vecdot(self._residuals, self._directions)
         self._longest_step = np.ones(len(a), np.float32)
 
+        # The error from dropped directions and from rounding, which no further step removes.
         typical_error = np.sqrt(np.vecdot(errors, errors).max(axis=1) / a.shape[1])
-        typical_output = np.minimum(1, scales * np.float32(spectrum.energies[0]))
-        #: The error from dropped directions and rounding, which no further step removes.
-        self.floor: Floats = (TAIL_SIGMAS * typical_error)[:, None] * spectrum.tail(rank)
-        self.floor += (ROUNDING * typical_output)[:, None]
-        self.floor *= amplification
+        typical_output = np.minimum(1, scales * spectrum.energies[0], dtype=np.float32)
+        self._floor = (TAIL_SIGMAS * typical_error)[:, None] * spectrum.tail(rank)
+        self._floor += (ROUNDING * typical_output)[:, None]
+        self._floor *= amplification
 
-    @property
-    def step_flops(self) -> int:
-        """What one step costs a single system."""
-        return 4 * self._Zt.size
+    def settle(self, labels: Ints, wanted: Floats) -> tuple[Bools, Bools]:
+        """Iterate until each candidate is settled or stuck. Return the hits, and who is settled.
 
-    def step(self) -> None:
-        """Advance every system by one iteration."""
-        direction = self._direction
-        moved = self._forward(direction)
-        image = self._backward(self._a * moved)
-        image += direction
-        length = self._size / (np.vecdot(direction, image) + _TINY)
-        np.maximum(self._longest_step, length.max(axis=1), out=self._longest_step)
-        length = length[..., None]
-        self.x += length * direction
-        self.outputs += length * moved[:, :, : self._n_scored]
-        image *= length
-        self._residual -= image
-        preconditioned = self._residual * self._inverse
-        size = np.vecdot(self._residual, preconditioned)
-        direction *= (size / (self._size + _TINY))[..., None]
-        direction += preconditioned
-        self._size = size
+        A candidate is settled once no row is in doubt, or its Gmean cannot reach `wanted`.
+        """
+        hits = np.empty((len(wanted), len(labels)), dtype=bool)
+        settled = np.zeros(len(wanted), dtype=bool)
+        who: Ints = np.arange(len(wanted))
+        for _ in range(MAX_STEPS):
+            self._step(who)
+            # A long step reveals a small eigenvalue, along which the residual hides more error.
+            size = self._sizes[:, 0] if self._sizes.shape[1] == 1 else self._sizes.max(axis=1)
+            residual = RESIDUAL_SAFETY * self._longest_step * np.sqrt(size)
+            who = kernels.sift(
+                who,
+                self._outputs,
+                labels,
+                residual,
+                self._reach,
+                self._floor,
+                wanted,
+                hits,
+                settled,
+            )
+            if not len(who):
+                break
+        return hits, settled
 
-    def error(self) -> Floats:
-        """An estimate from above of the error in each scored output, as (candidate, row)."""
-        # A long step reveals a small eigenvalue, along which the residual understates the error.
-        residual = RESIDUAL_SAFETY * self._longest_step * np.sqrt(self._size.max(axis=1))
-        error: Floats = self._reach * residual[:, None]
-        error += self.floor
-        return error
-
-    def keep(self, wanted: Bools) -> None:
-        """Drop all other candidates."""
-        rows = wanted.nonzero()[0]
-        for name in _PER_CANDIDATE:
-            setattr(self, name, getattr(self, name).take(rows, axis=0))
-
-    def _forward(self, x: Floats) -> Floats:
-        return self._product(x, self._Zt)
-
-    def _backward(self, rows: Floats) -> Floats:
-        return self._product(rows, self._Zt.T)
+    def _step(self, who: Ints) -> None:
+        moved = self._product(self._directions.take(who, axis=0), self._Zt)
+        weighted = self._weighted[: len(who)]
+        kernels.weigh(who, self._a, moved, weighted)
+        image = self._product(weighted, self._Zt.T)
+        kernels.advance(
+            *(who, moved, image, self._inverses, self.x, self._outputs),
+            *(self._residuals, self._directions, self._sizes, self._longest_step),
+        )
 
     def _product(self, stack: Floats, matrix: Floats) -> Floats:
-        flat = stack.reshape(-1, stack.shape[2])
-        self.flops += 2 * len(flat) * matrix.size
+        count, columns, length = stack.shape
+        self.flops += 2 * count * columns * matrix.size
         # A matrix product first copies `matrix`, which a few vector products do not repay.
-        product = flat[:, None] @ matrix if len(flat) <= 6 else flat @ matrix
-        return product.reshape(*stack.shape[:2], -1)
-
-
-_PER_CANDIDATE = (
-    *("x", "outputs", "floor", "_a", "_reach", "_inverse"),
-    *("_residual", "_direction", "_size", "_longest_step"),
-)
+        flat = stack.reshape((-1, 1, length) if count * columns <= 6 else (-1, length))
+        return (flat @ matrix).reshape(count, columns, -1)

@@ -7,7 +7,6 @@ directly in float64.
 """
 
 from collections import Counter
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -19,14 +18,11 @@ from elmbench.solver.ridge import Ridge
 from elmbench.solver.spectrum import Spectrum
 from elmbench.solver.targets import decode, encode
 
-#: Given the rows that some candidates may still get right, and those candidates' indices,
-#: says which of them are of no further interest.
-Hopeless = Callable[[Bools, Ints], Bools]
-
-CUTS = (2e-3, 1e-6)  # a coarse pass settles most candidates, and a fine one nearly all the rest
-MAX_STEPS = 60
+CUTS = (3e-2, 1e-3, 1e-6)  # the coarsest pass settles most candidates; each hands on the rest
 SMALLEST_CONDITION = 1e-8  # below this, float32 products of the outputs underflow
-CHEAP_STEP = 100_000  # flops below which a step costs less than a look at the margins
+# Beyond this C·mean(w), a few rows that lose their weight can open a direction so flat that the
+# iteration never sees it, and the error estimate fails.
+LARGEST_SCALE = 2.0**12
 BATCH_FLOATS = 2**24  # caps each array of a batch at 64 MB
 
 
@@ -63,76 +59,41 @@ class Judge:
     def __init__(self, population: Population, C: float) -> None:
         self._population, self._C = population, C
         self._targets = np.ascontiguousarray(population.ridge.T.T, dtype=np.float32)
+        self._labels = population.scored_labels.astype(np.int32)
         self._shape = (len(self._targets), min(population.ridge.H.shape))
         self._start: Floats = np.zeros((1, *self._shape), np.float32)
 
-    def hits(self, weights: Floats, hopeless: Hopeless | None = None) -> Bools:
+    def hits(self, weights: Floats, wanted: Floats | None = None) -> Bools:
         """For each row of `weights`, which scored rows its fit classifies rightly.
 
-        A candidate that `hopeless` gives up keeps its doubtful rows counted as right.
+        A candidate whose Gmean is sure to be below `wanted` is given up early, with its doubtful
+        rows counted as right.
         """
         population = self._population
-        hits = np.empty((len(weights), len(population.scored_labels)), dtype=bool)
-        means = weights.mean(axis=1).astype(np.float64)
-        condition = self._C * means * population.spectrum.energies[0]
-        pending = (condition >= SMALLEST_CONDITION) & (condition <= CHOLESKY_LIMIT)
+        wanted = np.zeros(len(weights)) if wanted is None else wanted
+        a = np.multiply(weights, self._C, dtype=np.float32, order="C")
+        scales = a.sum(axis=1).astype(np.float64) / a.shape[1]
+        condition = scales * population.spectrum.energies[0]
+        tame = (condition >= SMALLEST_CONDITION) & (condition <= CHOLESKY_LIMIT)
+        tame &= scales <= LARGEST_SCALE
+        hits = np.empty((len(weights), len(self._labels)), dtype=bool)
         settled = np.zeros(len(weights), dtype=bool)
         solutions = np.zeros((len(weights), *self._shape), np.float32)
         most = max(1, BATCH_FLOATS // self._targets.size)
         for cut in CUTS:
-            waiting = np.flatnonzero(pending & ~settled)
+            waiting = (tame & ~settled).nonzero()[0]
             for first in range(0, len(waiting), most):
                 rows = waiting[first : first + most]
-                a = np.multiply(weights[rows], self._C, dtype=np.float32)
                 start = self._start if cut == CUTS[0] else solutions[rows]
-                batch = Batch(population.spectrum, a, self._targets, start, cut)
-                self._settle(batch, rows, hopeless, hits, settled, solutions)
+                batch = Batch(population.spectrum, a[rows], scales[rows], self._targets, start, cut)
+                hits[rows], settled[rows] = batch.settle(self._labels, wanted[rows])
+                solutions[rows, :, : batch.x.shape[2]] = batch.x
                 population.work["flops"] += batch.flops
         if settled.any():
             self._start = solutions[settled].mean(axis=0, keepdims=True)
-        direct = np.flatnonzero(~settled)
+        direct = (~settled).nonzero()[0]
         for candidate in direct:
             hits[candidate] = population.exact_hits(weights[candidate], self._C)
         population.work["candidates"] += len(weights)
         population.work["direct"] += len(direct)
         return hits
-
-    def _settle(
-        self,
-        batch: Batch,
-        rows: Ints,
-        hopeless: Hopeless | None,
-        hits: Bools,
-        settled: Bools,
-        solutions: Floats,
-    ) -> None:
-        """Iterate until each candidate is settled or stuck, filling in the last three arrays."""
-        stride = 2 if batch.step_flops < CHEAP_STEP else 1
-        for steps in range(stride, MAX_STEPS + 1, stride):
-            for _ in range(stride):
-                batch.step()
-            margins, error = self._margins(batch.outputs), batch.error()
-            possible = ~(margins < -error)
-            doubtful = possible & ~(margins > error)  # written so that a NaN is in doubt
-            done = ~doubtful.any(axis=1)
-            if hopeless is not None:
-                done |= hopeless(possible, rows)
-            improvable = (doubtful & (error > 1.5 * batch.floor)).any(axis=1)
-            going_on = improvable & ~done & (steps + stride <= MAX_STEPS)
-            if not going_on.all():
-                hits[rows], settled[rows] = possible, done
-                solutions[rows, :, : batch.x.shape[2]] = batch.x
-                if not going_on.any():
-                    return
-                batch.keep(going_on)
-                rows = rows[going_on]
-
-    def _margins(self, outputs: Floats) -> Floats:
-        """How far each scored output may move before right turns wrong; negative if wrong."""
-        labels = self._population.scored_labels
-        signs = self._targets[:, : len(labels)]
-        if len(signs) == 1:
-            return np.asarray(outputs[:, 0] * signs[0])
-        own = outputs[:, labels, np.arange(len(labels))]
-        rival = np.where(signs > 0, -np.inf, outputs).max(axis=1)
-        return np.asarray((own - rival) / 2)

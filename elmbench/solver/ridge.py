@@ -14,6 +14,11 @@ def solve(H: Floats, T: Floats, weights: Floats, C: float) -> Floats:
     return Ridge(H, T).solve(weights, C)
 
 
+def pseudoinverse_solve(H: Floats, T: Floats) -> Floats:
+    """β = H⁺T, as Eq. 7 at a C so large that only singular values below 1e-7 feel it."""
+    return solve(H, T, np.ones(len(H)), 2.0**50)
+
+
 class Ridge:
     """Fits that share H and T, and so the kernel HHᵀ."""
 

@@ -7,6 +7,8 @@ from elmbench.arrays import Floats
 from elmbench.solver.factor import gram
 from elmbench.solver.ridge import Ridge
 
+_OCTAVES = 96  # 2^-80 to 2^15, more than the population solver iterates at
+
 
 class Spectrum:
     """H = Z·Vᵀ with orthogonal columns in Z, longest first. Outputs need Z alone."""
@@ -23,7 +25,10 @@ class Spectrum:
         # Entries this small change nothing in float32, and their products would be subnormal.
         self.Zt[np.abs(self.Zt) < 1e-12] = 0
         self._squares = np.square(self.Zt[:, :n_scored])
-        self._references: dict[int, Floats] = {}
+        # Rows by the scale's power of two, negative ones from the end, filled in on first use.
+        self._inverses = np.empty((_OCTAVES, len(values)), np.float32)
+        self._reaches, self._amplifications = np.empty((2, _OCTAVES, n_scored), np.float32)
+        self._known_octaves: set[int] = set()
         self._tails: dict[int, Floats] = {}
 
     def rank(self, scale: float, cut: float) -> int:
@@ -34,29 +39,29 @@ class Spectrum:
         kept = np.count_nonzero(shares > cut * min(1.0, shares[:2][-1]))
         return min(len(shares), (int(kept) // 8 + 1) * 8)
 
-    def references(self, scales: Floats) -> tuple[Floats, Floats, Floats]:
+    def references(self, scales: Floats, rank: int) -> tuple[Floats, Floats, Floats]:
         """For each scale, three facts about the diagonal system that equal weights would give.
 
         They are its inverse, which is the preconditioner; how far a unit of preconditioned
         residual can move each scored output; and each scored row's 1 / (1 - leverage), the
         factor by which its output moves more once the row has lost its weight.
         """
-        octaves = np.rint(np.log2(scales)).astype(int)
-        lowest = int(octaves.min())
-        table = np.array([self._reference(octave) for octave in range(lowest, octaves.max() + 1)])
-        rows = table[octaves - lowest]
-        rank, end = len(self.energies), len(self.energies) + self.n_scored
-        return rows[:, :rank], rows[:, rank:end], rows[:, end:]
+        octaves = np.rint(np.log2(scales)).astype(np.intp)
+        for octave in set(octaves.tolist()) - self._known_octaves:
+            self._add_reference(octave)
+        return (
+            self._inverses[octaves, :rank],
+            self._reaches.take(octaves, axis=0),
+            self._amplifications.take(octaves, axis=0),
+        )
 
-    def _reference(self, octave: int) -> Floats:
-        if octave not in self._references:
-            scale = 2.0**octave
-            inverse = (1 / (1 + scale * self.energies)).astype(np.float32)
-            spread = inverse @ self._squares
-            amplification = 1 / np.maximum(1 - scale * spread, 1e-7)
-            reach = np.sqrt(spread) * amplification
-            self._references[octave] = np.concatenate([inverse, reach, amplification])
-        return self._references[octave]
+    def _add_reference(self, octave: int) -> None:
+        scale = 2.0**octave
+        self._inverses[octave] = 1 / (1 + scale * self.energies)
+        spread = self._inverses[octave] @ self._squares
+        self._amplifications[octave] = 1 / np.maximum(1 - scale * spread, 1e-7)
+        self._reaches[octave] = np.sqrt(spread) * self._amplifications[octave]
+        self._known_octaves.add(octave)
 
     def tail(self, rank: int) -> Floats:
         """The standard deviation that the directions beyond `rank` add to each scored output.

@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from support import split_of
 
 from elmbench.methods.weighting import class_weights
-from elmbench.solver import HiddenLayer, Population, decode, encode
+from elmbench.solver import HiddenLayer, Population, conjugate, decode, encode
 from elmbench.solver import population as population_module
 
 
@@ -35,7 +35,7 @@ def oracle_hits(H, y, weights, C):
 
 
 @pytest.mark.parametrize(("name", "l"), [("glass2", 210), ("haberman", 10), ("pageblocks", 110)])
-@pytest.mark.parametrize("power", [-18, -6, 0, 6, 12, 30, 50])
+@pytest.mark.parametrize("power", [-18, -6, 0, 6, 12, 20, 30, 50])
 def test_labels_equal_weighted_ridge(name, l, power):
     population, H, y = population_of(name, l)
     judge = population.at(2.0**power)
@@ -67,7 +67,7 @@ def test_a_row_on_the_boundary_is_left_to_the_direct_solve():
 
 
 def test_too_few_steps_never_give_wrong_labels(monkeypatch):
-    monkeypatch.setattr(population_module, "MAX_STEPS", 2)
+    monkeypatch.setattr(conjugate, "MAX_STEPS", 2)
     population, H, y = population_of("glass2", 210)
     weights = candidates(y)[:9]
     expected = [oracle_hits(H, y, row, 4096.0) for row in weights]
@@ -80,7 +80,7 @@ def test_giving_up_saves_work_and_only_ever_flatters():
     weights = candidates(y)[:9]
     exact = population.at(64.0).hits(weights)
     full = population.work["flops"]
-    hopeful = population.at(64.0).hits(weights, lambda possible, who: who > 0)
+    hopeful = population.at(64.0).hits(weights, np.array([0.0] + [0.99] * 8))
     assert population.work["flops"] - full < full / 2
     assert np.array_equal(hopeful[0], exact[0])
     assert (hopeful >= exact).all()

@@ -69,7 +69,8 @@ def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
 def samples_and_histograms(view: View, measure: Measure, rule: str) -> Figure:
     """Sample images where a data set has them, and its class sizes."""
     datasets = view.datasets[:6]
-    caption = f"{view.title}Training images, a row a class, and class sizes. {view.provenance(seeds=False)}"
+    source = view.provenance(seeds=False)
+    caption = f"{view.title}Training images, a row a class, and class sizes. {source}"
     figure = blank(caption, max(3.8 * len(datasets), 6.0), 6.6)
     layout = figure.add_gridspec(2, len(datasets))
     for column, dataset in enumerate(datasets):

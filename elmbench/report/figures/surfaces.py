@@ -84,9 +84,7 @@ def _surface(view: View, method: str, measure: Measure) -> pd.DataFrame:
     frames = []
     for dataset in view.datasets:
         if (grid := view.results.grid(dataset, method)) is None:
-            raise InputError(
-                f"{method} is {view.gap(dataset, method)} on {dataset}; narrow the figure with --dataset"
-            )
+            raise InputError(f"{method} is {view.gap(dataset, method)} on {dataset}; use --dataset")
         scores = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
         frames.append(grid.parameters[["C", "l"]].assign(score=scores))
     return pd.concat(frames).pivot_table("score", "l", "C")

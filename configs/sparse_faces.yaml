@@ -1,0 +1,14 @@
+# EA-SRC (Cao et al. 2016) against its parts. See docs/companions.md.
+name: sparse_faces
+datasets:
+  - {name: orl, optional: true, split: {repeats: 10, test_share: 0.5}}
+  - {name: mnist-pixels, optional: true, train_rows: 1000, test_rows: 1000}
+  - {name: movement_libras, instead_of: orl} # packaged: 15 classes of 90 inputs
+methods:
+  relm-loo: {}
+  src: {}
+  elm-src: {}
+  ea-src: {}
+  ea-src-gates: {method: ea-src, gate: [0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6]}
+seeds: 3
+select_by: accuracy

@@ -1,0 +1,74 @@
+"""The cost-sensitive SVM baseline of Liu et al. (2016)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+
+from elmbench.arrays import Floats, Ints
+from elmbench.methods.base import Method, TrainingSet
+from elmbench.methods.costs import costs_of
+from elmbench.methods.models import tally
+
+Positive = Annotated[float, Field(gt=0)]
+
+
+@dataclass(frozen=True)
+class KernelMachine:
+    """A fitted one-against-one SVM as plain arrays, with a column for each pair of classes."""
+
+    vectors: Floats
+    coefficients: Floats
+    intercepts: Floats
+    gamma: float
+    pairs: Ints
+
+    @classmethod
+    def of(cls, svc: SVC) -> "KernelMachine":
+        """Unpack libsvm's layout of the coefficients."""
+        pairs = np.array(list(combinations(range(len(svc.classes_)), 2)))
+        owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
+        columns = [
+            svc.dual_coef_[b - 1] * (owner == a) + svc.dual_coef_[a] * (owner == b)
+            for a, b in pairs
+        ]
+        sign = -1 if len(pairs) == 1 else 1  # scikit-learn flips the two-class case
+        coefficients = sign * np.column_stack(columns)
+        return cls(svc.support_vectors_, coefficients, sign * svc.intercept_, svc.gamma, pairs)
+
+    def predict(self, X: Floats) -> Ints:
+        """The class that wins the most pairs."""
+        margins = (
+            rbf_kernel(X, self.vectors, gamma=self.gamma) @ self.coefficients + self.intercepts
+        )
+        winners = np.where(margins > 0, *self.pairs.T).T
+        return np.asarray(
+            tally(winners, np.ones(len(winners)), self.pairs.max() + 1).argmax(axis=1)
+        )
+
+
+class CSSVM(Method):
+    """RBF support vector machine, each class weighted by the mean cost of missing it."""
+
+    C: Positive
+    gamma: Positive  # a multiple of 1 / (inputs x their variance)
+
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {
+        "C": [0.25, 1.0, 4.0, 16.0],
+        "gamma": [0.25, 1.0, 4.0],
+    }
+    shared = ("C", "gamma")
+
+    def fit(self, train: TrainingSet) -> KernelMachine:
+        """By libsvm."""
+        costs = costs_of(train)[:, :-1]
+        misses = (costs.sum(axis=1) - costs.diagonal()) / (train.n_classes - 1)
+        gamma = self.gamma / float(train.X.shape[1] * train.X.var() or 1)
+        weights = dict(enumerate(np.maximum(misses, 1e-9)))
+        svc = SVC(C=self.C, gamma=gamma, class_weight=weights)
+        return KernelMachine.of(svc.fit(train.X, train.y))

@@ -1,0 +1,212 @@
+"""Leave-one-out ELM, SRC, and their two hybrids (Cao et al. 2016).
+
+docs/companions.md says which parts are the paper's and which are reconstruction.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from time import thread_time
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from elmbench.arrays import Bools, Floats, Ints
+from elmbench.methods.base import FLOPS, Method, Outcome, Shape, TrainingSet
+from elmbench.methods.layered import Count, Layered, direct_flops
+from elmbench.methods.models import Network
+from elmbench.solver import LeaveOneOut, decode, encode, lasso, pseudoinverse_solve, solve
+
+LOG_LAMBDA_STEP = 0.2
+QUERIES_AT_ONCE = 500
+
+LogLambda = Annotated[float, Field(ge=-20, le=20)]
+
+
+def unit_rows(X: Floats) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays."""
+    lengths = np.linalg.norm(X, axis=1, keepdims=True)
+    return np.asarray(X / np.where(lengths > 0, lengths, 1))
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """The training rows, at unit length, as the atoms of Algorithm 2."""
+
+    atoms: Floats
+    y: Ints
+    tau: float
+    gap: float
+
+    def predict(self, X: Floats) -> Ints:
+        """SRC on the whole dictionary."""
+        return self.among(unit_rows(X), np.unique(self.y))
+
+    def among(self, queries: Floats, classes: Ints) -> Ints:
+        """Eq. 9 on the atoms of `classes` alone: the class whose part of the code fits best."""
+        used = np.isin(self.y, classes)
+        atoms, y = self.atoms[used], self.y[used]
+        answers = []
+        for first in range(0, len(queries), QUERIES_AT_ONCE):
+            batch = queries[first : first + QUERIES_AT_ONCE]
+            codes = lasso(atoms, batch, self.tau, self.gap)
+            errors = (batch - codes[:, y == k] @ atoms[y == k] for k in classes)
+            answers.append(classes[np.argmin([np.vecdot(e, e) for e in errors], axis=0)])
+        return np.concatenate(answers)
+
+
+@dataclass(frozen=True)
+class UnitNetwork:
+    """A network whose queries are first scaled to unit length."""
+
+    network: Network
+
+    @property
+    def extras(self) -> dict[str, float | str]:
+        """The λ that was chosen."""
+        return dict(self.network.extras)
+
+    def predict(self, X: Floats) -> Ints:
+        """The largest output."""
+        return self.network.predict(unit_rows(X))
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """The ELM answers where its two largest outputs are over `gate` apart, and SRC elsewhere."""
+
+    network: Network
+    dictionary: Dictionary
+    gate: float
+    top_classes: int
+
+    def route(self, X: Floats) -> tuple[Ints, Bools]:
+        """The answers, and which of them came from SRC."""
+        queries = unit_rows(X)
+        outputs = self.network.scores(queries)
+        answers = decode(outputs)
+        outputs = np.hstack([-outputs, outputs]) if outputs.shape[1] == 1 else outputs
+        ranking = np.argsort(-outputs, axis=1, kind="stable")
+        first, second = np.take_along_axis(outputs, ranking[:, :2], axis=1).T
+        sent = first - second <= self.gate
+        # Queries with the same candidate classes share a sub-dictionary, and so one inverse.
+        candidates = np.sort(ranking[sent, : self.top_classes], axis=1)
+        distinct, group = np.unique(candidates, axis=0, return_inverse=True)
+        for index, classes in enumerate(distinct):
+            rows = np.flatnonzero(sent)[group.ravel() == index]
+            answers[rows] = self.dictionary.among(queries[rows], classes)
+        return answers, sent
+
+    def predict(self, X: Floats) -> Ints:
+        """The answers alone."""
+        return self.route(X)[0]
+
+
+class _OnUnitRows(Method):
+    def wants_scaling(self) -> bool:
+        """These methods scale rows, not columns."""
+        return False
+
+
+class SRC(_OnUnitRows):
+    """Sparse representation: the class whose training rows best rebuild the query."""
+
+    tau: Annotated[float, Field(gt=0)] = 5e-4
+    gap: Annotated[float, Field(ge=1e-8, le=1)] = 1e-2
+
+    def dictionary(self, train: TrainingSet) -> Dictionary:
+        """There is nothing to fit."""
+        return Dictionary(unit_rows(train.X), train.y, self.tau, self.gap)
+
+    def fit(self, train: TrainingSet) -> Dictionary | Cascade:
+        """The dictionary."""
+        return self.dictionary(train)
+
+    @classmethod
+    def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """About a hundred products with a square matrix for each query."""
+        step = 2 * shape.rows * min(shape.rows, 2 * shape.inputs)
+        return len(cells) * (100 * shape.test_rows * step + 1e9) / FLOPS
+
+    @classmethod
+    def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """The inverse, and a batch's codes."""
+        inverse = 4 * shape.rows * min(shape.rows, 2 * shape.inputs)
+        return super().peak_bytes(cells, shape) + 8.0 * (inverse + 8 * QUERIES_AT_ONCE * shape.rows)
+
+
+class _UnitELM(_OnUnitRows, Layered):
+    l: Count = 1000
+
+    lowest_bias: ClassVar[float] = -1.0
+
+    def elm(self, train: TrainingSet) -> Network:
+        """Algorithm 1, with the pseudoinverse."""
+        layer, targets = self.layer(train), encode(train.y, train.n_classes)
+        return Network(layer, pseudoinverse_solve(layer(unit_rows(train.X)), targets))
+
+
+class RELMLOO(_UnitELM):
+    """Regularised ELM with λ chosen by exact leave-one-out error (PRESS)."""
+
+    lowest_log_lambda: LogLambda = -4.0
+    highest_log_lambda: LogLambda = 4.0
+
+    def elm(self, train: TrainingSet) -> Network:
+        """Eq. 5 at the first λ that minimises PRESS. λ is 1/C."""
+        low, high = sorted((self.lowest_log_lambda, self.highest_log_lambda))
+        logs = np.arange(low, high + 1e-9, LOG_LAMBDA_STEP)
+        layer, targets = self.layer(train), encode(train.y, train.n_classes)
+        H, equal = layer(unit_rows(train.X)), np.ones(len(train.y))
+        best = float(logs[LeaveOneOut(H, targets, equal, np.exp(-logs).tolist()).press().argmin()])
+        beta = solve(H, targets, equal, float(np.exp(-best)))
+        return Network(layer, beta, {"log_lambda": round(best, 6)})
+
+    def fit(self, train: TrainingSet) -> UnitNetwork | Cascade:
+        """The ELM alone."""
+        return UnitNetwork(self.elm(train))
+
+    @classmethod
+    def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """A decomposition costs about ten solves."""
+        return sum(10 * direct_flops(shape, cell.l) + 1e9 for cell in cells) / FLOPS
+
+
+class ELMSRC(SRC, _UnitELM):
+    """ELM-SRC: a pseudoinverse ELM, and SRC on all classes where the ELM is unsure."""
+
+    gate: Annotated[float, Field(ge=0)] = 0.1
+
+    shared: ClassVar[tuple[str, ...]] = ("gate",)
+
+    def candidates(self, n_classes: int) -> int:
+        """How many classes SRC chooses among."""
+        return n_classes
+
+    def fit(self, train: TrainingSet) -> Cascade:
+        """The ELM and the dictionary."""
+        top = self.candidates(train.n_classes)
+        return Cascade(self.elm(train), self.dictionary(train), self.gate, top)
+
+    @classmethod
+    def evaluate(
+        cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
+    ) -> Iterator[Outcome]:
+        """One ELM for all the gates. Each gate answers every query itself, to be timed fairly."""
+        cascade = cells[0].fit(train)
+        for cell in cells:
+            start = thread_time()
+            answers, sent = replace(cascade, gate=cell.gate).route(X_test)
+            seconds = thread_time() - start
+            extras = {**cascade.network.extras, "src_share": float(sent.mean())}
+            yield Outcome(answers, 1, seconds, seconds, extras)
+
+
+class EASRC(ELMSRC, RELMLOO):
+    """EA-SRC: a leave-one-out ELM, and SRC on its likeliest classes where it is unsure."""
+
+    top_classes: Annotated[int, Field(ge=2)] | None = None
+
+    def candidates(self, n_classes: int) -> int:
+        """Half of the classes, and at least two, unless `top_classes` says otherwise."""
+        return min(self.top_classes or max(2, n_classes // 2), n_classes)

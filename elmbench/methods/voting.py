@@ -1,0 +1,177 @@
+"""V-ELM, D-ELM and their cost-sensitive forms (Liu et al. 2016).
+
+docs/companions.md says which parts are the paper's and which are reconstruction.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from elmbench import metrics
+from elmbench.arrays import Floats, Ints
+from elmbench.datasets.dataset import Split
+from elmbench.datasets.splits import hold_out
+from elmbench.methods.base import FLOPS, Outcome, Shape, TrainingSet
+from elmbench.methods.costs import Rejection, costs_of, least_cost
+from elmbench.methods.layered import Count, Layered, Share, direct_flops
+from elmbench.methods.models import Committee, Network
+from elmbench.solver import decode, encode, pseudoinverse_solve
+
+Dissimilarity = Literal["disagreement", "double-fault"]
+
+AUTO_DELTAS = (0.0, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+AUTO_REPEATS = 3
+
+
+class VELM(Layered):
+    """Voting ELM: the majority of independent ELMs."""
+
+    l: Count = 30
+    members: Count = 100
+
+    def committee(self, train: TrainingSet) -> Committee:
+        """Every member, fitted on all the rows."""
+        return self._vote(self._fit_members(train, slice(None))[0], train)
+
+    def fit(self, train: TrainingSet) -> "Committee | CostRule":
+        """A tie goes to the lowest class index."""
+        return self.committee(train)
+
+    def _fit_members(self, train: TrainingSet, rows: Ints | slice) -> tuple[list[Network], Ints]:
+        """The members fitted on `rows`, and their labels for all the training rows."""
+        targets = encode(train.y[rows], train.n_classes)
+        members, labels = [], []
+        for index in range(self.members):
+            layer = self.layer(train, "member", index)
+            H = layer(train.X)
+            members.append(Network(layer, pseudoinverse_solve(H[rows], targets)))
+            labels.append(decode(H @ members[-1].beta))
+        return members, np.array(labels)
+
+    @staticmethod
+    def _vote(members: Sequence[Network], train: TrainingSet) -> Committee:
+        return Committee(tuple(members), np.ones(len(members)), train.n_classes)
+
+    def planned_fits(self) -> int:
+        """One a member."""
+        return self.members
+
+    @classmethod
+    def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """The cells of a task share their members."""
+        l = cells[0].l
+        layer = (shape.rows + shape.test_rows) * l * (2 * shape.inputs + 100)
+        return cells[0].members * (layer + 2 * direct_flops(shape, l) + 4e6) / FLOPS
+
+    @classmethod
+    def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
+        """One member's work, and every member's layer and labels."""
+        kept = cells[0].l * shape.inputs + 3 * (shape.rows + shape.test_rows)
+        return super().peak_bytes(cells, shape) + 8.0 * cells[0].members * kept
+
+
+def dissimilarities(labels: Ints, y: Ints, kind: Dissimilarity) -> Ints:
+    """η for each member: its count against every other member, summed, from (member, row)."""
+    if kind == "double-fault":
+        wrong = labels != y
+        return np.asarray(wrong @ (wrong.sum(axis=0) - 1))
+    votes = np.array([(labels == k).sum(axis=0) for k in range(labels.max() + 1)])
+    return np.asarray((len(labels) - np.take_along_axis(votes, labels, axis=0)).sum(axis=1))
+
+
+def survivors(labels: Ints, y: Ints, share: float, kind: Dissimilarity) -> Ints:
+    """Who stays. Among mostly right members the odd ones go; among poor ones, the most alike."""
+    eta = dissimilarities(labels, y, kind)
+    largest_go = kind == "double-fault" or (labels == y).mean() > 0.5
+    first_to_go = np.argsort(-eta if largest_go else eta, kind="stable")
+    return np.sort(first_to_go[min(round(share * len(labels)), len(labels) - 1) :])
+
+
+class DELM(VELM):
+    """Dissimilar ELM: V-ELM without the members that dissimilarity marks as unsuitable."""
+
+    eliminate: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    dissimilarity: Dissimilarity = "disagreement"
+    held_out: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+
+    def committee(self, train: TrainingSet) -> Committee:
+        """The survivors, not refitted: fresh layers would just be a smaller V-ELM."""
+        split = Split(*[np.arange(len(train.y))] * 2)
+        if self.held_out and np.bincount(train.y).max() > 1:
+            (split,) = hold_out(train.y, 1, self.held_out, train.seeds.child("dissimilarity"))
+        members, labels = self._fit_members(train, split.train)
+        labels, y = labels[:, split.test], train.y[split.test]
+        if self.eliminate and self.members > 1 and (labels == y).all():
+            warnings.warn(
+                "every D-ELM member is right on all the rows that judge them, so elimination is "
+                "arbitrary; use fewer hidden nodes, or set held_out",
+                stacklevel=1,
+            )
+        kept = survivors(labels, y, self.eliminate, self.dissimilarity)
+        return self._vote([members[index] for index in kept], train)
+
+
+@dataclass(frozen=True)
+class CostRule:
+    """A committee whose votes are turned into the answer with the least expected cost."""
+
+    committee: Committee
+    costs: Floats
+    rule: Rejection
+    delta: float
+
+    def predict(self, X: Floats) -> Ints:
+        """A class, or REJECT."""
+        return least_cost(self.committee.scores(X), self.costs, self.rule, self.delta)
+
+
+class CSELM(VELM):
+    """Cost-sensitive ELM: V-ELM's votes with the least expected cost."""
+
+    reject: Rejection = "none"
+    delta: Share | Literal["auto"] = 0.04
+
+    shared: ClassVar[tuple[str, ...]] = ("reject", "delta")
+
+    def fit(self, train: TrainingSet) -> CostRule:
+        """The committee, and δ if it is to be chosen."""
+        return CostRule(self.committee(train), costs_of(train), self.reject, self._delta(train))
+
+    @classmethod
+    def evaluate(
+        cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
+    ) -> Iterator[Outcome]:
+        """All the rules and thresholds on one set of votes."""
+        shares, costs = cells[0].committee(train).scores(X_test), costs_of(train)
+        for cell in cells:
+            delta = cell._delta(train)
+            answers = least_cost(shares, costs, cell.reject, delta)
+            yield Outcome(answers, cell.planned_fits(), extras={"delta": delta})
+
+    def _tunes_delta(self) -> bool:
+        return self.delta == "auto" and self.reject == "margin"
+
+    def _delta(self, train: TrainingSet) -> float:
+        """As given, or the one that costs least on rows held out from the training part."""
+        if not self._tunes_delta() or np.bincount(train.y).max() < 2:
+            return 0.0 if self.delta == "auto" else self.delta
+        costs, totals = costs_of(train), np.zeros(len(AUTO_DELTAS))
+        for split in hold_out(train.y, AUTO_REPEATS, 1 / 3, train.seeds.child("delta")):
+            part = replace(train, X=train.X[split.train], y=train.y[split.train])
+            shares = self.committee(part).scores(train.X[split.test])
+            answers = np.array([least_cost(shares, costs, "margin", d) for d in AUTO_DELTAS])
+            counts = metrics.confusion(train.y[split.test], answers, train.n_classes)
+            totals += metrics.average_cost(counts, costs)
+        return AUTO_DELTAS[int(totals.round(12).argmin())]
+
+    def planned_fits(self) -> int:
+        """One a member, and again for each hold-out that chooses δ."""
+        return self.members * (1 + AUTO_REPEATS * self._tunes_delta())
+
+
+class CSDELM(CSELM, DELM):
+    """Cost-sensitive D-ELM, with optional rejection."""

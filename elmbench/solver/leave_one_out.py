@@ -1,0 +1,43 @@
+"""Exact leave-one-out outputs of Eq. 7, for every C from one decomposition."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import eigh, svd
+
+from elmbench.arrays import Floats
+from elmbench.solver.factor import cholesky_is_sound, gram
+
+
+class LeaveOneOut:
+    """With √W·H = U·diag(s)·Vᵀ, a fit keeps the share s² / (s² + 1/C) of each direction."""
+
+    def __init__(self, H: Floats, T: Floats, weights: Floats, Cs: Sequence[float]) -> None:
+        """All weights must be above zero."""
+        self._root = np.sqrt(weights)[:, None]
+        self._A, self._B, self._T = self._root * H, self._root * T, T
+        self._Z, energies = _orthogonal_columns(self._A, max(Cs))  # Z = U·diag(s)
+        self._Cs = np.array(Cs, dtype=float)
+        self._inverses = 1 / (energies[:, None] + 1 / self._Cs)
+        self._moments = self._Z.T @ self._B
+
+    def outputs(self) -> Floats:
+        """Each row's outputs by the fit that lacks it, as (C, row, column of T)."""
+        coefficients = self._inverses[:, :, None] * self._moments[:, None, :]
+        fitted = np.tensordot(self._Z, coefficients, axes=1).transpose(1, 0, 2)
+        leverages = (np.square(self._Z) @ self._inverses).T[:, :, None]
+        return np.asarray(self._T - (self._B - fitted) / (self._root * (1 - leverages)))
+
+    def press(self) -> Floats:
+        """For each C, the mean over rows of the squared leave-one-out error."""
+        return np.asarray(np.square(self.outputs() - self._T).sum(axis=2).mean(axis=1))
+
+
+def _orthogonal_columns(A: Floats, largest_C: float) -> tuple[Floats, Floats]:
+    if not cholesky_is_sound(float(np.einsum("ij,ij->", A, A)), largest_C):
+        U, s, _ = svd(A, full_matrices=False, check_finite=False)
+        return U * s, s * s
+    wide = len(A) < A.shape[1]
+    values, vectors = eigh(gram(A.T if wide else A), driver="evd", check_finite=False)
+    energies = np.maximum(values, 0)
+    return (vectors * np.sqrt(energies) if wide else A @ vectors), energies
