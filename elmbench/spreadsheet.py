@@ -2,10 +2,10 @@
 
 import re
 
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_HARMLESS = re.compile(r"[+-]|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def as_text(word: str) -> str:
-    """`word`, behind an apostrophe if a spreadsheet would evaluate it. -1 stays a number."""
-    risky = word.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(word)
+    """`word`, behind an apostrophe if a spreadsheet would evaluate it. The labels -1 and + stay."""
+    risky = word.lstrip().startswith(("=", "+", "-", "@")) and not _HARMLESS.fullmatch(word)
     return f"'{word}" if risky else word

@@ -14,6 +14,7 @@ import pandas as pd
 from elmbench.datasets import keel_sets
 from elmbench.datasets.preparation import Preparation
 from elmbench.datasets.splits import k_fold
+from elmbench.datasets.tfrecord import masked_crc
 from elmbench.experiment.config import read_config
 from elmbench.experiment.manifest import read_manifest
 from elmbench.experiment.plan import make_plan
@@ -102,3 +103,21 @@ def table_of(text):
     """A CSV table as {row: {column: cell}}."""
     header, *rows = csv.reader(text.splitlines())
     return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
+
+
+def example_record(labels, features):
+    """One TFRecord of a YouTube-8M video."""
+
+    def varint(n):
+        return bytes([n]) if n < 128 else bytes([n % 128 + 128]) + varint(n // 128)
+
+    def field(number, data):
+        return varint(number << 3 | 2) + varint(len(data)) + data
+
+    def feature(name, kind, data):
+        return field(1, field(1, name) + field(2, field(kind, field(1, data))))
+
+    floats = feature(b"mean_rgb", 2, np.array(features, "<f4").tobytes())
+    message = field(1, feature(b"labels", 3, b"".join(map(varint, labels))) + floats)
+    length = len(message).to_bytes(8, "little")
+    return length + masked_crc(length) + message + masked_crc(message)

@@ -8,7 +8,9 @@ from types import FrameType
 import click
 
 from elmbench.cli.data import data
+from elmbench.cli.fit import fit
 from elmbench.cli.methods import methods
+from elmbench.cli.predict import predict
 from elmbench.cli.report import report
 from elmbench.cli.reproduce import reproduce
 from elmbench.cli.run import run
@@ -19,7 +21,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[run, report, reproduce, data, methods],
+    commands=[run, report, reproduce, data, methods, fit, predict],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="elmbench")

@@ -28,12 +28,14 @@ jobs_option = click.option(
 )
 
 
+decimal_option = click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
+sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 _READ_OPTIONS = (
     click.option("--target", metavar="COLUMN", help="The class column."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="A column to leave out."),
     click.option("--nominal", metavar="COLUMN", multiple=True, help="A column of categories."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    decimal_option,
+    sheet_option,
 )
 
 

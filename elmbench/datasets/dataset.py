@@ -39,6 +39,16 @@ class Dataset:
         columns = tuple(Column(f"x{index + 1}") for index in range(X.shape[1]))
         return cls(X, y.astype(np.intp), columns, tuple(classes), notes=notes)
 
+    @property
+    def nominal(self) -> tuple[int, ...]:
+        """The positions of the nominal columns."""
+        return tuple(i for i, column in enumerate(self.columns) if column.levels is not None)
+
+    @property
+    def n_encoded(self) -> int:
+        """The number of inputs once each level has its own."""
+        return sum(len(column.levels) if column.levels else 1 for column in self.columns)
+
     def counts(self, rows: Ints | None = None) -> list[int]:
         """The size of each class, among `rows` if given."""
         y = self.y if rows is None else self.y[rows]

@@ -15,13 +15,16 @@ from elmbench.datasets import text
 from elmbench.datasets.array_files import ARRAY_KINDS, read_arrays
 from elmbench.datasets.cells import Cells
 from elmbench.datasets.dataset import Dataset, Split
+from elmbench.datasets.delimited import parse_delimited
 from elmbench.datasets.interpret import ReadOptions, interpret, natural_order
 from elmbench.datasets.keel import parse_keel
+from elmbench.datasets.workbook import parse_workbook
 from elmbench.datasets.youtube import VOCABULARY, read_shards
 from elmbench.errors import InputError, describe, listing
 
 _FOLD_FILE = re.compile(r"(?P<name>.+)-(?P<of>\d+)-(?P<fold>\d+)(?P<part>tra|tst)\.dat", re.I)
-_TABLE_KINDS = (".dat", ".arff")
+_TABLE_KINDS = (".dat", ".arff", ".csv", ".tsv", ".xlsx")
+_KEEL_LINE = re.compile(r"(?:^|[\r\n])[ \t]*@(?:relation|attribute)[ \t]", re.IGNORECASE)
 
 #: The files of a folder or archive: for each name, how to call it in messages and read it.
 Members = dict[str, tuple[str, Callable[[], bytes]]]
@@ -77,9 +80,17 @@ def read_cells(path: Path, options: ReadOptions) -> Cells:
 
 
 def _parse(content: bytes, file: str, options: ReadOptions) -> Cells:
-    decoded, notes = text.decode(content, file)
-    cells = parse_keel(decoded, file)
-    return replace(cells, notes=notes + cells.notes)
+    """The content decides the format, since a .dat or .txt file may be any of them."""
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{file}: an old or encrypted Excel file; save it as .xlsx or CSV")
+    if content.startswith(b"PK\x03\x04"):
+        cells = parse_workbook(content, file, options.sheet)
+    else:
+        decoded, notes = text.decode(content, file)
+        is_keel = _KEEL_LINE.search(decoded) or text.kind_of(Path(file)) == ".arff"
+        cells = parse_keel(decoded, file) if is_keel else parse_delimited(decoded, file)
+        cells = replace(cells, notes=notes + cells.notes)
+    return replace(cells, decimal=options.decimal or cells.decimal)
 
 
 def _archive_members(path: Path) -> Members:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,8 +32,6 @@ class ReadOptions:
 
 def interpret(cells: Cells, options: ReadOptions, like: Dataset | None = None) -> Dataset:
     """Read the cells, with the columns of `like` if this is a further part of that data set."""
-    if options.decimal:
-        cells = replace(cells, decimal=options.decimal)
     notes = list(cells.notes)
     if like:
         target, columns = cells.resolve(like.target, "target"), like.columns

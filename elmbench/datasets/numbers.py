@@ -95,7 +95,9 @@ def parse_numbers(cells: Cells, name: str, mark: str) -> Floats:
             continue
         value = np.nan if is_missing_number(cell) else _readings(cell or "").get(mark)
         if value is None:
-            hint = f" (the decimal mark here is {mark!r})" if _readings(cell or "") else ""
+            hint = "; correct it, or list the column under `nominal` (or --nominal)"
+            if _readings(cell or ""):
+                hint = f" with the decimal mark {mark!r} that this file uses"
             raise cells.error(row, f"column {name!r}: {cell!r} is not a number{hint}")
         if abs(value) > LARGEST:
             raise cells.error(row, f"column {name!r}: {cell} is beyond ±{LARGEST:g}")

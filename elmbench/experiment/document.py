@@ -40,6 +40,13 @@ def number(word: str) -> int | float | None:
     return int(value) if value.is_integer() and "." not in word and abs(value) < 2**63 else value
 
 
+def scalar(word: str) -> Any:
+    """An unquoted word as null, true, false, a number, or else text."""
+    if word.lower() in _WORDS:
+        return _WORDS[word.lower()]
+    return word if (value := number(word)) is None else value
+
+
 @dataclass
 class Document:
     """A parsed file, which can say where each key stands."""
@@ -103,12 +110,7 @@ class _Builder:
             return [self.build(item, (*key, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key)
-        word = node.value
-        if getattr(node, "style", None):
-            return word
-        if word.lower() in _WORDS:
-            return _WORDS[word.lower()]
-        return word if (value := number(word)) is None else value
+        return node.value if getattr(node, "style", None) else scalar(node.value)
 
     def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
         # Keys stay text, so that the class labels 1, 1.0 and no are what the user wrote.

@@ -50,11 +50,16 @@ def available_bytes() -> float:
 def workers_that_fit(tasks: Sequence[Task], memory: float) -> int:
     """How many of the largest task fit in `memory` at once. None fitting is an error."""
     task = largest(tasks)
-    if (needed := peak_bytes(task)) > memory:
+    what = f"{task.run.grid.label} on {task.run.subject.benchmark.name}"
+    return how_many_fit(what, peak_bytes(task), memory)
+
+
+def how_many_fit(what: str, needed: float, memory: float) -> int:
+    """Refuse work that needs more than `memory`."""
+    if needed > memory:
         raise InputError(
-            f"{task.run.grid.label} on {task.run.subject.benchmark.name} needs about "
-            f"{needed / 2**30:,.1f} GB, but {memory / 2**30:,.1f} GB are available; "
-            "use fewer hidden nodes or rows"
+            f"{what} needs about {needed / 2**30:,.1f} GB, but {memory / 2**30:,.1f} GB are "
+            "available; use fewer hidden nodes or rows"
         )
     return int(memory // needed)
 

@@ -154,7 +154,7 @@ def fold_of(subject: Subject, fold: int) -> Fold:
     return Fold(
         *(data.X[split.train], data.y[split.train], data.X[split.test], data.y[split.test]),
         n_classes=len(data.classes),
-        nominal=tuple(i for i, column in enumerate(data.columns) if column.levels is not None),
+        nominal=data.nominal,
         select_features=subject.select_features,
         costs=subject.costs,
         head=benchmark.head,

@@ -36,8 +36,7 @@ class Subject:
     def shape(self) -> Shape:
         """The size of the first split's fit."""
         benchmark, split = self.benchmark, self.benchmark.splits[0]
-        indicators = sum(len(c.levels) - 1 for c in benchmark.data.columns if c.levels)
-        inputs = benchmark.n_inputs + indicators
+        inputs = benchmark.n_inputs if benchmark.extractor else benchmark.data.n_encoded
         inputs = min(inputs, self.select_features or inputs)
         return Shape(len(split.train), inputs, len(benchmark.data.classes), len(split.test))
 

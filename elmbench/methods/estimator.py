@@ -1,12 +1,13 @@
 """Any scikit-learn classifier or pipeline as a method."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import ConfigDict, model_serializer, model_validator
-from sklearn.base import clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.pipeline import make_pipeline
 
 from elmbench.arrays import Floats, Ints
@@ -39,9 +40,16 @@ class EstimatorMethod(Method):
     @model_validator(mode="after")
     def _accepted(self) -> Self:
         try:
-            self._build()
+            estimator = self._build()
+            # scikit-learn checks values only in fit, but before it looks at the data.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                for _, step in getattr(estimator, "steps", [("", estimator)]):
+                    _refuse_bad_values(step)
         except Exception as error:
-            raise ValueError(describe(error)) from None
+            raise ValueError(
+                str(error) if isinstance(error, ValueError) else describe(error)
+            ) from None
         return self
 
     @model_serializer
@@ -74,11 +82,23 @@ class EstimatorMethod(Method):
         return _Fitted(estimator)
 
 
+def _refuse_bad_values(estimator: Any) -> None:
+    if not type(estimator).__module__.startswith(("sklearn.", "imblearn.")):
+        return
+    try:
+        estimator.fit(np.empty((0, 0)), np.empty(0))
+    except Exception as error:
+        if type(error).__name__ == "InvalidParameterError":
+            raise
+
+
 def method_for(parts: Sequence[Any]) -> type[EstimatorMethod]:
     """A method from estimator classes, instances or functions that return one."""
     steps = [_instance(part) for part in parts]
     if not (hasattr(steps[-1], "fit") and hasattr(steps[-1], "predict")):
         raise InputError(f"{type(steps[-1]).__name__} has no fit and predict, so is no classifier")
+    if isinstance(steps[-1], RegressorMixin):
+        raise InputError(f"{type(steps[-1]).__name__} is a regressor, not a classifier")
     if any(hasattr(step, "fit_resample") for step in steps):
         from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 

@@ -1,0 +1,82 @@
+"""Choosing a cell by cross-validation, then fitting it on all rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from elmbench import metrics
+from elmbench.arrays import Ints
+from elmbench.datasets.dataset import Dataset
+from elmbench.deployment.predictor import Predictor
+from elmbench.errors import InputError
+from elmbench.experiment import estimate
+from elmbench.experiment.evaluation import Fold, training_set, validate_cells
+from elmbench.experiment.grid import MethodGrid, expand
+from elmbench.experiment.origin import Origin
+from elmbench.methods import Shape
+from elmbench.methods.estimator import EstimatorMethod
+from elmbench.seeds import Seeds
+
+# The paper's 3,500 cells would take these two hours or days.
+_SMALLER_GRIDS: dict[str, dict[str, Any]] = {
+    "bwelm": {"C": [2.0**power for power in range(0, 25, 4)], "l": [20, 50, 100, 200]},
+    "pso-welm": {"C": [2.0**power for power in range(-6, 7, 4)], "l": [10, 110, 310]},
+}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The model, and the validation Gmean that it won with among `n_cells`."""
+
+    predictor: Predictor
+    gmean: float
+    n_cells: int
+
+
+def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
+    """The cells to choose from."""
+    origin = Origin.resolve(method, Path())
+    if issubclass(origin.load(), EstimatorMethod) or origin.load().network:
+        raise InputError(f"{method} can be compared with `elmbench run`, but not saved as a model")
+    return expand(method, origin, _SMALLER_GRIDS.get(method, {}) | dict(settings))
+
+
+def fit_best(
+    data: Dataset, grid: MethodGrid, folds: int, seed: int, jobs: int | None, progress: bool = False
+) -> Fitted:
+    """The `validated` rule, with all the rows as the training part."""
+    fold = Fold(data.X, data.y, data.X[:0], data.y[:0], len(data.classes), data.nominal)
+    seeds, shape = Seeds(("fit", seed)), Shape(len(data.y), data.n_encoded, len(data.classes), 0)
+    needed = estimate.WORKER_BYTES + max(
+        grid.method.peak_bytes(b.cells, shape) for b in grid.blocks
+    )
+    room = estimate.how_many_fit(grid.label, needed, estimate.available_bytes())
+    calls = (delayed(_counts)(grid.origin, b.parameters, fold, folds, seeds) for b in grid.blocks)
+    workers = min(jobs or cpu_count(), len(grid.blocks), room)
+    results = Parallel(workers, return_as="generator")(calls)
+    counts = list(tqdm(results, "Validating", len(grid.blocks), leave=False, disable=not progress))
+    gmeans = np.nan_to_num(metrics.gmean(np.concatenate(counts))).round(9)
+    cells = [cell for block in grid.blocks for cell in block.cells]
+    tied = (cells[index] for index in np.flatnonzero(gmeans == gmeans.max()))
+    best = min(tied, key=lambda cell: (getattr(cell, "l", 0), getattr(cell, "C", 0)))
+    train, preparation, _ = training_set(fold, slice(None), best.wants_scaling(), seeds)
+    with threadpool_limits(1):
+        model = best.fit(train)
+    predictor = Predictor(
+        grid.label, best.model_dump(), data.target, data.classes, data.columns, preparation, model
+    )
+    return Fitted(predictor, float(gmeans.max()), len(cells))
+
+
+def _counts(
+    origin: Origin, parameters: Sequence[dict[str, Any]], fold: Fold, folds: int, seeds: Seeds
+) -> Ints:
+    cells = [origin.load().model_validate(cell) for cell in parameters]
+    with threadpool_limits(1):
+        return validate_cells(cells, fold, folds, seeds).counts

@@ -1,0 +1,108 @@
+"""The model file: a NumPy .npz of arrays and one JSON description. Loading it runs no code."""
+
+import json
+import zipfile
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elmbench import atomic
+from elmbench.datasets.dataset import Column
+from elmbench.datasets.preparation import Preparation
+from elmbench.datasets.text import MAX_BINARY_BYTES
+from elmbench.deployment.predictor import Predictor
+from elmbench.errors import InputError
+from elmbench.methods.cs_svm import KernelMachine
+from elmbench.methods.models import Committee, Linear, Network
+from elmbench.methods.sparse import Cascade, Dictionary, UnitNetwork
+from elmbench.methods.voting import CostRule
+from elmbench.solver import HiddenLayer
+from elmbench.version import __version__
+
+FORMAT_VERSION = 1
+
+# These tags and the classes' field names are the format: changing one needs a migration.
+_PARTS: dict[str, type] = {
+    "predictor": Predictor,
+    "column": Column,
+    "preparation": Preparation,
+    "layer": HiddenLayer,
+    "network": Network,
+    "linear": Linear,
+    "committee": Committee,
+    "cost-rule": CostRule,
+    "kernel-machine": KernelMachine,
+    "dictionary": Dictionary,
+    "unit-network": UnitNetwork,
+    "cascade": Cascade,
+}
+_TAGS = {part: tag for tag, part in _PARTS.items()}
+
+
+def save(predictor: Predictor, path: Path) -> None:
+    """Write the file whole, or leave what was there."""
+    arrays: dict[str, Any] = {}
+    described = _describe(predictor, arrays)
+    header = {"format_version": FORMAT_VERSION, "elmbench": __version__, "content": described}
+    arrays["description"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    with atomic.replacing(path) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load(path: Path) -> Predictor:
+    """Read a model file, and check that it can predict."""
+    with path.open("rb") as file:
+        try:
+            if sum(m.file_size for m in zipfile.ZipFile(file).infolist()) > MAX_BINARY_BYTES:
+                raise ValueError("too large")
+            file.seek(0)
+            arrays = dict(np.load(file, allow_pickle=False))
+            header = json.loads(arrays["description"].tobytes())
+            if (version := header["format_version"]) > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: has model format {version}, but this elmbench reads up to "
+                    f"{FORMAT_VERSION}; upgrade elmbench"
+                )
+            predictor: Predictor = _rebuild(header["content"], arrays)
+            predictor.labels(np.zeros((1, len(predictor.columns))))
+        except InputError:
+            raise
+        except Exception:  # any part of a foreign or damaged file may be what fails
+            raise InputError(f"{path}: not a model file from `elmbench fit`, or damaged") from None
+    return predictor
+
+
+def _describe(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        name = f"array{len(arrays)}"
+        arrays[name] = value
+        return {"array": name}
+    if type(value) in _TAGS:
+        parts = {f.name: _describe(getattr(value, f.name), arrays) for f in fields(value)}
+        return {"part": _TAGS[type(value)], "fields": parts}
+    if isinstance(value, dict):
+        return {"mapping": {key: _describe(item, arrays) for key, item in value.items()}}
+    if isinstance(value, tuple | list):
+        return [_describe(item, arrays) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise InputError(
+        f"a {type(value).__name__} cannot be saved without pickle; "
+        "have the method's fit return a model from elmbench.methods.models"
+    )
+
+
+def _rebuild(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, list):
+        return tuple(_rebuild(item, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    if "mapping" in value:
+        return {key: _rebuild(item, arrays) for key, item in value["mapping"].items()}
+    return _PARTS[value["part"]](**{k: _rebuild(v, arrays) for k, v in value["fields"].items()})

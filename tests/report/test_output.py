@@ -1,0 +1,147 @@
+"""Formats and figures, with names chosen to break them."""
+
+import json
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from support import ROOT, blobs, run, table_of, write, write_keel
+
+from elmbench.cli import report as command
+from elmbench.report.figures import PAINTERS
+
+DATA, LABEL = "=1+1 ../../<b>50%_$x^{$", "[@a|b] <script>#&\\~"
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("odd")
+    write_keel(folder / "d.dat", *blobs())
+    grid = {"C": [1, 64], "l": [5, 10]}
+    config = {
+        "datasets": [{"path": "d.dat", "label": DATA}, "haberman"],
+        "methods": {LABEL: {"method": "welm-w1"} | grid, "elm": grid},
+        "inner_folds": 2,
+    }
+    run(folder, json.dumps(config))
+    return folder / "out"
+
+
+def test_names_steer_no_path_and_start_no_formula(elmbench, odd):
+    assert {path.name for path in odd.parent.iterdir()} == {"d.dat", "config.yaml", "out"}
+    assert len(list(odd.glob("runs/*/*/*.csv"))) == 20
+    assert not any("\n=" in file.read_text() for file in odd.rglob("*.csv"))
+    table = table_of(elmbench("report", "--results", odd, "--format", "csv").out)
+    assert list(table[f"'{DATA}"]) == [LABEL, "elm"]
+
+
+def test_markdown_keeps_its_columns(elmbench, odd):
+    out = elmbench("report", "--results", odd, "--format", "markdown").out
+    rows = [line.replace("\\|", "") for line in out.splitlines() if line.startswith("|")]
+    assert {row.count("|") for row in rows} == {4}
+    assert "<script>" not in out
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts, self.sources = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_html_is_self_contained_and_names_stay_text(elmbench, odd):
+    page = Page(elmbench("report", "--results", odd, "--format", "html").out)
+    assert {DATA, LABEL, "Gap to the paper", "Significance", "Optimism", "Time"} <= set(page.texts)
+    assert not page.tags & {"script", "b", "link"}
+    assert [source[:15] for source in page.sources] == ["data:image/png;"] * 2
+
+
+def test_latex_escapes_names(elmbench, odd):
+    out = elmbench("report", "--results", odd, "--format", "latex").out
+    assert r"\textless{}b\textgreater{}50\%\_\$x\textasciicircum{}\{\$" in out
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(elmbench, odd, tmp_path):
+    options = (["--spread", "--compare"], ["--stats"], ["--metric", "time"])
+    body = "".join(
+        elmbench("report", "--results", odd, "--format", "latex", *o).out for o in options
+    )
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    write(tmp_path / "paper.tex", f"{preamble}\n{body}\\end{{document}}\n")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper.tex"], capture_output=True, input=b""
+    )
+    assert done.returncode == 0, done.stdout[-500:]
+
+
+@pytest.mark.parametrize(
+    ("form", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
+def test_figure_formats(elmbench, odd, tmp_path, form, start):
+    answer = elmbench("report", "--results", odd, "--figure", "ranks", "--format", form)
+    assert (tmp_path / answer.out.strip()).read_bytes().startswith(start)
+
+
+def drawn(elmbench, tmp_path, *options):
+    """Matplotlib's SVG keeps each text as a comment."""
+    answer = elmbench("report", "--out", "picture.svg", *options)
+    assert answer.code == 0, answer.err
+    return (tmp_path / "picture.svg").read_text()
+
+
+def test_the_papers_figures(elmbench, tmp_path):
+    assert "elmbench run figures" in elmbench("report", "--figure", 3).refusal()
+    text = (
+        (ROOT / "configs" / "figures.yaml")
+        .read_text()
+        .replace("510", "20")
+        .replace("to: 10", "to: 2")
+    )
+    run(tmp_path, text.replace("segment0, ", "") + "split: {folds: 2}", "results/figures")
+    gmean = table_of(elmbench("report", "--format", "csv").out)["toy"]["welm-w1"]
+    assert f"WELM-W1: Gmean {float(gmean):.1f}%" in drawn(elmbench, tmp_path, "--figure", 1)
+    assert "C = 2^-2, l = 110" in drawn(elmbench, tmp_path, "--figure", 3)
+    assert "PSO-WELM" in drawn(elmbench, tmp_path, "--figure", 4)
+    for number in (2, 5):
+        picture = drawn(
+            elmbench,
+            tmp_path,
+            "--figure",
+            number,
+            "--results",
+            "results/figures",
+            "--dataset",
+            "toy",
+        )
+        assert "minority" in picture
+
+
+def test_the_companions_plots(elmbench, tmp_path):
+    text = """
+datasets: [glass0, {name: glass0, train_rows: [30, 60]}]
+split: {repeats: 2}
+costs: {}
+methods:
+  doubting: {method: cs-d-elm, l: 5, members: 9, reject: margin, delta: [0, 0.5]}
+  ea-src: {l: 20, gate: [0, 0.5]}
+"""
+    run(tmp_path, text, "results/curves")
+    expected = {"training-size": "training rows", "threshold": "Average cost", "gate": "Accuracy"}
+    for name, words in expected.items():
+        assert words in drawn(elmbench, tmp_path, "--figure", name)
+    assert list(table_of(elmbench("report", "--format", "csv").out)) == ["glass0", "average"]
+    assert "several values of both" in elmbench("report", "--figure", "heatmap").refusal()
+    assert "cannot be csv" in elmbench("report", "--figure", "gate", "--format", "csv").refusal()
+
+
+def test_the_commands_figures_are_the_reports():
+    assert tuple(PAINTERS) == command.FIGURES
