@@ -7,13 +7,7 @@ from types import FrameType
 
 import click
 
-from elmbench.cli.data import data
-from elmbench.cli.fit import fit
-from elmbench.cli.methods import methods
-from elmbench.cli.predict import predict
-from elmbench.cli.report import report
-from elmbench.cli.reproduce import reproduce
-from elmbench.cli.run import run
+from elmbench.cli import data, fit, methods, predict, report, reproduce, run
 from elmbench.errors import ElmbenchError
 from elmbench.version import __version__
 
@@ -21,7 +15,15 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[run, report, reproduce, data, methods, fit, predict],
+    commands=[
+        run.run,
+        report.report,
+        reproduce.reproduce,
+        data.data,
+        methods.methods,
+        fit.fit,
+        predict.predict,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="elmbench")

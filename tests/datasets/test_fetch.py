@@ -1,5 +1,6 @@
 """Downloads from a server on loopback, which stands in for the publishers through --mirror."""
 
+import gc
 import gzip
 import hashlib
 import io
@@ -80,6 +81,7 @@ def test_a_failed_download_leaves_nothing(mirror, small_mnist, fault):
             publishers.MNIST_SITE + "digits.gz", gzip.compress(b"x") if fault == "wrong" else None
         )
     answer = mirror.fetch("mnist")
+    gc.collect()  # pooch leaves a failed response's socket to the collector
     assert (answer.code, len(answer.err.splitlines()), mirror.left()) == (1, 1, [])
 
 

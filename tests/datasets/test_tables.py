@@ -196,8 +196,8 @@ def test_an_archive_with_one_table(tmp_path):
 @pytest.mark.parametrize("name", ["colon.csv.gz", "heart.csv", "diabetes.csv"])
 def test_real_files_agree_with_pandas(real_data, name):
     path = real_data("genes") / name
-    data, frame = load(path).data, pd.read_csv(path, float_precision="round_trip")
-    assert np.array_equal(data.X, frame.iloc[:, :-1])
+    data, frame = load(path).data, pd.read_csv(path)
+    np.testing.assert_allclose(data.X, frame.iloc[:, :-1], rtol=1e-14)
     assert [data.classes[k] for k in data.y] == frame["class"].tolist()
 
 

@@ -27,7 +27,8 @@ class Constant(BaseEstimator):
 def test_an_estimator_gives_what_it_gives_in_scikit_learn(tmp_path):
     text = (
         BASE
-        + "  lr: {method: sklearn.linear_model.LogisticRegression, C: [0.1, 1e2], class_weight: {1: 3}}"
+        + "  lr:\n    method: sklearn.linear_model.LogisticRegression\n"
+        + "    C: [0.1, 1e2]\n    class_weight: {1: 3}"
     )
     run(tmp_path, text)
     fold = fold_of(plan_of(tmp_path, text).subjects[0], 1)

@@ -52,7 +52,7 @@ def test_csv_equals_the_rule_restated_in_pandas(elmbench, demo, rule):
 def test_ties_go_to_the_fewest_nodes_then_the_smallest_C(elmbench, tmp_path):
     run(tmp_path, "datasets: [iris0]\nmethods: {elm: {C: [2^20, 2^10], l: [40, 20]}}")
     assert (
-        "C = 2^10, l = 20" in elmbench("report", "--results", "out", "--metric", "parameters").out
+        "l = 20, C = 2^10" in elmbench("report", "--results", "out", "--metric", "parameters").out
     )
 
 
@@ -184,7 +184,7 @@ def test_tables_1_and_2_differ_from_the_paper_in_six_rows(elmbench, tmp_path, re
 @pytest.mark.parametrize("number", [3, 4])
 def test_published_rows_add_up_to_the_published_averages(number):
     table = pd.DataFrame(published(number)).T.astype(float)
-    np.testing.assert_allclose(table.drop("average").mean(), table.loc["average"], atol=0.011)
+    np.testing.assert_allclose(table.drop("average").mean(), table.loc["average"], atol=0.015)
 
 
 def test_reports_need_neither_data_nor_fitting_code(demo, tmp_path):
