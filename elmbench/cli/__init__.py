@@ -1,5 +1,6 @@
 """The `elmbench` command. Commands import what they need when run, so that --help is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -37,6 +38,9 @@ def cli() -> None:
 def main() -> None:
     """Run the command line, with errors as one line and an exit code."""
     signal.signal(signal.SIGTERM, _interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output is a file of labels or LaTeX, which must not depend on the locale.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
         sys.exit(cli.main(prog_name="elmbench", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -112,7 +112,7 @@ class Benchmark:
         extractor = self.extractor.identity if self.extractor else None
         sizes = [(len(split.train), len(split.test)) for split in self.splits]
         digest = hashlib.sha256(json.dumps([levels, data.classes, sizes, extractor]).encode())
-        digest.update(np.ascontiguousarray(data.X))
+        digest.update(np.ascontiguousarray(data.X).data)
         for indices in (data.y, *(part for s in self.splits for part in (s.train, s.test))):
-            digest.update(indices.astype("<i8"))
+            digest.update(indices.astype("<i8").tobytes())
         return digest.hexdigest()

@@ -97,7 +97,7 @@ def _archive_members(path: Path) -> Members:
     def read(name: str) -> bytes:
         try:
             with archive.open(name) as member:
-                return text.read_limited(member, f"{path}/{name}", text.MAX_TEXT_BYTES)  # type: ignore[arg-type]
+                return text.read_limited(member, f"{path}/{name}", text.MAX_TEXT_BYTES)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(f"{path}: cannot unpack {name} ({describe(error)})") from None
 

@@ -34,7 +34,7 @@ def read_idx(path: Path) -> Ints:
 
 def read_mnist(folder: Path) -> list[tuple[Ints, Ints]]:
     """Images as (sample, 28, 28) with their digits: the training set, then the test set."""
-    parts = []
+    parts: list[tuple[Ints, Ints]] = []
     for names in MNIST_FILES:
         image_file, label_file = (text.plain_or_compressed(folder / name) for name in names)
         images, labels = read_idx(image_file), read_idx(label_file)

@@ -1,6 +1,7 @@
 """From text cells to a data set: the class, each column's type, and what looks wrong."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -189,10 +190,15 @@ def _refuse_near_twins(cells: Cells, target: str, labels: list[str]) -> None:
     """Yes and yes are a slip. Single letters are spared, since a and A may well differ."""
     spellings: dict[str, str] = {}
     for label, _ in Counter(labels).most_common():
-        usual = spellings.setdefault(" ".join(label.casefold().split()), label)
+        usual = spellings.setdefault(_skeleton(label), label)
         if usual != label and len(label) > 1:
-            cause = f"column {target!r}: {label!r} and {usual!r} differ only in case or spacing"
-            raise cells.error(labels.index(label), f"{cause}; spell the class one way")
+            cause = f"{label!r} and {usual!r} differ only in case or punctuation; use one spelling"
+            raise cells.error(labels.index(label), f"column {target!r}: {cause}")
+
+
+def _skeleton(label: str) -> str:
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return folded.rstrip(".,;:! ") or folded
 
 
 def _check_inputs(
@@ -212,8 +218,10 @@ def _check_inputs(
                     f"{cells.file}: column {column.name!r} looks like an identifier or free text "
                     f"({len(column.levels)} different values in {len(X)} rows); {advice}"
                 )
-            if not declared and len({v.casefold() for v in column.levels}) < len(column.levels):
-                notes.append(f"column {column.name!r} has levels that differ only in case")
+            if not declared and len(set(map(_skeleton, column.levels))) < len(column.levels):
+                notes.append(
+                    f"column {column.name!r} has levels that differ only in case or punctuation"
+                )
         elif many_rows and _is_identifier(column.name, values):
             notes.append(f"column {column.name!r} looks like an identifier; {advice}")
 

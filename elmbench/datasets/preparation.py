@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.feature_selection import f_classif
 
 from elmbench.arrays import Floats, Ints
 
@@ -47,7 +46,7 @@ class Preparation:
         result = cls(source, level, fill, *identity)
         if select is not None and select < len(source):
             kept = _best_inputs(result(X), y, select)
-            result = cls(*(part[kept] for part in (source, level, fill, *identity)))
+            result = cls(source[kept], level[kept], fill[kept], np.zeros(select), np.ones(select))
         if not scale:
             return result
         encoded = result(X)
@@ -76,6 +75,8 @@ def _medians(X: Floats) -> Floats:
 
 
 def _best_inputs(inputs: Floats, y: Ints, count: int) -> Ints:
+    from sklearn.feature_selection import f_classif  # here, so that workers start quickly
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # constant inputs score NaN, and rank last
         scores = np.nan_to_num(f_classif(inputs, y)[0], nan=-1)

@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Split
@@ -13,6 +12,8 @@ from elmbench.seeds import Seeds
 
 def k_fold(y: Ints, folds: int, seeds: Seeds) -> tuple[Split, ...]:
     """Stratified folds. A class with fewer rows than folds is spread over as many as it can."""
+    from sklearn.model_selection import StratifiedKFold  # here, so that workers start quickly
+
     if np.bincount(y).max() < folds:
         raise InputError(f"{folds} folds need a class of at least {folds} rows")
     splitter = StratifiedKFold(folds, shuffle=True, random_state=seeds.integer("folds"))
@@ -43,7 +44,7 @@ def subsample(y: Ints, size: int, rng: np.random.Generator) -> Ints:
 def apportion(total: int, shares: Floats, lowest: Ints) -> Ints:
     """Whole numbers that sum to `total`, each at least `lowest` and near its share."""
     ideal = total * shares / shares.sum()
-    counts = np.maximum(np.floor(ideal).astype(int), lowest)
+    counts: Ints = np.maximum(np.floor(ideal).astype(int), lowest)
     while counts.sum() < total:
         counts[np.argmax(ideal - counts)] += 1
     while counts.sum() > total:

@@ -7,14 +7,20 @@ import io
 import lzma
 import re
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO, Any
 
 from elmbench.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_BINARY_BYTES = 4 * 2**30
 
-_OPENERS = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, b"BZh9": bz2.open}
+_OPENERS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    b"BZh9": bz2.open,
+}
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -38,7 +44,7 @@ def plain_or_compressed(path: Path) -> Path:
     return next((form for form in forms if form.exists()), path)
 
 
-def read_limited(stream: io.BufferedIOBase, name: str, limit: int) -> bytes:
+def read_limited(stream: IO[bytes], name: str, limit: int) -> bytes:
     """All of `stream`, unless that is more than `limit` bytes."""
     content = io.BytesIO()
     while chunk := stream.read(2**24):

@@ -14,7 +14,7 @@ from elmbench.errors import InputError, describe, listing, unknown
 
 
 def parse_workbook(content: bytes, file: str, sheet: str | None) -> Cells:
-    """The table on `sheet`, or on the first sheet that is not empty. Lines are row numbers."""
+    """The table on `sheet`, or on the first sheet that has one. Lines are row numbers."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_TEXT_BYTES:
@@ -45,9 +45,11 @@ def _read(content: bytes, file: str, wanted: str | None) -> tuple[str, list[str]
     if wanted is not None and wanted not in names:
         raise InputError(f"{file}: {unknown('sheet', wanted, names)}")
     for name in names if wanted is None else [wanted]:
-        if records := _records(values[name], formulas[name], file):
+        records = _records(values[name], formulas[name], file)
+        is_table = sum(len(cells) - cells.count("") > 1 for _, cells in records) > 1
+        if is_table or (records and name in (wanted, names[-1])):
             return name, [other for other in names if other != name], records
-    raise InputError(f"{file}: is empty")
+    raise InputError(f"{file}: no sheet holds a table")
 
 
 def _records(values: Any, formulas: Any, file: str) -> list[Record]:

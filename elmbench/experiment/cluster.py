@@ -4,7 +4,8 @@ import logging
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from elmbench.errors import ElmbenchError, InputError, MissingInputError, describe
@@ -31,8 +32,11 @@ def connect(address: str) -> Iterator[Any]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"--cluster {address}: no Dask scheduler ({describe(error)})") from None
-    with client:
+    try:
         yield client
+    finally:
+        with suppress(OSError):  # which TimeoutError is
+            client.close(timeout=2)
 
 
 def worker_memory(client: Any) -> float | None:
@@ -45,10 +49,9 @@ def worker_memory(client: Any) -> float | None:
 
 def run_on_cluster(tasks: list[Task], fold_for: Callable[[Task], Fold], client: Any) -> Results:
     """Yield each task's result as it ends. Dask itself reruns the tasks of a lost worker."""
-    from distributed import KilledWorker, as_completed
-
-    waiting, running = deque(tasks), as_completed(loop=client.loop)
-    in_flight: dict[Any, Task] = {}
+    waiting = deque(tasks)
+    finished: SimpleQueue[Any] = SimpleQueue()
+    in_flight: dict[str, Task] = {}
     folds: dict[tuple[str, int], Any] = {}
 
     def submit(task: Task) -> None:
@@ -59,34 +62,47 @@ def run_on_cluster(tasks: list[Task], fold_for: Callable[[Task], Fold], client: 
             # A task, not scatter: the scheduler then keeps the rows if their worker is lost.
             key = f"rows-{uuid.uuid4().hex}"
             folds[name, task.fold] = client.submit(_Sealed(fold_for(task)), key=key)
-        future = client.submit(_Sealed(task.job(), attempt), folds[name, task.fold], pure=False)
-        in_flight[future] = task
-        running.add(future)
+        call, key = _Sealed(task.job(), attempt), f"task-{uuid.uuid4().hex}"
+        future = client.submit(call, folds[name, task.fold], key=key, priority=len(waiting))
+        in_flight[key] = task
+        future.add_done_callback(finished.put)
 
+    room = 0
     while waiting or in_flight:
         try:
-            if (waiting and len(in_flight) % 8 == 0) or not in_flight:
+            if len(in_flight) <= room // 2:  # workers may have joined since the last look
                 room = QUEUED_PER_THREAD * max(8, sum(client.nthreads().values()))
                 while waiting and len(in_flight) < room:
                     submit(waiting.popleft())
-            future = next(running)
+            future = _next_finished(finished, client)
+            result = _result(future)
         except Exception as error:
-            raise _lost(error) from None
-        try:
-            result = future.result()
-        except KilledWorker:
-            result = WORKER_DIED
-        except Exception as error:
-            if future.status != "error":
-                raise _lost(error) from None
-            result = Failure(describe(error))
-        yield in_flight.pop(future), result
+            raise ElmbenchError(
+                f"lost the Dask scheduler ({describe(error)}); finished work is kept, so run again"
+            ) from None
+        yield in_flight.pop(future.key), result
 
 
-def _lost(error: Exception) -> ElmbenchError:
-    return ElmbenchError(
-        f"lost the Dask scheduler ({describe(error)}); finished work is kept, so run again"
-    )
+def _next_finished(finished: SimpleQueue[Any], client: Any) -> Any:
+    # Polled, so that a lost scheduler ends the wait.
+    while client.status == "running":
+        with suppress(Empty):
+            return finished.get(timeout=0.5)
+    raise ConnectionError("the connection closed")
+
+
+def _result(future: Any) -> str | Failure:
+    from distributed import KilledWorker
+
+    try:
+        result: str | Failure = future.result()
+    except KilledWorker:
+        return WORKER_DIED
+    except Exception as error:
+        if future.status != "error":
+            raise
+        return Failure(describe(error))
+    return result
 
 
 class _Sealed:

@@ -125,10 +125,11 @@ class Config(DataDefaults):
     @field_validator("name")
     @classmethod
     def _usable_as_folder(cls, name: str) -> str:
-        if not re.fullmatch(r"\w[\w .+-]{0,99}", name) or name.casefold() == "reference":
+        usable = re.fullmatch(r'(?!\.)[^/\\:*?"<>|\0-\x1f]+', name) and len(name) <= 60
+        if not usable or not name.strip() or name.casefold() == "reference":
             raise ValueError(
-                f"{name!r} cannot name a folder under results/: use up to 100 letters, digits, "
-                "spaces and _ . + -, and not the word reference"
+                f"{name!r} cannot name a folder under results/: it must be short, not the word "
+                'reference, and without a leading dot or any of / \\ : * ? " < > |'
             )
         return name
 

@@ -59,6 +59,8 @@ class Document:
     def read(cls, file: Path) -> "Document":
         """Parse `file`. No tag is honoured, so reading runs no code."""
         source, _ = text.decode(text.read_bytes(file, MAX_BYTES), str(file))
+        # Text pasted from a web page brings no-break spaces, which YAML takes for letters.
+        source = source.replace("\u00a0", " ")
         document = cls(file)
         try:
             root = yaml.compose(source, _ShallowLoader)
@@ -84,11 +86,11 @@ class Document:
 class _ShallowLoader(yaml.BaseLoader):
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             cause = f"nested more than {MAX_DEPTH} deep"
-            raise yaml.MarkedYAMLError(problem=cause, problem_mark=self.get_mark())  # type: ignore[no-untyped-call]
+            raise yaml.MarkedYAMLError(problem=cause, problem_mark=self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node

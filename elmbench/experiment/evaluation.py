@@ -48,7 +48,7 @@ def training_set(
     X = fold.X_train[rows]
     present, y = np.unique(fold.y_train[rows], return_inverse=True)
     prepare = Preparation.fit(X, y, fold.nominal, scale=scale, select=fold.select_features)
-    costs = None if fold.costs is None else fold.costs[np.ix_(present, [*present, -1])]
+    costs = None if fold.costs is None else fold.costs[np.ix_(present, np.append(present, -1))]
     head = None if fold.head is None else fold.head[:, present]
     return TrainingSet(prepare(X), y, len(present), seeds, costs, head), prepare, present
 

@@ -2,12 +2,14 @@
 
 import sys
 from functools import cache
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from elmbench.fingerprint import code_digest, digest, read_code
+
+DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -41,7 +43,7 @@ def code_of_file(path: Path, source: bytes) -> str:
                 if found not in seen:
                     seen.add(found)
                     waiting.append((found, found.read_bytes()))
-            else:
+            elif not _own_module(name.split(".")[0], [file.parent, path.parent]):
                 parts.add(_installed_version(name))
     return digest(sorted(parts))
 
@@ -66,8 +68,13 @@ def _own_module(name: str, folders: list[Path]) -> Path | None:
 
 
 def _installed_version(module: str) -> str:
-    names = _distributions().get(module.split(".")[0], [])
-    return " ".join(sorted({f"{name}=={version(name)}" for name in names}))
+    top = module.split(".")[0]
+    if top in sys.stdlib_module_names:
+        return ""
+    try:
+        return f"{top}=={version(DISTRIBUTIONS.get(top, top))}"
+    except PackageNotFoundError:  # the general look-up takes a second or more
+        return " ".join(sorted({f"{n}=={version(n)}" for n in _distributions().get(top, [])}))
 
 
 @cache

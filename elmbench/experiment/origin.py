@@ -14,13 +14,12 @@ from types import ModuleType
 from typing import Any
 
 from elmbench.errors import InputError, MissingInputError, describe, unknown
-from elmbench.experiment.foreign_code import code_of_class, code_of_file
+from elmbench.experiment.foreign_code import DISTRIBUTIONS, code_of_class, code_of_file
 from elmbench.fingerprint import code_digest, digest
 from elmbench.methods import Method
 from elmbench.methods.registry import BUILT_IN, built_in
 
 _EVALUATION = "elmbench.experiment.evaluation"
-_DISTRIBUTIONS = {"imblearn": "imbalanced-learn"}
 
 
 @dataclass(frozen=True)
@@ -92,11 +91,11 @@ class Origin:
 
 @cache
 def _load(origin: Origin) -> type[Method]:
-    from elmbench.methods.estimator import method_for
-
     parts = [part.load() for part in origin.parts]
     if len(parts) == 1 and isinstance(parts[0], type) and issubclass(parts[0], Method):
         return parts[0]
+    from elmbench.methods.estimator import method_for  # imports scikit-learn, which is slow
+
     return method_for(parts)
 
 
@@ -110,8 +109,8 @@ def _import(name: str) -> ModuleType:
     try:
         return import_module(name)
     except ModuleNotFoundError as error:
-        if error.name in _DISTRIBUTIONS:
-            advice = f"run: pip install {_DISTRIBUTIONS[error.name]}"
+        if error.name in DISTRIBUTIONS:
+            advice = f"run: pip install {DISTRIBUTIONS[error.name]}"
             raise MissingInputError(f"cannot import {name}; {advice}") from None
         advice = "a class in a file is written file.py:Class"
         raise InputError(f"cannot import {name} ({error}); {advice}") from None

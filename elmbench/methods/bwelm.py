@@ -90,8 +90,9 @@ class BWELM(Regularised):
         """All the C of one l."""
         runs = cells[0]._boost(train, [cell.C for cell in cells])
         labels: list[list[Ints]] = [[] for _ in runs]
-        for round_, longest in enumerate(max((run.members for run in runs), key=len)):
-            H_test = longest.layer(X_test)
+        longest = max(runs, key=lambda run: len(run.members))
+        for round_, member in enumerate(longest.members):
+            H_test = member.layer(X_test)
             for run, found in zip(runs, labels, strict=True):
                 if round_ < len(run.members):
                     found.append(decode(H_test @ run.members[round_].beta))

@@ -33,7 +33,7 @@ def least_cost(shares: Floats, costs: Floats, rule: Rejection = "none", delta: f
     risks = (shares @ costs).round(12)
     # A tie goes to the class that costs most to miss, and then to the lowest index.
     order = np.argsort(-costs[:, :-1].sum(axis=1), kind="stable")
-    answers = order[risks[:, order].argmin(axis=1)]
+    answers: Ints = order[risks[:, order].argmin(axis=1)]
     if rule == "margin":
         second, first = np.sort(shares, axis=1)[:, -2:].T
         answers[(first - second).round(12) < delta] = REJECT

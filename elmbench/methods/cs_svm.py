@@ -46,7 +46,7 @@ class KernelMachine:
         margins = (
             rbf_kernel(X, self.vectors, gamma=self.gamma) @ self.coefficients + self.intercepts
         )
-        winners = np.where(margins > 0, *self.pairs.T).T
+        winners = np.where(margins > 0, self.pairs[:, 0], self.pairs[:, 1]).T
         return np.asarray(
             tally(winners, np.ones(len(winners)), self.pairs.max() + 1).argmax(axis=1)
         )

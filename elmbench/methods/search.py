@@ -164,7 +164,7 @@ class WeightSearch(Regularised):
         """One decomposition, then more steps in more directions the larger C is."""
         n, l = shape.rows, cells[0].l
         rank = min(n, l)
-        flops = 2 * n * l * (shape.inputs + 2 * rank) + 5 * rank**3
+        flops: float = 2 * n * l * (shape.inputs + 2 * rank) + 5 * rank**3
         for cell in cells:
             kept = min(rank, 4 * shape.inputs**1.5 * cell.C**0.3 + 8)
             steps = 2 + 2 * cell.C**0.25

@@ -21,7 +21,7 @@ class Scores:
     """A value for each (seed, fold) of the pairs that have one."""
 
     view: View
-    runs: dict[tuple[str, str], Floats]
+    runs: Mapping[tuple[str, str], Floats]
 
     @classmethod
     def of(cls, view: View, measure: Measure, rule: str) -> "Scores":
@@ -155,7 +155,7 @@ def _gap_notes(scores: Scores, digits: int) -> list[str]:
             f"{view.heading(method)} {number(value, digits)}"
             for method, value in zip(view.methods, matrix[shared].mean(axis=0), strict=True)
         )
-        which = f"the {shared.sum()} of {len(shared)} data sets that every method has"
+        which = f"the {shared.sum()} of {len(matrix)} data sets that every method has"
         notes.append(f"Averages over {which}: {', '.join(averages)}.")
     return notes
 

@@ -106,6 +106,7 @@ def test_the_class_is_found_by_name_or_option(tmp_path):
             CLEAN + "1,1,red,Good\n",
             "t.csv:6: column 'state': 'Good' and 'good' differ only in case",
         ),
+        (CLEAN + "1,1,red,good.\n", "t.csv:6: column 'state': 'good.' and 'good' differ only"),
         (CLEAN.replace(",n,", ",colour,"), "t.csv:1: two columns are called 'colour'"),
         (CLEAN.replace("colour,state", "label,class"), "the class could be 'label' or 'class'"),
         ("a,b\n" + "".join(f"{n % 3},{n / 7:.2f}\n" for n in range(30)), "'b' looks continuous"),
@@ -173,7 +174,9 @@ SHEET = [
 
 
 def test_workbook(tmp_path):
-    content = workbook(first=SHEET, second=[["a", "b"], [1.234, "x"], [2, "y"]])
+    content = workbook(
+        cover=[["Exported today"]], first=SHEET, second=[["a", "b"], [1.234, "x"], [2, "y"]]
+    )
     data = read(tmp_path, content, "t.xlsx")
     assert_clean(data)
     assert "read the sheet 'first'" in data.notes[0]

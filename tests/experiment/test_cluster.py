@@ -47,7 +47,7 @@ def test_same_results_without_shared_files_and_with_a_worker_killed(gates, clust
     run(gates.folder, text, "local")
     gates.set("hold-10")
     process = start("run", "config.yaml", "--out", "out", "--cluster", cluster[0], cwd=gates.folder)
-    wait_until(lambda: len(list(gates.folder.glob("waiting-*"))) == 2)
+    wait_until(lambda: list(gates.folder.glob("waiting-*")))
     # From here on, neither the data nor the method's code can be read from disk.
     data.unlink()
     write(gates.folder / "gated.py", "raise SystemExit")
@@ -60,16 +60,18 @@ def test_same_results_without_shared_files_and_with_a_worker_killed(gates, clust
 
 def test_a_lost_scheduler_ends_the_run_and_keeps_finished_work(gates, cluster):
     address, scheduler = cluster
+    run(gates.folder, gates.config.replace("[5, 10, 20]", "[5, 10]"))
+    write(gates.folder / "config.yaml", gates.config)
     gates.set("hold-20")
     process = start("run", "config.yaml", "--out", "out", "--cluster", address, cwd=gates.folder)
-    wait_until(lambda: gates.finished() > 0 and list(gates.folder.glob("waiting-*")))
+    wait_until(lambda: list(gates.folder.glob("waiting-*")))
     scheduler.kill()
     _, err = process.communicate(timeout=120)
     assert process.returncode == 1
     assert "lost the Dask scheduler" in err
     assert "Traceback" not in err
     gates.clear("hold-20")
-    assert run(gates.folder, gates.config).reused > 0
+    assert run(gates.folder, gates.config).reused == 6
 
 
 @pytest.mark.filterwarnings("ignore")

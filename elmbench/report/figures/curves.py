@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -85,9 +86,8 @@ def by_gate(view: View, measure: Measure, rule: str) -> Figure:
                     at = point[0], point[1]
                     axes.annotate(f"{gate:g}", at, (3, -9), textcoords="offset points", size=7)
             elif len(scores) == 1:
-                axes.plot(
-                    times, scores, ls="", label=method, **style(index) | {"ms": 8, "mfc": "none"}
-                )
+                hollow: dict[str, Any] = {**style(index), "ms": 8, "mfc": "none"}
+                axes.plot(times, scores, ls="", label=method, **hollow)
         axes.set(
             title=dataset, xlabel=MEASURES["query-time"].title, ylabel=measure.title, xscale="log"
         )
