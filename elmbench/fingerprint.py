@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -40,12 +41,20 @@ def _module(name: str) -> tuple[str, tuple[str, ...]] | None:
 
 def read_code(source: bytes) -> tuple[str, tuple[str, ...]]:
     """A hash of the code, comments and docstrings aside, and the names that it imports."""
-    tree = ast.parse(source)
+    tree = _parse(source)
     for node in ast.walk(tree):
         documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
         if documented and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
             del node.body[0]  # type: ignore[attr-defined]
     return digest(_outline(tree)), tuple(_imports(tree))
+
+
+def _parse(source: bytes) -> ast.Module:
+    # Python 3.11 raises SystemError if another thread, as in a Dask worker, parses at that moment.
+    for _ in range(5):
+        with suppress(SystemError):
+            return ast.parse(source)
+    return ast.parse(source)
 
 
 def _outline(node: Any) -> Any:

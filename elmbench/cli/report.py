@@ -33,7 +33,8 @@ _BY_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex"}
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="A results folder; repeat to join several.  [default: that of --table or --figure]",
+    help="A results folder; repeat to join several.  [default: that of --table or --figure, or else "
+    "the one run last]",
 )
 @click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
 @click.option("--figure", type=click.Choice(FIGURES), help="A figure of the paper, or a plot.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from elmbench.arrays import Floats
 from elmbench.datasets.dataset import Dataset
-from elmbench.datasets.interpret import natural_order
+from elmbench.datasets.interpret import MAX_LEVELS, natural_order
 from elmbench.datasets.numbers import LARGEST
 from elmbench.datasets.text import MAX_BINARY_BYTES, kind_of
 from elmbench.errors import InputError, describe, listing
@@ -34,8 +34,8 @@ def read_arrays(path: Path, target: str | None = None) -> Dataset:
         raise InputError(f"{path}: {len(labels):,} labels for a matrix of shape {X.shape}")
     words = _words(path, name, labels, arrays.get(f"{name}_names"))
     classes = natural_order(words)
-    if len(classes) < 2:
-        raise InputError(f"{path}: {name} has fewer than two classes")
+    if not 2 <= len(classes) <= MAX_LEVELS:
+        raise InputError(f"{path}: {name} has {len(classes)} classes, not 2 to {MAX_LEVELS}")
     index = {label: position for position, label in enumerate(classes)}
     return Dataset.numeric(X, np.array([index[word] for word in words]), classes, notes)
 

@@ -27,7 +27,9 @@ def connect(address: str) -> Iterator[Any]:
         raise MissingInputError(
             '--cluster needs Dask; run: pip install "dask[distributed]"'
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # Dask logs a traceback for each lost connection. The runner reports what matters itself.
+    for name in ("distributed", "distributed.client", "tornado", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -18,7 +18,7 @@ from elmbench.fingerprint import digest
 from elmbench.methods import Method, Shape
 
 MAX_CELLS = 200_000
-LONGEST_BLOCK = 120.0  # nominal seconds; a longer block is parted into its cells
+LONGEST_BLOCK = 120.0  # nominal seconds; a longer block is parted, down to single cells
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,18 @@ class MethodGrid:
 
     def cut_for(self, shape: Shape) -> tuple[Block, ...]:
         """The blocks for data of this size. Long ones are parted, to fill cores and to resume."""
-        blocks: list[Block] = []
+        method, blocks = self.method, []
         for block in self.blocks:
-            method = self.method
-            if method.divisible and method.nominal_seconds(block.cells, shape) > LONGEST_BLOCK:
-                blocks.extend(Block((cell,)) for cell in block.cells)
-            else:
+            if not method.divisible or method.nominal_seconds(block.cells, shape) <= LONGEST_BLOCK:
                 blocks.append(block)
+                continue
+            part: tuple[Method, ...] = ()
+            for cell in block.cells:
+                if part and method.nominal_seconds((*part, cell), shape) > LONGEST_BLOCK:
+                    blocks.append(Block(part))
+                    part = ()
+                part += (cell,)
+            blocks.append(Block(part))
         return tuple(blocks)
 
 

@@ -6,22 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from elmbench.arrays import Floats, Ints
-from elmbench.datasets import splits
-from elmbench.datasets.catalogue import GROUPS, SAMPLED, WITH_NETWORK, Catalogue, has_official_folds
-from elmbench.datasets.dataset import Benchmark, Split
-from elmbench.datasets.files import Loaded, load
-from elmbench.datasets.interpret import ReadOptions
+from elmbench.arrays import Floats
+from elmbench.datasets.catalogue import GROUPS, Catalogue, has_official_folds
+from elmbench.datasets.dataset import Benchmark
 from elmbench.datasets.names import PAPER_SETS
-from elmbench.datasets.text import COMPRESSED_SUFFIXES
 from elmbench.errors import InputError, MissingInputError, listing, unknown
-from elmbench.experiment.config import ConfigFile, Costs, DataEntry, Network, Splitting
+from elmbench.experiment.config import ConfigFile, Costs, DataEntry
+from elmbench.experiment.entries import benchmark_of, thinned
 from elmbench.methods import Shape
 from elmbench.methods.costs import costs_by_label, default_costs
-from elmbench.networks import require_torch
-from elmbench.seeds import Seeds
-
-_FILE_KEYS = ("test", "target", "ignore", "nominal", "decimal", "sheet")
 
 
 @dataclass(frozen=True)
@@ -100,94 +93,19 @@ def _choose_catalogue(
 
 def _subjects_of(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Iterator[Subject]:
     config = file.config
-    benchmark = _benchmark(entry, file, catalogue)
+    benchmark = benchmark_of(entry, file, catalogue)
     if not benchmark.name.isprintable() or benchmark.name == "average":
         raise InputError(f"{benchmark.name!r} cannot name a row of a table; give it a `label`")
     costs = _cost_matrix(entry.costs or config.costs, benchmark)
+    if costs is None and config.select_by == "cost":
+        raise InputError("`select_by: cost` needs `costs`; `costs: {}` gives the defaults")
     sizes = entry.train_rows or (None,)
     for rows in sizes:
-        variant = _thinned(benchmark, rows, entry.test_rows)
+        variant = thinned(benchmark, rows, entry.test_rows)
         if len(sizes) > 1:
             variant = replace(variant, name=f"{benchmark.name}@{rows}")
         checked = _checked(variant, config.inner_folds)
         yield Subject(checked, costs, entry.select_features or config.select_features)
-
-
-def _benchmark(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Benchmark:
-    given = entry.path or entry.name or ""
-    if entry.network and (entry.path or given not in WITH_NETWORK):
-        raise InputError(f"`network` applies only to {listing(WITH_NETWORK)}")
-    splitting = entry.split or file.config.split
-    path = file.folder / Path(given).expanduser()
-    looks_like_path = bool(path.suffix) or "/" in given or path.exists()
-    if not entry.path and (given in catalogue.names() or not looks_like_path):
-        if extra := [key for key in _FILE_KEYS if getattr(entry, key)]:
-            raise InputError(f"`{extra[0]}` applies to files, but {given!r} is a catalogue name")
-        if given in SAMPLED:
-            return _sampled(given, entry, catalogue)
-        name, source, loaded = given, catalogue.source(given), catalogue.load(given)
-    else:
-        if not path.exists():
-            raise MissingInputError(f"{path}: no such file or folder")
-        options = ReadOptions(
-            entry.target, tuple(entry.ignore), tuple(entry.nominal), entry.decimal, entry.sheet
-        )
-        test = file.folder / Path(entry.test).expanduser() if entry.test else None
-        if test and entry.split:
-            raise InputError("give either `test` or `split`")
-        splitting = None if test else splitting
-        name = entry.name if entry.path and entry.name else _name_of(path)
-        source, loaded = "the user's files", load(path, options, test)
-    return _split(entry.label or name, source, loaded, splitting)
-
-
-def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
-    splitting, network = entry.split or Splitting(), entry.network or Network()
-    if splitting != Splitting(seed=splitting.seed):
-        raise InputError(f"{name} has a split of its own; only its `seed` can be set")
-    if network.variant == "full" and name != "cifar10":
-        raise InputError("only cifar10's network has a full variant")
-    benchmark = catalogue.sampled(name, splitting.seed, network.steps, network.variant == "full")
-    if benchmark.extractor:
-        require_torch()
-        note = f"features from {benchmark.extractor.description} on RES_DATA"
-        benchmark = replace(benchmark, data=replace(benchmark.data, notes=(note,)))
-    return replace(benchmark, name=entry.label or name)
-
-
-def _name_of(path: Path) -> str:
-    if path.is_dir():
-        return path.resolve().name
-    return Path(path.stem).stem if path.suffix.lower() in COMPRESSED_SUFFIXES else path.stem
-
-
-def _split(name: str, source: str, loaded: Loaded, splitting: Splitting | None) -> Benchmark:
-    if loaded.splits and splitting is None:
-        return Benchmark(name, source, loaded.data, loaded.splits)
-    splitting, data = splitting or Splitting(), loaded.whole
-    source = source.replace("official folds", "files")
-    seeds = Seeds(("split", splitting.seed))
-    if splitting.repeats or splitting.test_share:
-        repeats, share = splitting.repeats or 1, splitting.test_share or 0.3
-        source += f", stratified hold-out of {100 * share:g}%"
-        return Benchmark(name, source, data, splits.hold_out(data.y, repeats, share, seeds))
-    folds = splits.k_fold(data.y, splitting.folds or 5, seeds)
-    return Benchmark(name, f"{source}, stratified folds drawn by elmbench", data, folds)
-
-
-def _thinned(benchmark: Benchmark, train_rows: int | None, test_rows: int | None) -> Benchmark:
-    """A stratified sample of each split's parts."""
-
-    def sample(rows: Ints, size: int | None, fold: int) -> Ints:
-        rng = Seeds(("thinning", fold)).rng()
-        return rows[splits.subsample(benchmark.data.y[rows], size, rng)] if size else rows
-
-    smaller = tuple(
-        Split(sample(split.train, train_rows, fold), sample(split.test, test_rows, fold))
-        for fold, split in enumerate(benchmark.splits, 1)
-    )
-    exhibit = None if test_rows else benchmark.exhibit
-    return replace(benchmark, splits=smaller, exhibit=exhibit)
 
 
 def _checked(benchmark: Benchmark, inner_folds: int) -> Benchmark:

@@ -74,14 +74,12 @@ class Request:
             return paper.default_folders(experiments, f"Table {self.table}", validated)
         if self.figure in paper.FIGURES:
             return paper.default_folders(paper.FIGURES[self.figure], f"Figure {self.figure}")
-        found = sorted(manifest.parent for manifest in paper.RESULTS.glob(f"*/{MANIFEST}"))
-        if not found:
+        manifests = list(paper.RESULTS.glob(f"*/{MANIFEST}"))
+        if not manifests:
             raise InputError(
                 f"no results in {paper.RESULTS}/; make some with: elmbench run quickstart"
             )
-        if len(found) > 1:
-            raise InputError(f"choose with --table N, or with --results among {listing(found)}")
-        return found
+        return [max(manifests, key=lambda manifest: manifest.stat().st_mtime_ns).parent]
 
     def rules(self, view: View) -> list[str]:
         """The rule asked for; by default test-mean and, if it was run, validated."""

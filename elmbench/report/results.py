@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from elmbench.arrays import Floats
+from elmbench.datasets.names import OFFICIAL, PACKAGED, PAPER_SETS
 from elmbench.errors import InputError
 from elmbench.experiment.manifest import (
     MANIFEST,
@@ -52,6 +53,9 @@ class Results:
         self._entries: dict[tuple[str, str], Entry | None] = {}
         for folder in {folder.resolve(): folder for folder in folders}.values():
             self._add(folder)
+        sources = {d.source.split(",")[0] for n, d in self.datasets.items() if n in PAPER_SETS}
+        if {OFFICIAL, PACKAGED} <= sources:
+            raise InputError(f"results on {OFFICIAL} and on {PACKAGED} cannot share a table")
         self.goal = MEASURES[select_by or self.manifests[0].config.get("select_by", "gmean")]
 
     def _add(self, folder: Path) -> None:

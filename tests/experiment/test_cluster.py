@@ -69,7 +69,7 @@ def test_a_lost_scheduler_ends_the_run_and_keeps_finished_work(gates, cluster):
     _, err = process.communicate(timeout=120)
     assert process.returncode == 1
     assert "lost the Dask scheduler" in err
-    assert "Traceback" not in err
+    assert "Traceback" not in err, err
     gates.clear("hold-20")
     assert run(gates.folder, gates.config).reused == 6
 

@@ -177,6 +177,10 @@ def test_tables_1_and_2_differ_from_the_paper_in_six_rows(elmbench, tmp_path, re
         "yeast6": "IR 0.0243",
         "new-thyroid": "IR 0.2066",
     }
+    run(tmp_path, "datasets: [iris0]\nmethods: {elm: {C: 1, l: 2}}", "packaged")
+    assert (
+        "cannot share" in elmbench("report", "--results", "out", "--results", "packaged").refusal()
+    )
     out = elmbench("report", "--results", "out", "--table", 4).out
     assert "class '3' is absent from the test part of folds 4, 5" in out
 

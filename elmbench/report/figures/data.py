@@ -1,11 +1,13 @@
 """Figures 1 and 2: the toy problem, and the three large data sets."""
 
 import zipfile
+from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from elmbench.errors import InputError
 from elmbench.experiment.manifest import DataRecord
@@ -13,6 +15,8 @@ from elmbench.report.figures.canvas import COLOURS, blank, cell_name, finished_g
 from elmbench.report.measures import Measure
 from elmbench.report.paper import HEADINGS
 from elmbench.report.view import View
+
+_TOY_CLASSES = ("majority", "minority")
 
 
 def _exhibit(view: View, dataset: str) -> dict[str, Any]:
@@ -42,27 +46,19 @@ def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
         "random weights are single uniform draws."
     )
     figure, (first, *rest) = panels(caption, len(cells) + 1, (3.2, 3.0))
-    for label, (marker, name) in enumerate((("o", "majority"), ("x", "minority"))):
-        first.plot(
-            *points[labels == label].T,
-            marker,
-            ms=4,
-            mfc="none",
-            color=COLOURS[6 + 1 - label],
-            label=name,
-        )
+    for true, (marker, name) in enumerate(zip("ox", _TOY_CLASSES, strict=True)):
+        own = points[labels == true]
+        first.plot(*own.T, marker, ms=4, mfc="none", color=COLOURS[7 - true], label=f"truly {name}")
     first.set_title("The data")
-    first.legend(loc="lower right")
     for axes, (method, grid, cell) in zip(rest, cells, strict=True):
         predicted = grid.sequences("test_predictions")[0, 0, cell]
-        for true, marker in enumerate("ox"):
-            for answer, name in enumerate(("majority", "minority")):
-                chosen = points[(labels == true) & (predicted == answer)]
-                legend = f"called {name}" if true == answer else None
-                axes.plot(*chosen.T, marker, ms=4, mfc="none", color=COLOURS[answer], label=legend)
+        for (true, marker), answer in product(enumerate("ox"), range(2)):
+            own = points[(labels == true) & (predicted == answer)]
+            axes.plot(*own.T, marker, ms=4, mfc="none", color=COLOURS[answer])
         name = HEADINGS.get(method, method) + (f" {cell + 1}" if grid.shape[-1] > 1 else "")
         axes.set_title(f"{name}: Gmean {100 * grid.values('test_gmean')[0, 0, cell]:.1f}%")
-    rest[0].legend(loc="lower right")
+    answers = [Patch(color=COLOURS[k], label=f"called {n}") for k, n in enumerate(_TOY_CLASSES)]
+    figure.legend(handles=[*first.lines, *answers], loc="outside upper center", ncols=4)
     return figure
 
 

@@ -1,5 +1,6 @@
 """Figures 3 and 4: how the weight searches converge, and how much their start matters."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ def convergence(view: View, measure: Measure, rule: str) -> Figure:
     need = "runs of de-welm (elmbench run figures)"
     grids = finished_grids(view, lambda _, values: "CR" in values and not _restarts(values), need)
     shown = list(grids.items())[:MOST_PANELS]
+    view = replace(view, datasets=[dataset for dataset, _ in shown])
     caption = (
         f"{view.title}DE-WELM's best Gmean on its validation half, which is part of the training "
         f"rows, after each iteration; the mean over folds and seeds. {view.provenance()}"
@@ -46,6 +48,7 @@ def first_populations(view: View, measure: Measure, rule: str) -> Figure:
     need = "a search with several values of `restart` (elmbench run figures)"
     datasets = list(finished_grids(view, lambda _, values: _restarts(values), need))[:MOST_PANELS]
     grids = finished_grids(view, lambda dataset, _: dataset in datasets, need)
+    view = replace(view, datasets=datasets)
     caption = (
         f"{view.title}{measure.title} on the test folds from different first populations, which "
         "the searches share; the hidden layer stays the same. A method with no random start is a "

@@ -31,7 +31,7 @@ def confusion_matrices(view: View, measure: Measure, rule: str) -> Figure:
     for axes, (method, grid) in zip(all_axes, chosen.items(), strict=True):
         counts = grid.counts().sum(axis=(0, 1, 2))
         shares = 100 * counts[:, :-1] / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
         axes.set_xticks(
             range(len(classes)), classes, rotation=45, ha="right", rotation_mode="anchor"
         )

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Remakes this folder's tables and figures. Run it from the top of the checkout, with all the data
+# in ELMBENCH_DATA. With --no-run it only reports on the results that are there.
+set -euo pipefail
+
+if [[ ${1:-} != --no-run ]]; then
+    for config in keel_binary keel_multiclass mnist cifar10 youtube8m fan_in figures \
+        cost_sensitive sparse_faces; do
+        elmbench run "$config"
+    done
+fi
+
+save() {
+    local file=results/reference/$1
+    shift
+    elmbench report "$@" --out "$file"
+}
+
+for number in 1 2 3 4 5 6 7 8 9; do
+    save "table$number.md" --table "$number" --compare
+done
+save table3-test-fold.md --table 3 --compare --selection test-fold
+save table3-time.md --table 3 --metric time
+save table4-test-fold.md --table 4 --compare --selection test-fold
+save table9-balanced-accuracy.md --table 9 --metric balanced-accuracy --select-by balanced-accuracy
+save fan-in.md --results results/fan_in
+for number in 1 2 3 4 5; do
+    save "figure$number.png" --figure "$number" --selection test-mean
+done
+
+costs=(--results results/cost_sensitive --selection validated)
+for metric in data cost gmean class-accuracy rejection time; do
+    save "cost-sensitive/$metric.md" "${costs[@]}" --metric "$metric"
+done
+save cost-sensitive/threshold.png "${costs[@]}" --figure threshold
+save cost-sensitive/training-size.png "${costs[@]}" --figure training-size \
+    --method d-elm --method cs-svm --method cs-elm --method cs-d-elm --method reject-by-cost
+
+faces=(--results results/sparse_faces --method relm-loo --method src --method elm-src --method ea-src)
+for metric in accuracy query-time src-share; do
+    save "sparse-faces/$metric.md" "${faces[@]}" --metric "$metric" --selection validated
+done
+save sparse-faces/gate.png "${faces[@]}" --method ea-src-gates --figure gate
