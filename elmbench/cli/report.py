@@ -33,7 +33,7 @@ _BY_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex"}
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="A results folder; repeat to join several.  [default: that of --table or --figure, or else "
+    help="A results folder; repeat to join several.  [default: that of --table or --figure, or "
     "the one run last]",
 )
 @click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
