@@ -91,6 +91,7 @@ def _measured_over_nominal(task: Task) -> float:
         else:
             break
     fold = _sample_fold(task, shape.rows, shape.test_rows)
+    method.warm_up()
     start = time.perf_counter()
     score_cells(cells, fold, Seeds(("calibration",)))
     return (time.perf_counter() - start) / method.nominal_seconds(cells, shape)

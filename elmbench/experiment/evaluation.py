@@ -75,6 +75,7 @@ def validate_cells(cells: Sequence[Method], fold: Fold, inner_folds: int, seeds:
 def _score(
     cells: Sequence[Method], fold: Fold, rows: Ints | slice, X: Floats, y: Ints, seeds: Seeds
 ) -> tuple[Scored, list[Outcome]]:
+    cells[0].warm_up()
     start = thread_time()
     train, prepare, present = training_set(fold, rows, cells[0].wants_scaling(), seeds)
     if train.n_classes == 1:

@@ -112,6 +112,10 @@ class Method(BaseModel):
         grid = {key: list(values) for key, values in cls.grid.items()}
         return grid | {key: value for key, value in single.items() if key not in grid}
 
+    @classmethod
+    def warm_up(cls) -> None:
+        """Do what is needed once in a process, so that no cell's time includes it."""
+
     def wants_scaling(self) -> bool:
         """Whether inputs are mapped to [-1, 1] first."""
         return True

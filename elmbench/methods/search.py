@@ -14,7 +14,7 @@ from elmbench.methods.layered import Regularised, direct_flops
 from elmbench.methods.models import Network
 from elmbench.methods.weighting import class_weights
 from elmbench.solver import HiddenLayer, Population, decode
-from elmbench.solver.population import BATCH_FLOATS, LARGEST_SCALE
+from elmbench.solver.population import BATCH_FLOATS, LARGEST_SCALE, load_kernels
 
 FitOn = Literal["all", "rest", "validation"]
 
@@ -154,6 +154,11 @@ class WeightSearch(Regularised):
             yield Outcome(
                 predictions, found.fits, thread_time() - start, None, {"history": history}
             )
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Load the solver's compiled loops."""
+        load_kernels()
 
     def planned_fits(self) -> int:
         """The first population and one more each iteration."""

@@ -7,7 +7,7 @@ directly in float64.
 """
 
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -97,3 +97,9 @@ class Judge:
         population.work["candidates"] += len(weights)
         population.work["direct"] += len(direct)
         return hits
+
+
+@cache
+def load_kernels() -> None:
+    """Solve a tiny problem. Numba compiles the loops on first use, and later reads its cache."""
+    Population(np.eye(2), np.arange(2), 2, 2).at(1.0).hits(np.ones((1, 2)))
