@@ -30,6 +30,7 @@ class Dataset:
     classes: tuple[str, ...]
     target: str = "class"
     notes: tuple[str, ...] = ()  # what the reader decided, or wants the user to know
+    layout_notes: tuple[str, ...] = ()  # those of the notes that no reader of a table needs
 
     @classmethod
     def numeric(

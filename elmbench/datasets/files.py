@@ -164,5 +164,6 @@ def _pair_up(parts: Sequence[Dataset]) -> Loaded:
             X[part_rows, position] = codes[old]
         columns[position] = replace(column, levels=levels)
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    data = Dataset(X, y, tuple(columns), classes, parts[0].target, notes)
+    layout_notes = tuple(note for part in parts for note in part.layout_notes)
+    data = Dataset(X, y, tuple(columns), classes, parts[0].target, notes, layout_notes)
     return Loaded(data, tuple(map(Split, rows[::2], rows[1::2])))

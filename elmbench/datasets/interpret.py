@@ -47,7 +47,7 @@ def interpret(cells: Cells, options: ReadOptions, like: Dataset | None = None) -
         _check_inputs(cells, X, columns, options, notes)
     index = {label: position for position, label in enumerate(classes)}
     y = np.array([index[label] for label in labels])
-    return Dataset(X, y, columns, classes, target, tuple(notes))
+    return Dataset(X, y, columns, classes, target, tuple(notes), cells.notes)
 
 
 def natural_order(labels: Iterable[str]) -> tuple[str, ...]:

@@ -36,6 +36,8 @@ def find_table(records: Iterable[Record], file: str, decimal: str | None) -> Cel
     elif repeats := [line for line, cells in body if cells == header]:
         notes.append(f"the header is repeated on line {listing(repeats, 5)}")
         body = [(line, cells) for line, cells in body if cells != header]
+    if body is not rows and any(re.fullmatch(r"-?\d+[.,]\d+", name) for name in header):
+        notes.append(f"line {header_line} is taken as the header, although it holds numbers")
     needed = max(n + 1 for n, name in enumerate(header) if name)
     for line, cells in body:
         if len(cells) < needed or any(cells[len(header) :]):

@@ -23,6 +23,7 @@ def connect(address: str) -> Iterator[Any]:
     """A client of the scheduler at `address`."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise MissingInputError(
             '--cluster needs Dask; run: pip install "dask[distributed]"'
@@ -31,6 +32,7 @@ def connect(address: str) -> Iterator[Any]:
     for name in ("distributed", "distributed.client", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
+        get_address_host_port(address)  # a client with a malformed address hangs as it closes
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"--cluster {address}: no Dask scheduler ({describe(error)})") from None

@@ -24,7 +24,7 @@ def benchmark_of(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Be
     if entry.network and (entry.path or given not in WITH_NETWORK):
         raise InputError(f"`network` applies only to {listing(WITH_NETWORK)}")
     splitting = entry.split or file.config.split
-    path = file.folder / Path(given).expanduser()
+    path = _located(given, file)
     looks_like_path = bool(path.suffix) or "/" in given or path.exists()
     if not entry.path and (given in catalogue.names() or not looks_like_path):
         if extra := [key for key in _FILE_KEYS if getattr(entry, key)]:
@@ -38,7 +38,7 @@ def benchmark_of(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Be
         options = ReadOptions(
             entry.target, tuple(entry.ignore), tuple(entry.nominal), entry.decimal, entry.sheet
         )
-        test = file.folder / Path(entry.test).expanduser() if entry.test else None
+        test = _located(entry.test, file) if entry.test else None
         if test and entry.split:
             raise InputError("give either `test` or `split`")
         splitting = None if test else splitting
@@ -59,6 +59,10 @@ def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
         note = f"features from {benchmark.extractor.description} on RES_DATA"
         benchmark = replace(benchmark, data=replace(benchmark.data, notes=(note,)))
     return replace(benchmark, name=entry.label or name)
+
+
+def _located(given: str, file: ConfigFile) -> Path:
+    return Path.home() / given[2:] if given.startswith("~/") else file.folder / given
 
 
 def _name_of(path: Path) -> str:

@@ -68,7 +68,7 @@ def _data_record(subject: Subject) -> DataRecord:
             SplitRecord(train=data.counts(split.train), test=data.counts(split.test))
             for split in benchmark.splits
         ],
-        notes=list(data.notes),
+        notes=[note for note in data.notes if note not in data.layout_notes],
         costs=None if subject.costs is None else subject.costs.tolist(),
         select_features=subject.select_features,
         extractor_counts=list(benchmark.extractor_counts or ()) or None,

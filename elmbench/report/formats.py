@@ -27,7 +27,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "²": r"$^2$",
     "δ": r"$\delta$",
 }
-_WIDE_LATEX = 8  # columns beyond which a table is scaled to the line
+_WIDE_LATEX = 8  # columns from which a table is shrunk to the line if need be
 
 
 def _printable(text: str) -> str:
@@ -79,7 +79,8 @@ def as_csv(table: Table) -> str:
 
 
 def _latex(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in _printable(text))
+    escaped = "".join(_LATEX.get(char, char) for char in _printable(text))
+    return re.sub(r"\b2\\textasciicircum\{\}(-?\d+)", r"$2^{\1}$", escaped)
 
 
 def as_latex(table: Table) -> str:
@@ -99,11 +100,15 @@ def as_latex(table: Table) -> str:
     ]
     wide = len(table.header) >= _WIDE_LATEX
     if wide:
-        tabular = [r"\resizebox{\linewidth}{!}{%", *tabular, "}"]
+        tabular = [
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *tabular,
+            "}",
+        ]
     notes = rf"\par\smallskip\raggedright\footnotesize {_latex(' '.join(table.notes))}"
     lines = [
         r"% Needs \usepackage{booktabs" + (",graphicx}" if wide else "}"),
-        *(r"\begin{table}", rf"\caption{{{_latex(table.caption)}}}", r"\centering\small"),
+        *(r"\begin{table}", rf"\caption{{{_latex(table.caption)}}}", r"\smallskip\centering\small"),
         *tabular,
         *([notes] if table.notes else []),
         r"\end{table}",

@@ -40,16 +40,22 @@ class Grid:
         numbers = pd.to_numeric(self.rows[column], errors="coerce")
         return np.asarray(numbers, dtype=float).reshape(self.shape)
 
-    def sequences(self, column: str) -> Floats:
+    def sequences(self, column: str, length: int = -1) -> Floats:
         """A column of space-separated numbers, along one more axis."""
-        joined = " ".join(map(str, self.rows[column]))
-        return np.array(joined.split(), dtype=float).reshape(*self.shape, -1)
+        try:
+            numbers = np.array(" ".join(map(str, self.rows[column])).split(), dtype=float)
+            return numbers.reshape(*self.shape, length)
+        except (KeyError, ValueError):
+            raise InputError(
+                f"the column {column} for {self.data.name} is missing or damaged; "
+                "run the config again with --fresh"
+            ) from None
 
     def counts(self, part: str = "test") -> Ints:
         """Confusion counts, laid out as `elmbench.metrics` wants them."""
         size = len(self.data.classes)
         counts = np.zeros((len(self.rows), size, size + 1), dtype=int)
-        counts[..., :-1] = self.sequences(f"{part}_confusion").reshape(-1, size, size)
+        counts[..., :-1] = self.sequences(f"{part}_confusion", size**2).reshape(-1, size, size)
         for row, rejected in enumerate(self.rows.get(f"{part}_rejected", ())):
             if isinstance(rejected, str):
                 counts[row, :, metrics.REJECT] = [int(count) for count in rejected.split()]

@@ -125,7 +125,8 @@ def _spread_columns(scores: Scores, method: str, digits: int) -> dict[str, list[
     columns = {}
     for name, kind in kinds.items():
         values = [np.nan if run is None else kind(run) for run in runs]
-        columns[name] = [number(value, digits) for value in [*values, float(np.mean(values))]]
+        if not np.isnan(values).all():  # as it is with one seed, or one split
+            columns[name] = [number(value, digits) for value in [*values, float(np.mean(values))]]
     return columns
 
 

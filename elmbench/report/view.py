@@ -100,7 +100,10 @@ def describe_grid(method: MethodRecord) -> str:
         if len(values) > 1 or name in ("C", "l") or values != method.defaults.get(name)
     ]
     full = {name: values for name, values in method.defaults.items() if len(values) > 1}
-    if any(value not in method.grid[name] for name, values in full.items() for value in values):
+    built_in = ":" not in method.method and "." not in method.method
+    if built_in and any(
+        value not in method.grid[name] for name, values in full.items() for value in values
+    ):
         return "; ".join(parts) + " (not the full grid)"
     return "; ".join(parts)
 

@@ -82,3 +82,4 @@ def test_no_scheduler_is_bad_input(gates, elmbench, monkeypatch):
         answer = elmbench("run", "config.yaml", "--cluster", f"127.0.0.1:{ours.getsockname()[1]}")
     assert answer.code == 2
     assert "no Dask scheduler" in answer.err
+    assert "no Dask scheduler" in elmbench("run", "config.yaml", "--cluster", "what://x").err

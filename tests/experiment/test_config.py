@@ -68,6 +68,7 @@ def test_paths_are_relative_to_the_config(tmp_path):
         (BASE + "  de-welm: {bounds: wrap}", "must be 'clip' or 'min-max', got 'wrap'"),
         ("datasets: [ecoli11]\nmethods: [elm]", "datasets[0]: unknown data set 'ecoli11'; did you"),
         ("datasets: [no/such.dat]\nmethods: [elm]", "no/such.dat: no such file"),
+        ("datasets: [~nobody-here/a.csv]\nmethods: [elm]", "a.csv: no such file"),
         ("datasets: [iris0, iris0]\nmethods: [elm]", "datasets[1]: two data sets are called"),
         ("datasets: [{name: iris0, lable: x}]\nmethods: [elm]", "did you mean 'label'?"),
         ("datasets: []\nmethods: [elm]", "datasets: must not be empty"),

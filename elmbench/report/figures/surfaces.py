@@ -54,8 +54,9 @@ def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
         axes_of = view.results.methods[method].grid
         if min(len(axes_of.get("C", ())), len(axes_of.get("l", ()))) > 1:
             surfaces[method] = _surface(view, method, measure)
+    surfaces = {method: surface for method, surface in surfaces.items() if not surface.empty}
     if not surfaces:
-        raise InputError("a heat map needs a method with several values of both C and l")
+        raise InputError(f"a heat map needs {measure.name} for several values of both C and l")
     which = view.datasets[0] if len(view.datasets) == 1 else f"{len(view.datasets)} data sets"
     caption = (
         f"{view.title}{measure.title} on test data for each C and l: the mean over {which}, all "
@@ -74,7 +75,7 @@ def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
             ticks = range(0, len(labels), -(-len(labels) // MOST_TICKS))
             words = [describe_values(name, [labels.tolist()[tick]]) for tick in ticks]
             axis.set_ticks(ticks, words, size=8)
-        axes.set(title=view.heading(method), xlabel="C", ylabel="l")
+        axes.set(title=view.heading(method), xlabel="C", ylabel="hidden nodes")
     extend = "min" if measure.sign > 0 else "max"
     figure.colorbar(image, ax=all_axes, label=measure.title, extend=extend, shrink=0.8)
     return figure
