@@ -2,7 +2,8 @@
 name: sparse_faces
 datasets:
   - {name: orl, optional: true, split: {repeats: 10, test_share: 0.5}}
-  - {name: mnist-pixels, optional: true, train_rows: 1000, test_rows: 1000}
+  # Not 1,000 rows: with as many rows as nodes, elm-src's pseudoinverse does no better than chance.
+  - {name: mnist-pixels, optional: true, train_rows: 500, test_rows: 1000}
   - {name: movement_libras, instead_of: orl} # packaged: 15 classes of 90 inputs
 methods:
   relm-loo: {}
