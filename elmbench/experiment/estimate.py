@@ -92,9 +92,9 @@ def _measured_over_nominal(task: Task) -> float:
             break
     fold = _sample_fold(task, shape.rows, shape.test_rows)
     method.warm_up()
-    start = time.perf_counter()
+    start = time.thread_time()
     score_cells(cells, fold, Seeds(("calibration",)))
-    return (time.perf_counter() - start) / method.nominal_seconds(cells, shape)
+    return (time.thread_time() - start) / method.nominal_seconds(cells, shape)
 
 
 def _sample_fold(task: Task, rows: int, test_rows: int) -> Fold:
