@@ -13,6 +13,7 @@ from elmbench.datasets.splits import subsample
 from elmbench.errors import InputError
 from elmbench.experiment.evaluation import Fold, score_cells
 from elmbench.experiment.plan import Task, fold_of
+from elmbench.methods import Method
 from elmbench.seeds import Seeds
 
 WORKER_BYTES = 200 * 2**20  # Python with NumPy, SciPy and scikit-learn loaded
@@ -20,6 +21,8 @@ TASK_SECONDS = 0.004  # sending a task out and writing its file
 SAMPLES_PER_METHOD = 6
 LONGEST_SAMPLE = 0.7  # nominal seconds
 FEWEST_SAMPLE_ROWS = 1200
+# Parameters that time grows in step with, and the values above which a sample halves them.
+_EFFORTS = (("iterations", 3), ("rounds", 3), ("members", 9), ("population", 11))
 
 
 def peak_bytes(task: Task) -> float:
@@ -81,13 +84,16 @@ def cpu_seconds(tasks: Sequence[Task]) -> float:
 
 
 def _measured_over_nominal(task: Task) -> float:
-    """Time the task, with fewer cells and then fewer rows if it would take long."""
+    """Time the task, with fewer rows, cells or iterations if it would take long."""
     method, cells, shape = task.run.grid.method, task.block.cells, task.run.shape
     while method.nominal_seconds(cells, shape) > LONGEST_SAMPLE:
         if shape.rows > 1.5 * FEWEST_SAMPLE_ROWS:
             shape = replace(shape, rows=shape.rows * 2 // 3, test_rows=shape.test_rows * 2 // 3 + 1)
         elif len(cells) > 1 and method.divisible:
             cells = cells[1::2]
+        elif effort := next((k for k, least in _EFFORTS if _setting(cells[0], k) > least), None):
+            halved = {effort: _setting(cells[0], effort) // 2}
+            cells = tuple(cell.model_copy(update=halved) for cell in cells)
         else:
             break
     fold = _sample_fold(task, shape.rows, shape.test_rows)
@@ -95,6 +101,10 @@ def _measured_over_nominal(task: Task) -> float:
     start = time.thread_time()
     score_cells(cells, fold, Seeds(("calibration",)))
     return (time.thread_time() - start) / method.nominal_seconds(cells, shape)
+
+
+def _setting(cell: Method, name: str) -> int:
+    return int(getattr(cell, name)) if name in type(cell).model_fields else 0
 
 
 def _sample_fold(task: Task, rows: int, test_rows: int) -> Fold:

@@ -57,6 +57,18 @@ def test_dry_run_counts_work_and_writes_nothing(elmbench, tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+def test_calibration_runs_only_a_sliver_of_a_long_search(elmbench, tmp_path, monkeypatch):
+    fits = []
+    monkeypatch.setattr(
+        estimate, "score_cells", lambda cells, *_: fits.append(cells[0].planned_fits())
+    )
+    config = write(
+        tmp_path / "c.yaml", "datasets: [yeast4]\nmethods: {pso-welm: {C: 2^50, l: 1000}}"
+    )
+    assert "12,750" in elmbench("run", config, "--dry-run").out
+    assert 0 < max(fits) < 50
+
+
 def test_workers_are_cut_to_what_memory_allows(elmbench, tmp_path, monkeypatch):
     monkeypatch.setattr(estimate, "available_bytes", lambda: 1.5 * estimate.WORKER_BYTES)
     answer = elmbench("run", write(tmp_path / "small.yaml", SMALL), "--jobs", 2)
