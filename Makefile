@@ -35,6 +35,7 @@ bench: install
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/agreement.py
+	$(BIN)/python benchmarks/sparse.py
 
 clean:
 	rm -rf $(VENV) .mypy_cache .pytest_cache .ruff_cache .hypothesis
