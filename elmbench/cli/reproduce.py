@@ -76,16 +76,17 @@ def _check(
     from elmbench.report.formats import as_csv, as_plain_text
     from elmbench.report.paper import TABLES
     from elmbench.report.request import Request
-    from elmbench.report.times import TIME_ROW
 
-    view, tolerance = Request(folders, number).view(), TABLES[number].tolerance
+    shown, metric = Request(folders, number), TABLES[number].checked_metric
+    view, tolerance = shown.view(), TABLES[number].tolerance
+    click.echo("\n".join(map(as_plain_text, shown.tables(view))))
+    checked = replace(shown, metric=metric, select_by=metric)
+    view = view if metric == shown.metric else checked.view()
     largest, breaches = 0.0, []
     for rule in [None] if TABLES[number].describes_data else view.results.rules:
-        (table,) = Request(folders, number, selection=rule).tables(view)
-        if rule != "test-fold":
-            click.echo(as_plain_text(table))
-        table = replace(table, rows=[row for row in table.rows if row[0] != TIME_ROW])
-        path = reference / f"table{number}{f'-{rule}' if rule else ''}.csv"
+        (table,) = replace(checked, selection=rule).tables(view)
+        parts = [f"table{number}", None if metric == "gmean" else metric, rule]
+        path = reference / f"{'-'.join(filter(None, parts))}.csv"
         if update:
             atomic.write_text(path, as_csv(table))
         found = drift(as_csv(table), path.read_text(encoding="utf-8"), tolerance)

@@ -32,8 +32,9 @@ class PaperTable:
 
     experiments: tuple[str, ...]
     datasets: tuple[str, ...]
-    tolerance: Tolerance = EXACT  # of `make reproduce`, in points of Gmean
+    tolerance: Tolerance = EXACT  # of `make reproduce`, in points of `checked_metric`
     describes_data: bool = False
+    checked_metric: str = "gmean"
 
 
 TABLES = {
@@ -43,10 +44,18 @@ TABLES = {
     4: PaperTable(("keel_multiclass",), MULTICLASS, Tolerance(cell=2.0, average=0.7)),
     5: PaperTable(("mnist",), ("mnist",), describes_data=True),
     6: PaperTable(("cifar10",), ("cifar10",), describes_data=True),
-    # Training a network amplifies the rounding of each processor and PyTorch release.
-    7: PaperTable(("mnist", "cifar10"), ("mnist", "cifar10"), Tolerance(cell=6.0, average=6.0)),
+    # At a small budget Gmean is 0 in many cells of 7 and 9, which would check nothing. And
+    # training a network amplifies the rounding of each processor and PyTorch release.
+    7: PaperTable(
+        ("mnist", "cifar10"),
+        ("mnist", "cifar10"),
+        Tolerance(4.0, 4.0),
+        checked_metric="balanced-accuracy",
+    ),
     8: PaperTable(("youtube8m",), ("youtube8m",), describes_data=True),
-    9: PaperTable(("youtube8m",), ("youtube8m",), Tolerance(cell=2.0, average=2.0)),
+    9: PaperTable(
+        ("youtube8m",), ("youtube8m",), Tolerance(2.0, 2.0), checked_metric="balanced-accuracy"
+    ),
 }
 
 #: The shipped configs that each numbered figure is drawn from.

@@ -5,7 +5,6 @@ from elmbench.report.scores import Published, Scores
 from elmbench.report.table import INCOMPLETE, UNDEFINED, Table, number
 from elmbench.report.view import View
 
-TIME_ROW = "CPU time (s)"
 SHARING_NOTE = (
     "elmbench shares work between fits, which helps some methods more than others. The count of "
     "fits (Eq. 19) is what a plain implementation would compute."
@@ -47,7 +46,7 @@ def score_and_time_table(view: View, rule: str, published: Published | None) -> 
     """Table 9: one data set's Gmean and running time."""
     (dataset,) = view.datasets
     scores = Scores.of(view, MEASURES["gmean"], rule)
-    names = ["Gmean (%)", TIME_ROW, "fits"]
+    names = ["Gmean (%)", "CPU time (s)", "fits"]
     notes = [SHARING_NOTE]
     if published:
         names += ["published Gmean (%)", "gap", "published time (s)"]
