@@ -44,7 +44,7 @@ def by_threshold(view: View, measure: Measure, rule: str) -> Figure:
     view = replace(view, datasets=list(grids))
     caption = (
         f"{measure.title} on test data against the rejection threshold δ; the numbers give the "
-        f"percentage of rows rejected. Nothing is selected. {view.provenance()}"
+        f"percentage of rows rejected. Other parameters are averaged over. {view.provenance()}"
     )
     figure, all_axes = panels(caption, len(grids))
     for axes, (dataset, methods) in zip(all_axes, grids.items(), strict=True):
