@@ -43,6 +43,7 @@ def by_rows() -> list[list[str]]:
     table = []
     for title, grid in grids.items():
         row = [title]
+        grid.method.warm_up()
         for rows in (10_000, 100_000):
             fold = synthetic(rows)
             tracemalloc.start()

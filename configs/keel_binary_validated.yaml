@@ -1,4 +1,5 @@
-# keel_binary.yaml with inner folds, for `--selection validated`. It takes about three times as long.
+# keel_binary.yaml with inner folds, for `--selection validated`. They triple the work, so BWELM
+# and PSO have smaller grids here.
 name: keel_binary_validated
 datasets: [keel-binary]
 methods:
@@ -6,8 +7,8 @@ methods:
   elm: {}
   welm-w1: {}
   welm-w2: {}
-  bwelm: {l: [10, 20, 30, 50, 70, 100, 150, 200, 300, 500]}
-  pso-welm: {C: {from: 2^-6, to: 2^12, times: 4}, l: [10, 50, 110, 310, 910]}
+  bwelm: {C: {from: 2^-2, to: 2^30, times: 16}, l: [20, 50, 100, 200]}
+  pso-welm: {C: [2^-6, 2^0, 2^6], l: [10, 110, 310]}
   de-welm: {}
 seeds: 1
 inner_folds: 3

@@ -13,12 +13,12 @@ from elmbench.errors import InputError
 RULES = ("test-mean", "test-fold", "validated")
 GOALS = ("gmean", "accuracy", "balanced-accuracy", "f1", "mcc", "cost")
 METRICS = (
-    *(*GOALS, "rejection", "query-time", "src-share"),
+    *(*GOALS, "rejection", "fitness", "query-time", "src-share"),
     *("time", "class-accuracy", "optimism", "parameters", "data"),
 )
 FIGURES = (
     *("1", "2", "3", "4", "5"),
-    *("confusion", "heatmap", "ranks", "training-size", "threshold", "gate"),
+    *("confusion", "heatmap", "ranks", "rules", "training-size", "threshold", "gate"),
 )
 TABLE_FORMATS = ("text", "markdown", "csv", "latex", "html")
 FIGURE_FORMATS = ("png", "svg", "pdf")

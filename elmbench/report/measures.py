@@ -42,6 +42,13 @@ def _query_time(grid: Grid, part: str) -> Floats:
     return np.asarray(1e3 * grid.values("predict_seconds") / rows[:, None])
 
 
+def _fitness(grid: Grid, part: str) -> Floats:
+    if "extra_history" not in grid.rows:
+        return np.full(grid.shape, np.nan)
+    last = [str(history).rpartition(" ")[2] for history in grid.rows["extra_history"]]
+    return 100 * np.array(last, dtype=float).reshape(grid.shape)
+
+
 MEASURES = {
     "gmean": Measure("Gmean", "%", lambda grid, part: 100 * grid.values(f"{part}_gmean")),
     "accuracy": _percent("accuracy", metrics.accuracy),
@@ -50,6 +57,7 @@ MEASURES = {
     "mcc": _percent("MCC", metrics.mcc),
     "cost": Measure("average cost", "", _cost, sign=-1, digits=3),
     "rejection": _percent("rejection rate", metrics.rejection_rate, sign=-1),
+    "fitness": Measure("search fitness", "%", _fitness),
     "query-time": Measure("prediction time per query", "ms", _query_time, sign=-1, digits=3),
     "src-share": Measure(
         "queries sent to SRC", "%", lambda grid, _: 100 * grid.values("extra_src_share"), sign=-1

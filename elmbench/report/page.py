@@ -9,7 +9,8 @@ from html import escape
 from elmbench.errors import InputError
 from elmbench.report.figures import render
 from elmbench.report.measures import MEASURES
-from elmbench.report.request import Request, published_scores
+from elmbench.report.published import published_scores
+from elmbench.report.request import Request
 from elmbench.report.table import Table
 from elmbench.report.view import View
 
@@ -66,7 +67,7 @@ def _sections(request: Request, view: View) -> Iterator[tuple[str, str]]:
     if request.describes_data or request.metric not in MEASURES:
         return
     extras: dict[str, Callable[[], str]] = {}
-    if published_scores(view) and not request.compare:
+    if published_scores(view.datasets) and not request.compare:
         extras["Gap to the paper"] = partial(tables, compare=True, stats=False, spread=False)
     extras["Significance"] = partial(tables, stats=True)
     extras |= {heading: partial(plot, name) for name, heading in _PLOTS.items()}

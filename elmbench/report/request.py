@@ -8,10 +8,9 @@ from elmbench.experiment.manifest import MANIFEST
 from elmbench.report import paper
 from elmbench.report.data_tables import data_table, parts_table
 from elmbench.report.measures import MEASURES, Measure
-from elmbench.report.published import published
+from elmbench.report.published import published, published_scores
 from elmbench.report.results import Results
 from elmbench.report.scores import (
-    Published,
     class_table,
     optimism_table,
     parameter_table,
@@ -21,7 +20,6 @@ from elmbench.report.table import Table
 from elmbench.report.times import score_and_time_table, time_table
 from elmbench.report.view import View
 
-_SCORE_TABLES = (3, 4, 7, 9)
 _FIGURE_METRICS = {"training-size": "cost", "threshold": "cost", "gate": "accuracy"}
 
 
@@ -136,21 +134,10 @@ class Request:
             return parameter_table(view, rule)
         if self.table == 9 and self.metric == "gmean" and not self.spread:
             return score_and_time_table(view, rule, published(9) if self.compare else None)
-        theirs = published_scores(view) if self.compare else None
+        theirs = published_scores(view.datasets) if self.compare else None
         if theirs == {}:
             raise InputError("--compare: the paper has none of these data sets")
         return score_table(view, self.measure(), rule, published=theirs, spread=self.spread)
-
-
-def published_scores(view: View) -> Published:
-    """The paper's Gmean for those of the view's data sets that it has."""
-    rows = {name: row for table in _SCORE_TABLES for name, row in published(table).items()}
-    found = {name: rows[name] for name in view.datasets if name in rows and name != "seconds"}
-    for table in map(published, _SCORE_TABLES):
-        # The printed averages differ from the means of the printed rows in the last digit.
-        if set(table) == {*view.datasets, "average"}:
-            found["average"] = table["average"]
-    return found
 
 
 def _narrowed(names: list[str], wanted: tuple[str, ...], kind: str) -> list[str]:

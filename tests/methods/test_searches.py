@@ -10,6 +10,7 @@ from elmbench.methods import SearchProblem
 from elmbench.methods import de_welm as de
 from elmbench.methods.de_welm import DEWELM
 from elmbench.methods.pso_welm import PSOWELM, move
+from elmbench.methods.random_search import RandomSearch
 from elmbench.methods.search import SearchSpace
 from elmbench.methods.weighting import class_weights
 
@@ -86,6 +87,19 @@ def test_a_tie_with_the_best_replaces_it_in_de_but_not_in_pso(method, winner):
     assert not np.array_equal(problem.asked[0][1], problem.asked[1][2])
 
 
+def test_random_search_draws_afresh_and_keeps_the_best_of_all():
+    problem = Scripted([0.5, 0.2, 0.6], [0.9, 0.1, 0.2], [0.3, 0.3, 0.3])
+    method = RandomSearch(C=1, l=1, population=3, iterations=2)
+    assert np.array_equal(method.search(problem, np.random.default_rng(0)), problem.asked[1][1])
+    assert np.array_equal(problem.asked[1:], np.random.default_rng(0).random((2, 3, 2), np.float32))
+
+
+def test_random_search_starts_where_de_does():
+    train, _, _ = split_of("haberman")
+    de_found, found = (method(C=16, l=30).find(train) for method in (DEWELM, RandomSearch))
+    assert (found.history[0], found.fits) == (de_found.history[0], de_found.fits)
+
+
 def space_of(name, method):
     train, _, _ = split_of(name)
     return train, SearchSpace.of(train, method.layer(train))
@@ -130,6 +144,7 @@ class PlainProblem(SearchProblem):
         DEWELM(C=16, l=30, population=10, iterations=5),
         DEWELM(C=16, l=30, population=10, iterations=5, fit_on="rest", bounds="min-max"),
         PSOWELM(C=16, l=30, population=10, iterations=5, fit_on="validation"),
+        RandomSearch(C=16, l=30, population=10, iterations=5),
     ],
 )
 def test_fast_search_finds_the_same_weights_as_a_plain_one(name, method):

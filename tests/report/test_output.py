@@ -10,6 +10,9 @@ from support import ROOT, blobs, run, table_of, write, write_keel
 
 from elmbench.cli import report as command
 from elmbench.report.figures import PAINTERS
+from elmbench.report.measures import MEASURES
+from elmbench.report.published import published
+from elmbench.report.request import Request
 
 DATA, LABEL = "=1+1 ../../<b>50%_$x^{$", "[@a|b] <script>#&\\~"
 
@@ -141,6 +144,18 @@ methods:
     assert list(table_of(elmbench("report", "--format", "csv").out)) == ["glass0", "average"]
     assert "several values of both" in elmbench("report", "--figure", "heatmap").refusal()
     assert "cannot be csv" in elmbench("report", "--figure", "gate", "--format", "csv").refusal()
+
+
+def test_the_rules_figure_marks_the_tables_averages(elmbench, demo):
+    (axes,) = PAINTERS["rules"](Request().view(), MEASURES["gmean"], "validated").axes
+    names = dict(zip(axes.get_yticks(), axes.get_yticklabels(), strict=True))
+    *ours, theirs = ({names[y].get_text(): x for x, y in line.get_xydata()} for line in axes.lines)
+    for marks, rule in zip(ours, ("validated", "test-mean", "test-fold"), strict=True):
+        table = table_of(elmbench("report", "--format", "csv", "--selection", rule).out)
+        assert marks == pytest.approx({m: float(v) for m, v in table["average"].items()}, abs=0.006)
+    assert max(ours[0], key=ours[0].get) == names[2].get_text()
+    printed = [float(published(3)[name]["elm"]) for name in ("haberman", "ecoli1", "glass0")]
+    assert theirs["elm"] == pytest.approx(sum(printed) / 3)
 
 
 def test_the_commands_figures_are_the_reports():

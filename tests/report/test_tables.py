@@ -49,6 +49,16 @@ def test_csv_equals_the_rule_restated_in_pandas(elmbench, demo, rule):
     assert float(table["average"]["elm"]) == pytest.approx(expected[:, "elm"].mean(), abs=0.0051)
 
 
+def test_fitness_is_the_end_of_a_searchs_history(elmbench, tmp_path):
+    text = "datasets: [haberman]\nmethods: {de-welm: {C: 16, l: 20}, elm: {C: 1, l: 10}}"
+    run(tmp_path, text, "results/one")
+    histories = stored_rows(tmp_path / "results/one").query("method == 'de-welm'").extra_history
+    first, *_, last = 100 * np.mean([np.array(h.split(), float) for h in histories], axis=0)
+    row = table_of(elmbench(*CSV, "test-mean", "--metric", "fitness").out)["haberman"]
+    assert first < float(row["de-welm"]) == pytest.approx(last, abs=0.0051)
+    assert row["elm"] == ""
+
+
 def test_ties_go_to_the_fewest_nodes_then_the_smallest_C(elmbench, tmp_path):
     run(tmp_path, "datasets: [iris0]\nmethods: {elm: {C: [2^20, 2^10], l: [40, 20]}}")
     assert (

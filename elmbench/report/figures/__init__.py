@@ -7,7 +7,7 @@ from collections.abc import Callable
 import matplotlib
 from matplotlib.figure import Figure
 
-from elmbench.report.figures import curves, data, ranks, searches, surfaces
+from elmbench.report.figures import curves, data, ranks, rules, searches, surfaces
 from elmbench.report.measures import Measure
 from elmbench.report.view import View
 
@@ -22,6 +22,7 @@ PAINTERS: dict[str, Painter] = {
     "confusion": surfaces.confusion_matrices,
     "heatmap": surfaces.heat_maps,
     "ranks": ranks.critical_difference,
+    "rules": rules.by_rule,
     "training-size": curves.by_training_size,
     "threshold": curves.by_threshold,
     "gate": curves.by_gate,

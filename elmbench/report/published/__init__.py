@@ -1,10 +1,24 @@
 """The figures printed in Ri et al. (2018), under KEEL's names. They are only ever compared with."""
 
 import csv
+from collections.abc import Sequence
 from importlib.resources import files
+
+_SCORE_TABLES = (3, 4, 7, 9)
 
 
 def published(table: int) -> dict[str, dict[str, str]]:
     """A table's cells by row and column, as printed."""
     text = files(__package__).joinpath(f"table{table}.csv").read_text(encoding="utf-8")
     return {row.pop("dataset"): row for row in csv.DictReader(text.splitlines())}
+
+
+def published_scores(datasets: Sequence[str]) -> dict[str, dict[str, str]]:
+    """The paper's Gmean for those of the data sets that it has."""
+    rows = {name: row for table in _SCORE_TABLES for name, row in published(table).items()}
+    found = {name: rows[name] for name in datasets if name in rows and name != "seconds"}
+    for table in map(published, _SCORE_TABLES):
+        # The printed averages differ from the means of the printed rows in the last digit.
+        if set(table) == {*datasets, "average"}:
+            found["average"] = table["average"]
+    return found
