@@ -7,6 +7,7 @@ from elmbench.version import __version__
 
 if TYPE_CHECKING:
     from elmbench.estimators import (
+        AutoWELMClassifier,
         BWELMClassifier,
         CSDELMClassifier,
         DEWELMClassifier,
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "AutoWELMClassifier",
     "BWELMClassifier",
     "CSDELMClassifier",
     "DEWELMClassifier",

@@ -12,7 +12,13 @@ from elmbench.errors import ElmbenchError, InputError, describe
 
 @click.command()
 @click.argument("data")
-@click.option("--method", required=True, metavar="NAME", help="One from `elmbench methods`.")
+@click.option(
+    "--method",
+    default="auto-welm",
+    show_default=True,
+    metavar="NAME",
+    help="One from `elmbench methods`.",
+)
 @click.option("--out", required=True, type=click.Path(path_type=Path, dir_okay=False))
 @click.option(
     "--set",

@@ -14,6 +14,9 @@ from elmbench.datasets.preparation import Preparation
 from elmbench.datasets.text import MAX_BINARY_BYTES
 from elmbench.deployment.predictor import Predictor
 from elmbench.errors import InputError
+from elmbench.methods.auto_welm.ensemble import Blend, Member
+from elmbench.methods.auto_welm.inputs import Ranked, Standardised, Whitened
+from elmbench.methods.auto_welm.layers import Inputs, Projections, Radial
 from elmbench.methods.cs_svm import KernelMachine
 from elmbench.methods.models import Committee, Linear, Network
 from elmbench.methods.sparse import Cascade, Dictionary, UnitNetwork
@@ -37,6 +40,14 @@ _PARTS: dict[str, type] = {
     "dictionary": Dictionary,
     "unit-network": UnitNetwork,
     "cascade": Cascade,
+    "blend": Blend,
+    "member": Member,
+    "standardised": Standardised,
+    "ranked": Ranked,
+    "whitened": Whitened,
+    "inputs": Inputs,
+    "projections": Projections,
+    "radial": Radial,
 }
 _TAGS = {part: tag for tag, part in _PARTS.items()}
 

@@ -1,10 +1,12 @@
 """The methods as scikit-learn estimators. They call the same code as the runner."""
 
+from elmbench.estimators.automatic import AutoWELMClassifier
 from elmbench.estimators.companions import CSDELMClassifier, EASRCClassifier
 from elmbench.estimators.searched import DEWELMClassifier, PSOWELMClassifier
 from elmbench.estimators.weighted import BWELMClassifier, WELMClassifier
 
 __all__ = [
+    "AutoWELMClassifier",
     "BWELMClassifier",
     "CSDELMClassifier",
     "DEWELMClassifier",

@@ -22,6 +22,7 @@ BUILT_IN = {
     "src": "sparse:SRC",
     "elm-src": "sparse:ELMSRC",
     "ea-src": "sparse:EASRC",
+    "auto-welm": "auto_welm:AutoWELM",
     "random-search": "random_search:RandomSearch",
     "random-welm": "random_welm:RandomWELM",
     "lenet-5": "network_head:LeNet5",

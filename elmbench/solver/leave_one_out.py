@@ -15,16 +15,18 @@ class LeaveOneOut:
     def __init__(self, H: Floats, T: Floats, weights: Floats, Cs: Sequence[float]) -> None:
         """All weights must be above zero."""
         self._root = np.sqrt(weights)[:, None]
-        self._A, self._B, self._T = self._root * H, self._root * T, T
-        self._Z, energies = _orthogonal_columns(self._A, max(Cs))  # Z = U·diag(s)
-        self._Cs = np.array(Cs, dtype=float)
-        self._inverses = 1 / (energies[:, None] + 1 / self._Cs)
-        self._moments = self._Z.T @ self._B
+        self._B, self._T = self._root * T, T
+        self._Z, energies, self._V = _decompose(self._root * H, max(Cs))  # Z = U·diag(s)
+        self._inverses = 1 / (energies[:, None] + 1 / np.array(Cs, dtype=float))
+        self._coefficients = self._inverses[:, :, None] * (self._Z.T @ self._B)[:, None, :]
+
+    def betas(self) -> Floats:
+        """The fits on all rows, as (C, node, column of T)."""
+        return np.tensordot(self._V, self._coefficients, axes=1).transpose(1, 0, 2)
 
     def outputs(self) -> Floats:
         """Each row's outputs by the fit that lacks it, as (C, row, column of T)."""
-        coefficients = self._inverses[:, :, None] * self._moments[:, None, :]
-        fitted = np.tensordot(self._Z, coefficients, axes=1).transpose(1, 0, 2)
+        fitted = np.tensordot(self._Z, self._coefficients, axes=1).transpose(1, 0, 2)
         leverages = (np.square(self._Z) @ self._inverses).T[:, :, None]
         return np.asarray(self._T - (self._B - fitted) / (self._root * (1 - leverages)))
 
@@ -33,11 +35,14 @@ class LeaveOneOut:
         return np.asarray(np.square(self.outputs() - self._T).sum(axis=2).mean(axis=1))
 
 
-def _orthogonal_columns(A: Floats, largest_C: float) -> tuple[Floats, Floats]:
+def _decompose(A: Floats, largest_C: float) -> tuple[Floats, Floats, Floats]:
     if not cholesky_is_sound(float(np.einsum("ij,ij->", A, A)), largest_C):
-        U, s, _ = svd(A, full_matrices=False, check_finite=False)
-        return U * s, s * s
+        U, s, Vt = svd(A, full_matrices=False, check_finite=False)
+        return U * s, s * s, Vt.T
     wide = len(A) < A.shape[1]
     values, vectors = eigh(gram(A.T if wide else A), driver="evd", check_finite=False)
     energies = np.maximum(values, 0)
-    return (vectors * np.sqrt(energies) if wide else A @ vectors), energies
+    if not wide:
+        return A @ vectors, energies, vectors
+    s = np.sqrt(energies)
+    return vectors * s, energies, A.T @ (vectors / np.where(s > 0, s, np.inf))

@@ -1,0 +1,52 @@
+# The sets that auto-welm was designed on. None is cut from a table that one of the paper's sets
+# comes from, so try a change to the design here and not on those.
+name: development
+datasets:
+  - abalone9-18
+  - abalone-17_vs_7-8-9-10
+  - abalone-19_vs_10-11-12-13
+  - abalone-20_vs_8-9-10
+  - abalone-21_vs_8
+  - appendicitis
+  - australian
+  - bupa
+  - car-good
+  - cleveland-0_vs_4
+  - crx
+  - dermatology-6
+  - flare-F
+  - ionosphere
+  - kddcup-land_vs_portsweep
+  - kr-vs-k-zero_vs_eight
+  - led7digit-0-2-4-5-6-7-8-9_vs_1
+  - lymphography-normal-fibrosis
+  - mammographic
+  - monk-2
+  - poker-8-9_vs_5
+  - poker-8_vs_6
+  - poker-9_vs_7
+  - saheart
+  - spectfheart
+  - wdbc
+  - winequality-red-3_vs_5
+  - winequality-red-4
+  - winequality-red-8_vs_6
+  - winequality-red-8_vs_6-7
+  - winequality-white-3-9_vs_5
+  - winequality-white-3_vs_7
+  - winequality-white-9_vs_4
+  - zoo-3
+  # More than two classes
+  - automobile
+  - balance
+  - car
+  - cleveland
+  - contraceptive
+  - dermatology
+  - flare
+  - led7digit
+  - movement_libras
+  - tae
+  - zoo
+methods: [auto-welm]
+seeds: 1
