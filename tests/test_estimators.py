@@ -12,7 +12,7 @@ from support import blobs
 
 import elmbench
 from elmbench import CSDELMClassifier, DEWELMClassifier, WELMClassifier
-from elmbench.estimators import companions, weighted
+from elmbench.estimators import automatic, companions, weighted
 
 SMALL = {"population": 6, "iterations": 2, "rounds": 3, "members": 10, "n_hidden": 30}
 NAMES = [name for name in elmbench.__all__ if name.endswith("Classifier")]
@@ -36,7 +36,8 @@ def test_in_a_pipeline_and_grid_search_with_frames_and_words(name):
     X, y = blobs((60, 30), inputs=6)
     frame, labels = pd.DataFrame(X, columns=list("abcdef")), pd.Series(np.array(["no", "yes"])[y])
     pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), small(name))
-    grid = {f"{name.lower()}__n_hidden": np.array([10, 20])}
+    setting = "n_hidden" if "n_hidden" in pipeline[-1].get_params() else "random_state"
+    grid = {f"{name.lower()}__{setting}": np.array([10, 20])}
     search = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(frame, labels)
     assert set(search.predict(frame)) == {"no", "yes"}
     assert search.best_score_ > 0.75
@@ -92,7 +93,7 @@ def test_costs_by_label_and_rejection():
         model(costs={"il": {"healthy": 2}})
 
 
-@pytest.mark.parametrize("module", [weighted, companions])
+@pytest.mark.parametrize("module", [weighted, companions, automatic])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)

@@ -83,14 +83,9 @@ class Request:
         """The rule asked for; by default test-mean and, if it was run, validated."""
         available = view.results.rules
         if self.selection is None and self.metric != "optimism":
-            return [rule for rule in available if rule != "test-fold"]
+            return [r for r in available if r != "test-fold"] if view.selects else ["validated"]
         rule = "validated" if self.metric == "optimism" else self.selection or ""
-        nothing_to_choose = all(
-            len(values) == 1
-            for m in view.methods
-            for values in view.results.methods[m].grid.values()
-        )
-        if rule not in available and not (nothing_to_choose and self.metric != "optimism"):
+        if rule not in available and (view.selects or self.metric == "optimism"):
             names = listing(manifest.name for manifest in view.results.manifests)
             hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
             raise InputError(

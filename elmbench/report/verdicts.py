@@ -20,7 +20,7 @@ def statistics_tables(view: View, measure: Measure, rule: str) -> list[Table]:
         f"Holm's correction. Wins and the mean gain are the first method's. {context}",
         ["first", "second", "wins", "ties", "losses", "gain", "p", "Holm p", "significant"],
         [_pair_row(pair, measure.digits) for pair in found.pairs],
-        notes=[*notes, *_warnings(found, rule), verdict(found)],
+        notes=[*notes, *_warnings(found, view.selects and rule != "validated"), verdict(found)],
         text_columns=2,
     )
     if found.friedman:
@@ -58,13 +58,13 @@ def verdict(found: Comparison) -> str:
     return f"Verdict at the {ALPHA:.0%} level: {best} ranks first. It is {'; and '.join(parts)}."
 
 
-def _warnings(found: Comparison, rule: str) -> list[str]:
+def _warnings(found: Comparison, chosen_on_test: bool) -> list[str]:
     warnings = []
     if found.unit == "data sets" and len(found.pairs) * 2.0 ** (1 - found.blocks) >= ALPHA:
         warnings.append(
             f"With {found.blocks} data sets no difference can be significant; add data sets, "
             "or test one over its splits with --dataset NAME."
         )
-    if rule != "validated":
+    if chosen_on_test:
         warnings.append("This rule chooses on test data, which favours the larger grids.")
     return warnings

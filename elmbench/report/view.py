@@ -42,8 +42,15 @@ class View:
         pairs = ((dataset, method) for dataset in self.datasets for method in self.methods)
         return [self.results.sources[pair] for pair in pairs if pair in self.results.sources]
 
+    @property
+    def selects(self) -> bool:
+        """Whether any method has more than one cell to choose from."""
+        return any(len(values) > 1 for s in self._sources() for values in s.method.grid.values())
+
     def selection(self, rule: str) -> str:
         """The rule by name and in words."""
+        if not self.selects:
+            return "Selection: none, as each method has one cell."
         inner = {source.manifest.inner_folds for source in self._sources()} - {0}
         folds = f"{inner.pop()}-fold " if len(inner) == 1 else ""
         return f"Selection {rule}: {RULES[rule].format(goal=self.results.goal.name, inner=folds)}."

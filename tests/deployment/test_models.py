@@ -71,6 +71,12 @@ def test_columns_are_matched_by_name_and_labels_come_back_as_written(elmbench, f
     assert (answer.out, "not seen in training: w" in answer.err) == ("class\n007\n", True)
 
 
+def test_the_default_method_needs_no_settings(elmbench, frame):
+    assert "Saved m: auto-welm; fitted on 75 rows" in elmbench("fit", "train.csv", "--out", "m").out
+    labels = pd.read_csv(io.StringIO(elmbench("predict", "m", "train.csv").out), dtype=str)
+    assert labels["class"].tolist() == frame["class"].tolist()
+
+
 def test_the_best_validated_cell_is_chosen(elmbench, frame):
     assert "C = 2^10" in elmbench(*FIT, "--set", "C=2^-18,2^10").out
 
@@ -93,6 +99,7 @@ def test_mistakes(elmbench, frame, tmp_path):
         "fit train.csv --method elm --out train.csv": "would overwrite",
         "fit train.csv --method welm --out x": "did you mean",
         "fit train.csv --method elm --out x --set c=1": "did you mean 'C'?",
+        "fit train.csv --out x --set C=1": "auto-welm has no settings",
         "fit train.csv --method elm --out x --set C": "expected KEY=VALUES",
         "fit train.csv --method elm --out x --folds 90": "90 folds need",
         "fit train.csv --method elm --out x --set l=1e8": "GB are available",

@@ -29,6 +29,8 @@ def test_press_equals_brute_force_leave_one_out(l, weighted, Cs):
     expected = np.array([[without(row, C) for row in range(25)] for C in Cs])
     found = LeaveOneOut(H, T, weights, Cs)
     np.testing.assert_allclose(found.outputs(), expected, atol=1e-4)
+    whole = [Ridge(1 / C, fit_intercept=False, solver="svd").fit(H, T, weights) for C in Cs]
+    np.testing.assert_allclose(found.betas(), [ridge.coef_.T for ridge in whole], atol=1e-6)
     np.testing.assert_allclose(
         found.press(), np.square(expected - T).sum(axis=2).mean(axis=1), 1e-4
     )

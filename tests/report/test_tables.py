@@ -59,6 +59,12 @@ def test_fitness_is_the_end_of_a_searchs_history(elmbench, tmp_path):
     assert row["elm"] == ""
 
 
+def test_single_cells_are_not_called_optimistic(elmbench, tmp_path):
+    run(tmp_path, "datasets: [iris0]\nmethods: {elm: {C: 1, l: 10}}\ninner_folds: 2", "results/one")
+    out = elmbench("report").out
+    assert (out.count("Selection: none"), "optimistic" in out) == (1, False)
+
+
 def test_ties_go_to_the_fewest_nodes_then_the_smallest_C(elmbench, tmp_path):
     run(tmp_path, "datasets: [iris0]\nmethods: {elm: {C: [2^20, 2^10], l: [40, 20]}}")
     assert (

@@ -1,0 +1,34 @@
+"""The shipped peers, as their configs name them."""
+
+import numpy as np
+import pytest
+from imblearn.metrics import geometric_mean_score
+from support import split_of
+
+from elmbench.experiment.config import read_config, shipped_configs
+from elmbench.experiment.grid import method_grids
+
+
+def cells_of(config):
+    grids = method_grids(read_config(shipped_configs()[config]))
+    return {grid.label: grid.blocks[0].cells[0] for grid in grids}
+
+
+def test_every_peer_learns_from_five_rare_rows():
+    train, X, y = split_of("lymphography-normal-fibrosis")
+    assert np.bincount(train.y).min() <= 5
+    cells = cells_of("peers")
+    assert [f"{label}+t" for label in cells][1:] == list(cells_of("peers_tuned"))
+    for label, cell in cells.items():
+        model = cell.fit(train)
+        assert geometric_mean_score(train.y, model.predict(train.X)) > 0.8, label
+        assert (model.predict(X) == y).mean() > 0.7, label
+
+
+@pytest.mark.parametrize("label", ["weighted-boosting", "balanced-svc"])
+def test_a_tuned_threshold_moves_only_the_threshold(label):
+    train, X, _ = split_of("abalone9-18")
+    tuned = cells_of("peers_tuned")[f"{label}+t"].fit(train)
+    scores, labels = tuned.estimator.fitted_.decision_function(X), tuned.predict(X)
+    assert tuned.estimator.offset_ != 0
+    assert scores[labels == 0].max() < -tuned.estimator.offset_ < scores[labels == 1].min()

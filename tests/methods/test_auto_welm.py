@@ -1,0 +1,153 @@
+"""auto-welm's parts against scikit-learn and worked cases, and the whole on real data."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from imblearn.metrics import geometric_mean_score
+from scipy.linalg import fractional_matrix_power
+from scipy.stats import norm, rankdata
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+from support import blobs, split_of
+
+from elmbench import AutoWELMClassifier
+from elmbench.methods import TrainingSet
+from elmbench.methods.auto_welm import AutoWELM, ensemble
+from elmbench.methods.auto_welm.inputs import SHRINKAGE, Ranked, Standardised, Whitened
+from elmbench.methods.auto_welm.layers import Projections, Radial
+from elmbench.methods.auto_welm.threshold import best_offsets
+from elmbench.methods.weighting import class_weights
+from elmbench.methods.welm import WELM1
+from elmbench.seeds import Seeds
+from elmbench.solver import decode, solve
+
+
+def training(X, y):
+    return TrainingSet(X, y, y.max() + 1, Seeds(("test",)))
+
+
+@pytest.mark.parametrize("inputs", [4, 90])
+def test_whitening_is_the_inverse_root_of_the_shrunken_correlations(inputs):
+    X, _ = blobs((30, 10), inputs)
+    matrix = fractional_matrix_power(np.corrcoef(X.T) + SHRINKAGE * np.eye(inputs), -0.5)
+    expected = (X - X.mean(axis=0)) / X.std(axis=0) @ matrix.real
+    np.testing.assert_allclose(Whitened.fit(X)(X), expected / expected.std(), atol=1e-8)
+
+
+def test_ranks_ignore_outliers_and_give_ties_their_middle():
+    X = np.column_stack([np.exp(np.arange(65.0)), np.arange(65) // 13, np.ones(65)])
+    view = Ranked.fit(X)
+    np.testing.assert_allclose(view(X), (rankdata(X, axis=0) - 33) / 32 * 3**0.5, atol=1e-12)
+    assert view(np.array([[1e99, -5, 1]]))[0] == pytest.approx([3**0.5, -(3**0.5), 0])
+
+
+@pytest.mark.parametrize("inputs", [2, 9])
+def test_sparse_nodes_pass_through_their_anchors(inputs):
+    anchors, _ = blobs((200,), inputs)
+    layer = Projections.draw(anchors, "tanh", 2.0, np.random.default_rng(0), most_inputs=3)
+    assert set(np.count_nonzero(layer.weights, axis=1)) == set(range(1, min(inputs, 3) + 1))
+    assert layer.weights.any(axis=0).all()
+    np.testing.assert_allclose(np.diag(layer(anchors)), 0, atol=1e-12)
+
+
+@pytest.mark.parametrize(("kernel", "theirs"), [("gaussian", "rbf"), ("laplacian", "laplacian")])
+def test_a_radial_layer_on_all_rows_is_kernel_ridge(kernel, theirs):
+    (X, y), new = blobs(), blobs(seed=1)[0]
+    layer, weights = Radial.around(X, kernel, 2.0), class_weights(y, "w1")
+    beta = layer.mixing() @ solve(layer(X) @ layer.mixing(), y[:, None] * 1.0, weights, 50)
+    oracle = KernelRidge(alpha=1 / 50, kernel=theirs, gamma=layer.gamma).fit(X, y, weights)
+    np.testing.assert_allclose((layer(new) @ beta)[:, 0], oracle.predict(new), atol=1e-4)
+
+
+def test_a_candidate_is_ridge_with_an_intercept_refitted_without_each_row(monkeypatch):
+    monkeypatch.setattr(ensemble, "CS", (300.0,))
+    X, y = blobs((20, 8))
+    view, weights, t = Standardised.fit(X), class_weights(y, "w1") / 2, 2.0 * y - 1
+    layer = Projections.draw(view(X), "bump", 1.0, np.random.default_rng(0))
+    found, H = ensemble.judge(view, layer, training(X, y), weights), layer(view(X))
+
+    def ridge(rows):
+        return Ridge(alpha=1 / 300).fit(H[rows], t[rows], weights[rows])
+
+    refitted = [ridge(np.arange(28) != row).predict(H[[row]]) for row in range(28)]
+    np.testing.assert_allclose(found.held_out, refitted, atol=0.01)
+    fitted = H @ found.member.beta + found.intercept
+    np.testing.assert_allclose(fitted[:, 0], ridge(slice(None)).predict(H), atol=0.01)
+
+
+def test_layers_far_behind_are_pruned():
+    assert ensemble.pruned_shares(np.log([3, 0.1, 1]) - 900) == pytest.approx([0.75, 0, 0.25])
+
+
+def gaussian_scores(mean, rows):
+    return mean + norm.ppf((np.arange(rows) + 0.5) / rows)
+
+
+def test_the_threshold_lies_midway_between_like_classes_whatever_their_sizes():
+    scores = np.concatenate([gaussian_scores(4, 5000), gaussian_scores(6, 500)])[:, None]
+    y = np.repeat([0, 1], [5000, 500])
+    (offset,) = best_offsets(scores, y)
+    assert offset == pytest.approx(-5, abs=0.07)
+    assert best_offsets(-scores, 1 - y) == pytest.approx([-offset])
+    assert best_offsets(scores / 1000, y) == pytest.approx([offset / 1000])
+
+
+def test_offsets_undo_a_bias_among_three_classes():
+    y = np.repeat([0, 1, 2], [900, 300, 300])
+    fair = 2 * np.eye(3)[y] + np.random.default_rng(0).normal(size=(len(y), 3))
+    bias = np.array([2.0, -0.5, -1.5])
+    assert best_offsets(fair + bias, y) == pytest.approx(-bias, abs=0.2)
+
+
+def test_a_class_of_one_row_does_not_pull_the_threshold():
+    assert best_offsets(np.array([[-1.0], [-0.9], [-0.8], [-1.0]]), np.array([0, 0, 0, 1])) == [0]
+
+
+@pytest.mark.parametrize("name", ["bupa", "abalone9-18", "ionosphere", "led7digit"])
+def test_beats_an_untuned_welm_on_real_data(name):
+    train, X, y = split_of(name)
+    ours, plain = (m.fit(train).predict(X) for m in (AutoWELM(), WELM1(C=1, l=100)))
+    assert geometric_mean_score(y, ours) > max(geometric_mean_score(y, plain), 0.6)
+
+
+def test_the_blend_follows_the_data():
+    X = np.random.default_rng(0).uniform(-1, 1, (700, 2))
+    y = (np.sin(5 * X[:, 0]) * np.sin(5 * X[:, 1]) > 0.4).astype(int)
+    model = AutoWELM().fit(training(X[:400], y[:400]))
+    assert geometric_mean_score(y[400:], decode(model.scores(X[400:]))) > 0.9
+    assert not any(isinstance(member.layer, ensemble.Inputs) for member in model.members)
+
+
+def test_only_the_seed_changes_a_fit():
+    train = training(*blobs((300, 40)))
+    first, again, other = (
+        AutoWELM().fit(replace(train, seeds=Seeds((seed,)))).scores(train.X) for seed in (0, 0, 1)
+    )
+    assert np.array_equal(first, again)
+    assert not np.allclose(first, other)
+
+
+def test_the_count_of_fits_covers_every_layer():
+    train = training(*blobs())
+    layers = list(ensemble.draw_layers(train, np.full(80, 1 / 80)))
+    assert AutoWELM().planned_fits() == len(layers) * len(ensemble.CS)
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[0.0], [1.0]], [0, 1]),
+        ([[0, 7], [0, 7], [0, 7], [1e12, 7], [1e12, 7]], [0, 0, 0, 1, 1]),
+        ([[0.0], [0.1], [0.2], [5.0], [5.1], [9.0]], [0, 0, 0, 1, 1, 2]),
+        (10 * np.repeat(np.eye(2, 3000), 3, axis=0), [0, 0, 0, 1, 1, 1]),
+    ],
+    ids=["two rows", "copies and a constant", "a class of one", "wide"],
+)
+def test_awkward_data_is_learnt(X, y):
+    assert AutoWELMClassifier(random_state=0).fit(X, y).predict(X).tolist() == y
+
+
+def test_constant_inputs_give_finite_scores():
+    model = AutoWELMClassifier(random_state=0).fit(np.ones((9, 2)), [0] * 6 + [1] * 3)
+    assert np.isfinite(model.decision_function([[1, 1], [0, 5]])).all()
