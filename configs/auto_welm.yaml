@@ -1,5 +1,7 @@
-# auto-welm on the paper's 42 sets. It has one cell, so no rule selects anything.
+# auto-welm and its nearest rival from peers.yaml, with five seeds. Needs the `peers` extra.
 name: auto_welm
 datasets: [keel-binary, keel-multiclass]
-methods: [auto-welm]
+methods:
+  auto-welm: {}
+  balanced-forest: {method: "peers.py:balanced_forest"}
 seeds: 5

@@ -20,6 +20,7 @@ for number in 1 2 3 4 5 6 7 8 9; do
     save "table$number.md" --table "$number" --compare
 done
 save table3-test-fold.md --table 3 --compare --selection test-fold
+save table3-time.md --table 3 --metric time
 save table4-test-fold.md --table 4 --compare --selection test-fold
 save table9-balanced-accuracy.md --table 9 --metric balanced-accuracy --select-by balanced-accuracy
 save fan-in.md --results results/fan_in

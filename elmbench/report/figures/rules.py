@@ -32,8 +32,8 @@ def by_rule(view: View, measure: Measure, rule: str) -> Figure:
     for name in ("test-mean", "test-fold"):
         means[name][means[name] == means["validated"]] = np.nan
     caption = (
-        f"{view.title}{measure.title}, the mean over {len(view.datasets)} data set(s). A method "
-        f"with nothing to select has one mark. {view.provenance()}"
+        f"{measure.title}, the mean over the data sets ({len(view.datasets)}). A method "
+        f"with nothing to select has one mark. {view.provenance()} {view.grids()}"
     )
     figure = blank(caption, 8.0, 1.1 + 0.26 * len(rows))
     axes = figure.add_subplot()
