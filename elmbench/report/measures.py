@@ -46,7 +46,7 @@ def _fitness(grid: Grid, part: str) -> Floats:
     if "extra_history" not in grid.rows:
         return np.full(grid.shape, np.nan)
     last = [str(history).rpartition(" ")[2] for history in grid.rows["extra_history"]]
-    return 100 * np.array(last, dtype=float).reshape(grid.shape)
+    return np.asarray(100 * np.array(last, dtype=float)).reshape(grid.shape)
 
 
 MEASURES = {

@@ -48,7 +48,7 @@ class Ranked:
             np.interp(values, knots, levels) - np.interp(-values, -knots[::-1], levels)
             for values, knots in zip(X.T, self.knots, strict=True)
         ]
-        return np.column_stack(columns) / 2
+        return np.asarray(np.column_stack(columns) / 2)
 
 
 @dataclass(frozen=True)
