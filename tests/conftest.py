@@ -16,6 +16,11 @@ settings.load_profile("quick")
 DATA = os.environ.get("ELMBENCH_DATA")
 
 
+def pytest_collection_modifyitems(items):
+    # The longest test goes first, or one worker is left to run it alone at the end.
+    items.sort(key=lambda item: item.path.name != "test_tutorial.py")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def one_blas_thread():
     import scipy.linalg  # noqa: F401  (so that its BLAS is loaded, and limited too)
