@@ -17,7 +17,7 @@ DATA = os.environ.get("ELMBENCH_DATA")
 
 
 def pytest_collection_modifyitems(items):
-    # The longest test goes first, or one worker is left to run it alone at the end.
+    # This long test would come last, and leave one worker to run it alone.
     items.sort(key=lambda item: item.path.name != "test_tutorial.py")
 
 
