@@ -8,7 +8,7 @@ from elmbench.errors import InputError
 from elmbench.report.figures.canvas import COLOURS, blank
 from elmbench.report.measures import MEASURES, Measure
 from elmbench.report.published import published_scores
-from elmbench.report.scores import Scores
+from elmbench.report.scores import Published, Scores
 from elmbench.report.view import View
 
 _SERIES = {
@@ -49,14 +49,14 @@ def by_rule(view: View, measure: Measure, rule: str) -> Figure:
 
 def _means(view: View, measure: Measure, series: str) -> Floats:
     if series == "published":
-        return np.array([_published(view, measure, method) for method in view.methods])
+        theirs = published_scores(view.datasets) if measure is MEASURES["gmean"] else {}
+        return np.array([_published(view, theirs, method) for method in view.methods])
     return np.asarray(Scores.of(view, measure, series).matrix().mean(axis=0))
 
 
-def _published(view: View, measure: Measure, method: str) -> float:
+def _published(view: View, theirs: Published, method: str) -> float:
     """Only for a method under its own name, since another label marks other settings."""
-    if measure is not MEASURES["gmean"] or view.results.methods[method].method != method:
+    if view.results.methods[method].method != method:
         return np.nan
-    theirs = published_scores(view.datasets)
     rows = ["average"] if "average" in theirs else view.datasets
     return float(np.mean([float(theirs.get(row, {}).get(method) or "nan") for row in rows]))
