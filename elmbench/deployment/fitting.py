@@ -14,10 +14,10 @@ from elmbench import metrics
 from elmbench.arrays import Ints
 from elmbench.datasets.dataset import Dataset
 from elmbench.deployment.predictor import Predictor
-from elmbench.errors import InputError, unknown
+from elmbench.errors import InputError
 from elmbench.experiment import estimate
 from elmbench.experiment.evaluation import Fold, training_set, validate_cells
-from elmbench.experiment.grid import MethodGrid, expand
+from elmbench.experiment.grid import GridError, MethodGrid, expand
 from elmbench.experiment.origin import Origin
 from elmbench.methods import Shape
 from elmbench.methods.estimator import EstimatorMethod
@@ -44,12 +44,12 @@ def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
     origin = Origin.resolve(method, Path())
     if issubclass(origin.load(), EstimatorMethod) or origin.load().network:
         raise InputError(f"{method} can be compared with `elmbench run`, but not saved as a model")
-    known = origin.load().parameter_names()
-    if settings and not known:
+    if settings and not origin.load().parameter_names():
         raise InputError(f"{method} has no settings; name another with --method, or drop --set")
-    if strangers := [key for key in settings if key not in known]:
-        raise InputError(f"--set: {unknown('key', strangers[0], known)}")
-    return expand(method, origin, _SMALLER_GRIDS.get(method, {}) | dict(settings))
+    try:
+        return expand(method, origin, _SMALLER_GRIDS.get(method, {}) | dict(settings))
+    except GridError as error:
+        raise InputError(f"--set {error}") from None
 
 
 def fit_best(

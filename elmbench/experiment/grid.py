@@ -95,7 +95,8 @@ def method_grids(file: ConfigFile) -> list[MethodGrid]:
             origin = Origin.resolve(settings.pop("method", label), file.folder)
             only = settings.pop("datasets", [])
             only = tuple(map(str, only if isinstance(only, list) else [only]))
-            grids.append(replace(expand(label, origin, settings), only=only))
+            grid = expand(label, origin, settings, other_keys=("method", "datasets"))
+            grids.append(replace(grid, only=only))
         except GridError as error:
             raise file.document.error(("methods", label, error.key), error.cause) from None
         except InputError as error:
@@ -103,15 +104,18 @@ def method_grids(file: ConfigFile) -> list[MethodGrid]:
     return grids
 
 
-def expand(label: str, origin: Origin, settings: Mapping[str, Any]) -> MethodGrid:
-    """Every combination of the given values, with the method's own grid for the rest."""
+def expand(
+    label: str, origin: Origin, settings: Mapping[str, Any], other_keys: Sequence[str] = ()
+) -> MethodGrid:
+    """Every combination of the given values, with the method's own grid for the rest.
+
+    `other_keys` are what else a misspelt key may have meant.
+    """
     method = origin.load()
     axes = {key: list(values) for key, values in method.grid.items()}
     for key, given in settings.items():
         if key not in method.parameter_names():
-            raise GridError(
-                key, unknown("key", key, ["method", "datasets", *method.parameter_names()])
-            )
+            raise GridError(key, unknown("key", key, [*other_keys, *method.parameter_names()]))
         axes[key] = _axis(key, given)
     if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"the grid has {size:,} cells; the limit is {MAX_CELLS:,}")

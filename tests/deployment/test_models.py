@@ -99,6 +99,7 @@ def test_mistakes(elmbench, frame, tmp_path):
         "fit train.csv --method elm --out train.csv": "would overwrite",
         "fit train.csv --method welm --out x": "did you mean",
         "fit train.csv --method elm --out x --set c=1": "did you mean 'C'?",
+        "fit train.csv --method elm --out x --set l=0": "--set l: ",
         "fit train.csv --out x --set C=1": "auto-welm has no settings",
         "fit train.csv --method elm --out x --set C": "expected KEY=VALUES",
         "fit train.csv --method elm --out x --folds 90": "90 folds need",
