@@ -20,6 +20,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
+from elmbench import metrics
+
 
 def balanced_forest() -> Any:
     return BalancedRandomForestClassifier()
@@ -49,7 +51,7 @@ class RetryingRUSBoost(RUSBoostClassifier):
     """RUSBoost gives up if its first stump is no better than chance; this draws again."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        for _ in range(20):
+        for _ in range(1000):  # on glass2, over nine draws in ten can fail
             with suppress(ValueError):
                 return super().fit(X, y)
             self.random_state = check_random_state(self.random_state).randint(2**31 - 1)
@@ -77,9 +79,9 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
 
 def _gmean(estimator: Any, X: Any, y: Any) -> float:
-    right = estimator.predict(X) == y
-    recalls = [right[y == label].mean() for label in np.unique(y)]
-    return float(np.prod(recalls) ** (1 / len(recalls)))
+    predictions = estimator.predict(X)
+    counts = metrics.confusion(y, predictions, max(y.max(), predictions.max()) + 1)
+    return float(np.nan_to_num(metrics.gmean(counts)))  # a fold of one class favours no cell
 
 
 class SmallClassSMOTE(BaseEstimator):

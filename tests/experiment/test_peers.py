@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from imblearn.metrics import geometric_mean_score
+from sklearn.base import clone
 from support import split_of
 
 from elmbench.experiment.config import read_config, shipped_configs
@@ -23,6 +24,13 @@ def test_every_peer_learns_from_five_rare_rows():
         model = cell.fit(train)
         assert geometric_mean_score(train.y, model.predict(train.X)) > 0.8, label
         assert (model.predict(X) == y).mean() > 0.7, label
+
+
+def test_rusboost_draws_until_a_first_stump_beats_chance():
+    train, _, _ = split_of("glass2")
+    rusboost = clone(cells_of("peers")["rusboost"].prototype)
+    rusboost.set_params(random_state=3)  # its first 21 draws fail here
+    assert rusboost.fit(train.X, train.y).estimator_errors_[0] < 0.5
 
 
 @pytest.mark.parametrize("label", ["weighted-boosting", "balanced-svc"])
