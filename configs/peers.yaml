@@ -10,4 +10,4 @@ methods:
   balanced-svc: {method: "peers.py:balanced_svc"}
   smote-logistic: {method: "peers.py:smote_logistic"}
   weighted-boosting: {method: "peers.py:weighted_boosting"}
-seeds: 1
+seeds: 5
