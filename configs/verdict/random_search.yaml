@@ -3,3 +3,4 @@ name: verdict_random_search
 datasets: [keel-binary]
 methods: [random-search]
 seeds: 1
+inner_folds: 3
