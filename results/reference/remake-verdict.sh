@@ -49,6 +49,8 @@ save auto-welm/peers --results results/peers --table 3
 save auto-welm/peers-tuned --results=results/{peers,peers_tuned} --table 3 --method=auto-welm \
     "${peers[@]/%/+t}"
 save auto-welm/tuned-forest --results results/auto_welm --table 3
+elmbench report --results results/auto_welm --table 3 --metric time \
+    --out results/reference/auto-welm/tuned-forest-time.md
 elmbench report --results results/peers --table 4 --out results/reference/auto-welm/multiclass.md
 elmbench report --results results/peers --table 3 --metric time \
     --out results/reference/auto-welm/time.md
