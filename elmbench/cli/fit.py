@@ -1,13 +1,14 @@
 """`elmbench fit`."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import click
 
 from elmbench.cli.options import data_dir_option, jobs_option, read_options, say
-from elmbench.errors import ElmbenchError, InputError, describe
+from elmbench.errors import ElmbenchError, InputError, describe, listing
 
 
 @click.command()
@@ -69,6 +70,11 @@ def fit(
     click.echo(f"Saved {out}: {', '.join([method, *cell])}; fitted on {len(rows.y)} rows")
     caveat = f", the best of {fitted.n_cells} cells and so optimistic" if fitted.n_cells > 1 else ""
     click.echo(f"Gmean in {folds}-fold cross-validation: {100 * fitted.gmean:.2f}%{caveat}")
+    if fitted.missed:
+        sizes = Counter(rows.classes[label] for label in rows.y)
+        missed = listing(f"{name!r} ({sizes[name]} of the rows)" for name in fitted.missed)
+        instead = ", so balanced accuracy chose the cell" if fitted.n_cells > 1 else ""
+        say(f"Warning: no row of {missed} was predicted right. That makes Gmean 0{instead}.")
 
 
 def _setting(given: str) -> tuple[str, list[Any]]:

@@ -37,6 +37,7 @@ class Fitted:
     predictor: Predictor
     gmean: float
     n_cells: int
+    missed: tuple[str, ...] = ()  # classes of which validation got no row right
 
 
 def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
@@ -65,18 +66,23 @@ def fit_best(
     calls = (delayed(_counts)(grid.origin, b.parameters, fold, folds, seeds) for b in grid.blocks)
     workers = min(jobs or cpu_count(), len(grid.blocks), room)
     results = Parallel(workers, return_as="generator")(calls)
-    counts = list(tqdm(results, "Validating", len(grid.blocks), leave=False, disable=not progress))
-    gmeans = np.nan_to_num(metrics.gmean(np.concatenate(counts))).round(9)
+    shown = tqdm(results, "Validating", len(grid.blocks), leave=False, disable=not progress)
+    counts = np.concatenate(list(shown))
+    gmeans = np.nan_to_num(metrics.gmean(counts)).round(9)
     cells = [cell for block in grid.blocks for cell in block.cells]
-    tied = (cells[index] for index in np.flatnonzero(gmeans == gmeans.max()))
-    best = min(tied, key=lambda cell: (getattr(cell, "l", 0), getattr(cell, "C", 0)))
+    # A class that no cell gets right zeroes every Gmean, yet the other classes still matter.
+    merits = gmeans if gmeans.any() else np.nan_to_num(metrics.balanced_accuracy(counts)).round(9)
+    tied = np.flatnonzero(merits == merits.max())
+    chosen = min(tied, key=lambda i: (getattr(cells[i], "l", 0), getattr(cells[i], "C", 0)))
+    best = cells[chosen]
     train, preparation, _ = training_set(fold, slice(None), best.wants_scaling(), seeds)
     with threadpool_limits(1):
         model = best.fit(train)
     predictor = Predictor(
         grid.label, best.model_dump(), data.target, data.classes, data.columns, preparation, model
     )
-    return Fitted(predictor, float(gmeans.max()), len(cells))
+    missed = tuple(data.classes[i] for i in np.flatnonzero(metrics.recalls(counts[chosen]) == 0))
+    return Fitted(predictor, float(gmeans.max()), len(cells), missed)
 
 
 def _counts(

@@ -81,6 +81,24 @@ def test_the_best_validated_cell_is_chosen(elmbench, frame):
     assert "C = 2^10" in elmbench(*FIT, "--set", "C=2^-18,2^10").out
 
 
+def test_a_gmean_of_zero_names_the_class_behind_it(elmbench, frame, tmp_path):
+    assert "Warning" not in elmbench(*FIT).err
+    frame.loc[0, "class"] = "lone"
+    frame.to_csv(tmp_path / "train.csv", index=False)
+    answer = elmbench("fit", "train.csv", "--out", "m")
+    assert "0.00%" in answer.out
+    assert "no row of 'lone' (1 of the rows) was predicted right" in answer.err
+    assert "balanced accuracy" not in answer.err
+
+
+def test_balanced_accuracy_chooses_when_every_gmean_is_zero(elmbench, frame, tmp_path):
+    frame.loc[0, "class"] = "lone"
+    frame.to_csv(tmp_path / "train.csv", index=False)
+    answer = elmbench(*FIT, "--set", "C=2^-18,2^10")
+    assert "C = 2^10" in answer.out
+    assert "balanced accuracy chose the cell" in answer.err
+
+
 def test_mistakes(elmbench, frame, tmp_path):
     elmbench(*FIT)
     frame.drop(columns="b").to_csv(tmp_path / "lacking.csv", index=False)
