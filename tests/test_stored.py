@@ -47,7 +47,7 @@ def assert_same_tables(elmbench, folder):
 RESUME = ("run", "config.yaml", "--out", "results")
 
 
-@pytest.mark.parametrize("name", ["format1", "format1-29ed78f", "format2"])
+@pytest.mark.parametrize("name", ["format1", "format1-29ed78f", "format2", "format2-bd193a8"])
 def test_stored_results_resume_with_nothing_to_compute(elmbench, tmp_path, name):
     shutil.copytree(STORED / name, tmp_path, dirs_exist_ok=True)
     assert "\n0 tasks computed" in elmbench(*RESUME).err
