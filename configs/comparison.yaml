@@ -1,7 +1,8 @@
 # A paper's experiment at a small budget: one's own method against the field's usual rivals.
 # docs/comparison.md makes its tables and figures. Needs the `peers` extra.
 name: comparison
-datasets: [ecoli1, ecoli3, glass0, glass-0-1-2-3_vs_4-5-6, haberman, new-thyroid1, pima, vehicle1, yeast-2_vs_4, yeast-0-5-6-7-9_vs_4]
+# Each is of another family, since the tests count sets that were cut from one table as one.
+datasets: [appendicitis, cleveland-0_vs_4, ecoli3, glass0, haberman, new-thyroid1, pima, vehicle1, wisconsin, yeast-2_vs_4]
 methods:
   mine: {method: "comparison.py:RatioSearch", C: [2^-2, 2^2, 2^6], l: [20, 60], population: 8, iterations: 3}
   elm: &grid {C: {from: 2^-4, to: 2^16, times: 16}, l: [20, 60]}

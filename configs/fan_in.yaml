@@ -7,3 +7,4 @@ methods:
   welm-w1: *grid
   welm-w1-fan-in: {<<: *grid, method: welm-w1, weight_scale: fan-in}
 seeds: 1
+inner_folds: 0 # as in the paper's tables, which these stand beside

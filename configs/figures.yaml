@@ -19,4 +19,5 @@ methods:
   pso-welm: *restarts
   bwelm: {datasets: [ecoli1, glass2], C: 2^12, l: 510}
 seeds: 1
+inner_folds: 0 # no figure or table of these chooses a cell
 keep_predictions: true

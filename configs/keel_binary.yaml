@@ -10,3 +10,4 @@ methods:
   pso-welm: {C: {from: 2^-6, to: 2^12, times: 4}, l: [10, 50, 110, 310, 910]}
   de-welm: {}
 seeds: 1
+inner_folds: 0 # the paper describes no validation

@@ -12,4 +12,5 @@ methods:
   ea-src: {}
   ea-src-gates: {method: ea-src, gate: [0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6]}
 seeds: 3
+inner_folds: 0 # no figure or table of these chooses a cell
 select_by: accuracy

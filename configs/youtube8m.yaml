@@ -8,3 +8,4 @@ methods:
   pso-welm: {C: [2^-6, 1], l: 910}
   de-welm: {}
 seeds: 1
+inner_folds: 0 # the paper describes no validation

@@ -9,6 +9,10 @@ from types import FrameType
 INTERRUPTED = 130
 
 
+class Resumable(KeyboardInterrupt):
+    """An interruption that says how to go on, where the same command would not."""
+
+
 @contextmanager
 def ending_quietly() -> Iterator[None]:
     """Exit with one line. A library that is being imported may turn the signal into any error."""
@@ -37,9 +41,8 @@ def ending_quietly() -> Iterator[None]:
         usual_handlers = (
             dict.fromkeys(usual_handlers, signal.SIG_DFL) if received else usual_handlers
         )
-        print(
-            "Interrupted. Finished work is kept: run the command again to resume.", file=sys.stderr
-        )
+        advice = error if isinstance(error, Resumable) else "run the command again to resume"
+        print(f"Interrupted. Finished work is kept: {advice}.", file=sys.stderr)
         sys.exit(INTERRUPTED)
     finally:
         sys.unraisablehook = usual_hook

@@ -18,10 +18,14 @@ from support import SMALL_SETTINGS, blobs, plan_of
 from elmbench import networks
 from elmbench.evaluation.fold import fold_of
 from elmbench.experiment import worker
-from elmbench.methods.registry import BUILT_IN
+from elmbench.methods import SearchProblem, WeightSearch
+from elmbench.methods.registry import BUILT_IN, built_in
 
 RECORD = Path(__file__).with_name("stored") / "revisions.json"
 ESTIMATOR = "sklearn.tree.ExtraTreeClassifier"
+SEARCHES = [name for name in BUILT_IN if issubclass(built_in(name), WeightSearch)]
+# Folds on which the solver of commit 29ed78f gives other counts.
+SEARCHED_FOLDS = {"ecoli3": 1, "glass4": 2, "glass2": 3, "haberman": 4}
 NETWORKS = {"lenet-5": (1, 28, 28), "cifarnet": (3, 32, 32), "cifarnet-full": (3, 32, 32)}
 
 
@@ -62,6 +66,26 @@ def results_of(name, folder):
     return f"{name}, revision {revision}, runner {runner}", found
 
 
+def searches_of(name, folder):
+    """Full-sized searches on real sets, in which one misjudged candidate changes the winner."""
+    config = {
+        "datasets": list(SEARCHED_FOLDS),
+        "methods": {name: {"C": [2**6, 2**12], "l": [10, 110], "iterations": 10}},
+        "inner_folds": 0,
+    }
+    counts, numbers = [], []
+    for task in plan_of(folder, json.dumps(config)).tasks():
+        if task.fold == SEARCHED_FOLDS[task.run.benchmark.name]:
+            job, fold = task.job(), fold_of(task.run.benchmark, task.fold)
+            rows = pd.read_csv(io.StringIO(worker.execute(job, fold)), dtype={"extra_history": str})
+            counts += [*rows.test_confusion]
+            numbers += [np.array(text.split(), float).sum() for text in rows.extra_history]
+            numbers += [*rows.test_average_precision]
+    runner, revision, _ = worker.version_of(job.source)
+    found = {"counts": " | ".join(counts), "numbers": [float(f"{n:.7g}") for n in numbers]}
+    return f"{name} at full size, revision {revision}, runner {runner}", found
+
+
 def features_of(name):
     rng = np.random.default_rng(0)
     images = rng.integers(256, size=(104, *NETWORKS[name])).astype(np.uint8)
@@ -85,6 +109,25 @@ def test_results_move_only_with_a_revision(name, tmp_path):
     check(*results_of(name, tmp_path))
 
 
+@pytest.mark.parametrize("name", SEARCHES)
+def test_searches_move_only_with_a_revision(name, tmp_path):
+    check(*searches_of(name, tmp_path))
+
+
+@pytest.mark.parametrize("name", ["de-welm", "pso-welm"])
+def test_a_solver_that_misjudges_one_label_in_a_hundred_candidates_is_caught(
+    name, tmp_path, monkeypatch
+):
+    errors, rng = SearchProblem._error, np.random.default_rng(0)
+
+    def slightly_wrong(problem, hits):
+        return errors(problem, hits ^ (rng.random(hits.shape) < 0.01 / hits.shape[1]))
+
+    monkeypatch.setattr(SearchProblem, "_error", slightly_wrong)
+    with pytest.raises(AssertionError, match="results moved"):
+        check(*searches_of(name, tmp_path))
+
+
 @pytest.mark.parametrize("name", NETWORKS)
 def test_features_move_only_with_a_revision(name):
     pytest.importorskip("torch")
@@ -101,6 +144,7 @@ def test_a_change_to_the_seeds_is_caught(tmp_path, monkeypatch):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         new = [results_of(name, Path(scratch)) for name in [*BUILT_IN, ESTIMATOR]]
+        new += [searches_of(name, Path(scratch)) for name in SEARCHES]
     known = json.loads(RECORD.read_text()) if RECORD.exists() else {}
     entries = dict([*new, *map(features_of, NETWORKS)]) | known
     lines = (f"{json.dumps(key)}: {json.dumps(entries[key])}" for key in sorted(entries))

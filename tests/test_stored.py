@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import write
+from support import run, write
 
 from elmbench import load_model, load_results
 
@@ -37,22 +37,65 @@ def test_stored_results_report_as_they_did(elmbench, table):
         assert elmbench("report", "--results", results, *options).out == table.read_text()
 
 
-def assert_same_tables(elmbench, folder):
+def assert_same_tables(elmbench, folder, results="results"):
     for table in folder.glob("tables/*.csv"):
         metric, rule = table.stem.split("_")
         options = ("--metric", metric, "--selection", rule, "--format", "csv")
-        assert elmbench("report", "--results", "results", *options).out == table.read_text()
+        assert elmbench("report", "--results", results, *options).out == table.read_text()
 
 
 RESUME = ("run", "config.yaml", "--out", "results")
 
 
-@pytest.mark.parametrize("name", ["format1", "format1-29ed78f", "format2", "format2-bd193a8"])
+@pytest.mark.parametrize("name", ["format2", "format2-bd193a8", "format3-results"])
 def test_stored_results_resume_with_nothing_to_compute(elmbench, tmp_path, name):
     shutil.copytree(STORED / name, tmp_path, dirs_exist_ok=True)
     assert "\n0 tasks computed" in elmbench(*RESUME).err
     assert not list(tmp_path.glob("results/runs/*/*/seed*-fold*-*"))
     assert_same_tables(elmbench, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "searches", "counts"),
+    [
+        ("format1", "de-welm", "2 tasks computed, 2"),
+        ("format1-29ed78f", "de-welm, own", "18 tasks computed, 6"),
+    ],
+)
+def test_of_format_1_the_searches_alone_are_computed_again(
+    elmbench, tmp_path, name, searches, counts
+):
+    shutil.copytree(STORED / name, tmp_path, dirs_exist_ok=True)
+    report = ("report", "--results", "results")
+    assert f"less exact solver ran {searches};" in " ".join(elmbench(*report).out.split())
+    err = elmbench(*RESUME).err
+    assert f"Computing again: {searches}, since an earlier release's less exact solver" in err
+    assert counts in err
+    rows = load_results("results")
+    assert (rows["format"] > 1).tolist() == rows.method.isin(searches.split(", ")).tolist()
+    assert "less exact" not in " ".join(elmbench(*report).out.split())
+    assert "\n0 tasks computed" in elmbench(*RESUME).err
+    assert_same_tables(elmbench, tmp_path, "results/earlier/1.json")
+
+
+def test_old_searches_are_found_in_a_folder_that_a_later_release_added_to(elmbench, tmp_path):
+    shutil.copytree(STORED / "format1-resumed-by-bd193a8", tmp_path, dirs_exist_ok=True)
+    before = load_results("results").query("method == 'de-welm'")
+    assert before.groupby("seed")["format"].max().tolist() == [1, 2]
+    assert "2 tasks computed, 6 already done" in elmbench(*RESUME).err
+    after = load_results("results").query("method == 'de-welm'")
+    assert after.groupby("seed")["format"].min().tolist() == [3, 2]
+
+
+def test_a_search_of_format_1_shares_no_column_with_one_of_today(elmbench, tmp_path):
+    run(
+        tmp_path,
+        "datasets: [iris0]\nmethods: {de-welm: {C: 1, l: 8, population: 5, iterations: 2}}",
+    )
+    joined = ("report", "--results", STORED / "format1" / "results", "--results", "out")
+    assert elmbench(*joined, "--format", "csv").out.startswith(
+        "dataset,de-welm,cs-d-elm,de-welm (out)"
+    )
 
 
 @pytest.mark.parametrize("name", ["format1", "format1-29ed78f"])
@@ -80,5 +123,5 @@ def test_format_1_serves_under_a_new_label_but_not_after_an_edit(elmbench, tmp_p
     write(config, config.read_text().replace("weighted:", "renamed:"))
     write(own, own.read_text().replace("argmin", "argmax"))
     err = elmbench(*RESUME).err
-    assert "Computing again: own, since its code changed\n" in err
-    assert "6 tasks computed, 18 already done" in err
+    assert " and its code changed\n" in err
+    assert "18 tasks computed, 6 already done" in err

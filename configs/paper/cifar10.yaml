@@ -3,3 +3,4 @@ name: paper_cifar10
 datasets: [cifar10]
 methods: [cifarnet, elm, welm-w1, welm-w2, bwelm, de-welm]
 seeds: 10
+inner_folds: 0 # the paper describes no validation

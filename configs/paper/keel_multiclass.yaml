@@ -3,3 +3,4 @@ name: paper_keel_multiclass
 datasets: [keel-multiclass]
 methods: [softmax, elm, welm-w1, welm-w2, bwelm, pso-welm, de-welm]
 seeds: 10
+inner_folds: 0 # the paper describes no validation

@@ -3,3 +3,4 @@ name: paper_mnist
 datasets: [mnist]
 methods: [lenet-5, elm, welm-w1, welm-w2, bwelm, de-welm]
 seeds: 10
+inner_folds: 0 # the paper describes no validation

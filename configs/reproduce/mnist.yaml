@@ -9,3 +9,4 @@ methods:
   bwelm: {C: 2^8, l: 310}
   de-welm: {C: 1, l: 310, iterations: 3}
 seeds: 1
+inner_folds: 0 # the paper describes no validation

@@ -8,3 +8,4 @@ methods:
   pso-welm: &search {C: 1, l: 310, population: 10, iterations: 3}
   de-welm: *search
 seeds: 1
+inner_folds: 0 # the paper describes no validation

@@ -3,3 +3,4 @@ name: verdict_seeds
 datasets: [keel-binary]
 methods: [de-welm]
 seeds: 10
+inner_folds: 0 # the paper describes no validation

@@ -3,5 +3,4 @@ name: mine
 datasets: [keel-binary]
 methods:
   mine: {method: "class_search.py:ClassSearch", C: [1, 2^6], l: 60, population: 10, iterations: 3}
-inner_folds: 3          # so that C can be chosen without seeing test data
 keel_source: packaged   # the folds on which the shipped results cover every selection rule

@@ -11,4 +11,3 @@ methods:
     method: sklearn.tree.DecisionTreeClassifier
     class_weight: balanced
     max_depth: [2, 3, 5, 8]
-inner_folds: 3

@@ -49,8 +49,9 @@ def main() -> None:
         _fail(error.format_message(), error.exit_code)
     except ElmbenchError as error:
         _fail(str(error), error.exit_code)
-    except click.Abort:
-        raise KeyboardInterrupt from None
+    except click.Abort as abort:
+        cause = abort.__cause__
+        raise cause if isinstance(cause, KeyboardInterrupt) else KeyboardInterrupt from None
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}", 2 if error.filename else 1)

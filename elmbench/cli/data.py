@@ -1,8 +1,6 @@
 """`elmbench data`."""
 
 import json
-import zipfile
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,10 +51,9 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
 
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.datasets.readers.options import ReadOptions
+    from elmbench.deployment import model_file, wording
 
-    if _is_model(Path(file)):
-        from elmbench.deployment import model_file, wording
-
+    if model_file.is_model(Path(file)):
         model = model_file.load(Path(file))
         as_text = json.dumps(wording.facts(model), indent=2, ensure_ascii=False)
         click.echo(as_text if as_json else wording.description(model))
@@ -94,15 +91,6 @@ def fetch(name: str, mirror: str | None, data_dir: Path) -> None:
         for part in FETCHERS[name](data_dir, downloader):
             say(f"Fetched {part}")
     say(f"{data_dir / name} is complete and verified")
-
-
-def _is_model(path: Path) -> bool:
-    """A model is an archive of arrays with a description."""
-    if not (path.is_file() and zipfile.is_zipfile(path)):
-        return False
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return {"description.npy", "array0.npy"} <= set(archive.namelist())
-    return False
 
 
 def _span(column: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from elmbench.cli.options import class_index, file_options, positive_option, say
+from elmbench.cli.output import Output
 from elmbench.cli.report import FIGURE_FORMATS
 from elmbench.errors import InputError
 
@@ -26,25 +27,24 @@ def evaluate(
     model: Path, data: Path, as_json: bool, plot: Path | None, positive: str | None, **options: Any
 ) -> None:
     """Score a saved model on the labelled rows of DATA."""
-    from elmbench import atomic
     from elmbench.datasets.readers.options import ReadOptions
     from elmbench.deployment import evaluating, model_file, wording
 
     form = plot.suffix.lower().lstrip(".") if plot else FIGURE_FORMATS[0]
     if form not in FIGURE_FORMATS:
         raise InputError(f"--plot {plot}: the name must end in .{', .'.join(FIGURE_FORMATS)}")
+    output = Output.checked(plot, [model, data], "--plot") if plot else None
     predictor = model_file.load(model)
     label = class_index(positive, predictor.classes)
     found = evaluating.evaluate(predictor, data, ReadOptions(**options), label)
     for note in found.notes:
         say(f"Note: {note}")
-    if plot:
+    if output:
         from elmbench.deployment.curves import curves
         from elmbench.report.figures import picture_of
 
         drawn = found.answered, found.probabilities, found.classes, found.positive, data.name
-        with atomic.replacing(plot) as file:
-            file.write(picture_of(lambda: curves(*drawn), form))
+        output.write(picture_of(lambda: curves(*drawn), form))
         say(f"Drew {plot}")
     if as_json:
         click.echo(json.dumps(found.figures, indent=2, ensure_ascii=False))

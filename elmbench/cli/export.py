@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from elmbench.cli.options import say, say_remarks
+from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import GOALS
 
@@ -35,24 +36,23 @@ def export(paths: tuple[Path, ...], select_by: str | None, out: Path) -> None:
     It has a row for each data set, method, seed, fold and rule, and `elmbench report --results`
     takes it in place of the folder. A name that ends in .csv.gz or .csv.xz compresses it.
     """
-    from elmbench import atomic
     from elmbench.report.paper import latest_results
     from elmbench.results.frames import summary_text
+    from elmbench.results.inputs import inputs_of
     from elmbench.results.joined import Results
 
     pack = _PACKERS.get(out.suffix.lower())
-    if (out.with_suffix("") if pack else out).suffix.lower() != ".csv":
+    if (out.with_suffix("") if pack else out).suffix.lower() != ".csv" and not Output(
+        out
+    ).is_stream:
         raise InputError(
             f"--out {out}: a summary is a CSV, so its name must end in .csv, .csv.gz or .csv.xz"
         )
     results = Results(paths or [latest_results()], select_by)
-    for path in results.paths:
-        if out.resolve().is_relative_to((path / "runs" if path.is_dir() else path).resolve()):
-            raise InputError(f"--out {out} would overwrite results")
+    output = Output.checked(out, inputs_of(results))
     say_remarks(results.paths)
     text, notes = summary_text(results)
     for note in notes:
         say(f"Note: {note}")
-    with atomic.replacing(out) as file:
-        file.write(pack(text.encode()) if pack else text.encode())
-    click.echo(out)
+    output.write(pack(text.encode()) if pack else text.encode())
+    output.echo(out)

@@ -14,6 +14,7 @@ from elmbench.cli.options import (
     read_options,
     say,
 )
+from elmbench.cli.output import Output
 from elmbench.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -76,19 +77,25 @@ def fit(
 
     aim = _aim({kind: options.pop(kind) for kind in ("recall", "precision", "cost")})
     grid = grid_for(method, dict(map(_setting, settings)))
-    if out.exists() and Path(data).exists() and out.samefile(data):
-        raise InputError(f"--out {out} would overwrite the data")
+    output = Output.checked(out, [Path(data)])
+    if (
+        not output.is_stream
+        and out.exists()
+        and out.stat().st_size
+        and not model_file.is_model(out)
+    ):
+        raise InputError(f"--out {out} would overwrite a file that is not a model")
     rows = load_named_or_file(data, ReadOptions(**options), data_dir).whole
     out.parent.mkdir(parents=True, exist_ok=True)
     label = class_index(positive, rows.classes)
     for note in [*rows.notes, *order_warning(rows)]:
         say(f"Note: {note}")
     fitted = fit_best(rows, grid, folds, seed, jobs, progress=True, aim=aim, positive=label)
-    model_file.save(fitted.predictor, out)
+    output.write(model_file.packed(fitted.predictor))
     shown = [key for key, values in grid.axes.items() if len(values) > 1 or key in ("C", "l")]
     cell = [f"{k} = {describe_values(k, [fitted.predictor.parameters[k]])}" for k in shown]
-    click.echo(f"Saved {out}: {', '.join([method, *cell])}; fitted on {len(rows.y)} rows")
-    click.echo(_outlook(fitted))
+    output.echo(f"Saved {out}: {', '.join([method, *cell])}; fitted on {len(rows.y)} rows")
+    output.echo(_outlook(fitted))
     for warning in _warnings(fitted):
         say(f"Warning: {warning}")
 

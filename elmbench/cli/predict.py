@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from elmbench.cli.options import class_index, file_options, positive_option, say
+from elmbench.cli.output import Output
 from elmbench.errors import InputError, listing
 from elmbench.spreadsheet import as_text
 
@@ -46,14 +47,12 @@ def predict(
     **options: Any,
 ) -> None:
     """Label each row of DATA, as a CSV with a line for each. Columns are matched by name."""
-    from elmbench import atomic
     from elmbench.datasets.readers.options import ReadOptions
     from elmbench.deployment import model_file
 
+    output = Output.checked(out, [model, data]) if out else None
     predictor = model_file.load(model)
     rows = predictor.read(data, ReadOptions(**options), keep)
-    if out and out.exists() and (out.samefile(data) or out.samefile(model)):
-        raise InputError(f"--out {out} would overwrite an input")
     if positive is not None and not top:
         raise InputError("--positive goes with --top; the threshold is set by `elmbench fit`")
     notes = list(rows.notes)
@@ -66,8 +65,8 @@ def predict(
         say(f"Note: {note}")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(lines)
-    if out:
-        atomic.write_text(out, text.getvalue())
+    if output:
+        output.write(text.getvalue().encode())
     else:
         click.echo(text.getvalue(), nl=False)
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from elmbench.cli.options import positive_option, say, say_remarks
+from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, MEASURE_NAMES, RULES
 
@@ -44,7 +45,7 @@ _BY_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex"}
 @click.option(
     "--selection",
     type=click.Choice(list(RULES)),
-    help="How a grid's cell is chosen.  [default: test-mean and, if run, validated]",
+    help="How a grid's cell is chosen.  [default: validated, if it was run, or test-mean]",
 )
 @click.option("--select-by", type=click.Choice(GOALS), help="What the rule optimises.")
 @positive_option
@@ -83,8 +84,8 @@ def report(
     **options: Any,
 ) -> None:
     """Make tables and figures from stored results. Nothing is fitted."""
-    from elmbench import atomic
     from elmbench.report.request import Request
+    from elmbench.results.inputs import inputs_of
 
     names = dict.fromkeys(metrics or ["gmean"])
     requests = [Request(**options, metric=name, metric_given=bool(metrics)) for name in names]
@@ -92,18 +93,18 @@ def report(
     request = next((r for r in requests if r.metric in ABOUT_ONE_CLASS), requests[0])
     form = _format(form, out, is_figure=request.figure is not None)
     view = request.view()
-    say_remarks(view.results.paths)
     if request.figure:
+        out = out or Path(f"figure-{request.figure}.{form}")
+    output = Output.checked(out, inputs_of(view.results)) if out else None
+    say_remarks(view.results.paths)
+    if request.figure and output:
         from elmbench.report.figures import render
 
         if len(requests) > 1:
             raise InputError("a figure shows one --metric")
         measure, rule = request.measure(request.figure), request.rules(view)[-1]
-        picture = render(request.figure, view, measure, rule, form, captioned=caption)
-        out = out or Path(f"figure-{request.figure}.{form}")
-        with atomic.replacing(out) as file:
-            file.write(picture)
-        click.echo(out)
+        output.write(render(request.figure, view, measure, rule, form, captioned=caption))
+        output.echo(out)
         return
     if form == "html":
         from elmbench.report.page import html_page
@@ -118,8 +119,8 @@ def report(
         for table in tables if form == "csv" else ():
             say("\n".join([table.caption, *table.notes]))
         text = "\n".join(map(WRITERS[form], tables))
-    if out:
-        atomic.write_text(out, text)
+    if output:
+        output.write(text.encode())
     else:
         click.echo(text, nl=False)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from elmbench.cli.options import data_dir_option, jobs_option, say
-from elmbench.cli.run import execute
+from elmbench.cli.run import execute_anew
 from elmbench.errors import ElmbenchError, InputError, MissingInputError
 
 
@@ -38,7 +38,8 @@ def reproduce(
     """
     from elmbench.config.schema import find_config, read_config
     from elmbench.experiment.plan import make_plan
-    from elmbench.report.paper import RESULTS, TABLES
+    from elmbench.report.paper import TABLES
+    from elmbench.results.last_run import RESULTS
 
     if not (update or reference.is_dir()):
         raise InputError(f"{reference}: no reference tables; run this in elmbench's checkout")
@@ -54,7 +55,7 @@ def reproduce(
             skipped[name] = error.reason
             continue
         folders[name] = RESULTS / plan.config.name
-        execute(plan, folders[name], jobs, cluster=None, fresh=True)
+        execute_anew(plan, folders[name], jobs)
 
     verdicts, breaches = [], []
     for number, table in tables.items():

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from elmbench.cli.run import execute
+from elmbench.cli.run import execute_anew
 from elmbench.config.schema import ConfigFile, find_config, read_config
 from elmbench.errors import InputError
 from elmbench.experiment.plan import make_plan
 from elmbench.report.drift import Tolerance, drift
 from elmbench.report.formats import as_csv
-from elmbench.report.paper import RESULTS
 from elmbench.report.request import Request
 from elmbench.results import shipped
+from elmbench.results.last_run import RESULTS
 
 #: Small sets, on which every cell, fold and rule is computed again.
 SAMPLES = {"packaged": ("glass2", "hayes-roth"), "official": ("ecoli3",)}
@@ -31,7 +31,7 @@ def check_shipped(data_dir: Path, jobs: int | None) -> tuple[list[str], list[str
                 verdicts.append(f"Shipped {config}: skipped, since {error}")
                 continue
             folder = RESULTS / f"sample_{plan.config.name}"
-            execute(plan, folder, jobs, cluster=None, fresh=True)
+            execute_anew(plan, folder, jobs)
             largest, found = compare(folder, shipped.file_of(config))
             state = "DRIFTED" if found else "matches"
             verdicts.append(

@@ -1,7 +1,9 @@
 """`elmbench run`."""
 
 import shlex
+import shutil
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,7 @@ import click
 
 from elmbench.cli.options import data_dir_option, jobs_option, say
 from elmbench.errors import ElmbenchError, listing
+from elmbench.interrupts import Resumable
 
 if TYPE_CHECKING:
     from elmbench.experiment.plan import Plan
@@ -30,7 +33,11 @@ FAILURES_SHOWN = 5
     "--dry-run", is_flag=True, help="Estimate the time, memory and disk space, and write nothing."
 )
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
-@click.option("--fresh", is_flag=True, help="Compute finished tasks again.")
+@click.option(
+    "--fresh",
+    is_flag=True,
+    help="Compute finished tasks again. If it is stopped, a run without it does the rest.",
+)
 @click.option(
     "--add-scores",
     is_flag=True,
@@ -68,8 +75,28 @@ def run(
             say(explanation)
         click.echo(forecast(found, jobs, progress=True))
         return
-    execute(plan, folder, jobs, cluster, fresh, add_scores)
+    started = []
+
+    def on_start() -> None:
+        started.append(True)
+        _remember(folder)
+
+    try:
+        execute(plan, folder, jobs, cluster, fresh, add_scores, on_start)
+    except KeyboardInterrupt:
+        if fresh and started:
+            raise Resumable("to resume, run the command again without --fresh") from None
+        raise
     say(f"Next: elmbench report --results {shlex.quote(str(folder))}")
+
+
+def _remember(folder: Path) -> None:
+    from elmbench.results.last_run import remember
+
+    try:
+        remember(folder)
+    except OSError as error:
+        say(f"Note: a bare `report` will not find this run ({error.strerror}); give it --results")
 
 
 def introduce(plan: "Plan") -> None:
@@ -91,6 +118,7 @@ def execute(
     cluster: str | None,
     fresh: bool,
     add_scores: bool = False,
+    on_start: Callable[[], None] = lambda: None,
 ) -> None:
     """Run a plan with progress on standard error. Failed tasks end in an error."""
     from elmbench.experiment.runner import run_plan
@@ -105,6 +133,7 @@ def execute(
         fresh=fresh,
         add_scores=add_scores,
         say=say,
+        on_start=on_start,
         progress=True,
     )
     say(f"{summary.computed} tasks computed, {summary.reused} already done, in {folder}")
@@ -129,3 +158,14 @@ def execute(
         raise ElmbenchError(
             f"{len(summary.failures)} task(s) failed; see {folder / FAILURES}. {outlook}"
         )
+
+
+def execute_anew(plan: "Plan", folder: Path, jobs: int | None) -> None:
+    """For a check, whose earlier results are worth nothing and would only pile up."""
+    from elmbench.results.folder import EARLIER, MANIFEST, NEXT
+
+    for name in ("runs", EARLIER):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for name in (MANIFEST, NEXT):
+        (folder / name).unlink(missing_ok=True)
+    execute(plan, folder, jobs, cluster=None, fresh=True)

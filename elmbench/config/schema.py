@@ -23,6 +23,7 @@ from elmbench.results.names import Goal
 
 MAX_SEEDS = 10_000
 MAX_SPLITS = 1000
+INNER_FOLDS = 3
 
 
 def _as_text(value: Any) -> Any:
@@ -91,6 +92,7 @@ class DataEntry(DataDefaults):
     name: Text | None = None
     path: Text | None = None
     label: Text | None = None
+    family: Text | None = None
     test: Text | None = None
     target: Text | None = None
     ignore: Names = []
@@ -142,7 +144,7 @@ class Config(DataDefaults):
     datasets: Annotated[list[DataEntry], BeforeValidator(_as_list), Field(min_length=1)]
     methods: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
-    inner_folds: Annotated[int, Field(ge=0, le=100)] = 0
+    inner_folds: Annotated[int, Field(ge=0, le=100)] | None = None
     keel_source: Literal["auto", "official", "packaged"] = "auto"
     select_by: Goal = "gmean"
     keep_predictions: bool = False
@@ -185,10 +187,16 @@ class Config(DataDefaults):
 
     @field_validator("inner_folds")
     @classmethod
-    def _not_one(cls, folds: int) -> int:
+    def _not_one(cls, folds: int | None) -> int | None:
         if folds == 1:
             raise ValueError("must be 0 (no validation) or at least 2")
         return folds
+
+    def inner_folds_for(self, n_cells: int) -> int:
+        """Unless the config says otherwise, a method is validated if it has a cell to choose."""
+        if self.inner_folds is not None:
+            return self.inner_folds
+        return INNER_FOLDS if n_cells > 1 else 0
 
 
 @dataclass(frozen=True)

@@ -160,6 +160,7 @@ class Benchmark:
     select_features: int | None = None
     copy_of: str | None = None  # the benchmark that was thinned to `train_rows` to make this one
     train_rows: int | None = None
+    family: str | None = None  # shared by the benchmarks that were cut from one table
 
     @property
     def whole(self) -> Dataset:

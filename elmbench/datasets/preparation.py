@@ -12,6 +12,15 @@ MISSING_LEVEL = -1.0
 
 
 @dataclass(frozen=True)
+class Origins:
+    """Which of a data set's columns each model input comes from."""
+
+    source: Ints  # an entry per model input
+    nominal: tuple[int, ...]
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Preparation:
     """A map from raw columns to model inputs. Each array has an entry per model input."""
 
@@ -77,7 +86,9 @@ def _medians(X: Floats) -> Floats:
 def _best_inputs(inputs: Floats, y: Ints, count: int) -> Ints:
     from sklearn.feature_selection import f_classif  # here, so that workers start quickly
 
+    # f_classif subtracts sums of squares, in which a large offset swamps the variance.
+    centred = inputs - np.median(inputs, axis=0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # constant inputs score NaN, and rank last
-        scores = np.nan_to_num(f_classif(inputs, y)[0], nan=-1)
+        scores = np.nan_to_num(f_classif(centred, y)[0], nan=-1)
     return np.sort(np.argsort(-scores, kind="stable")[:count])

@@ -111,7 +111,7 @@ def fit_best(
         if shown is not None and not point.shortfall
     ]
     missed = tuple(data.classes[k] for k in np.flatnonzero(metrics.recalls(answered.counts) == 0))
-    return Fitted(predictor, sum(len(block.cells) for block in grid.blocks), missed, thresholds)
+    return Fitted(predictor, grid.n_cells, missed, thresholds)
 
 
 def _workers(data: Dataset, grid: MethodGrid, jobs: int | None) -> int:

@@ -1,14 +1,15 @@
 """The model file: a NumPy .npz of arrays and one JSON description. Loading it runs no code."""
 
+import io
 import json
 import zipfile
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from elmbench import atomic
 from elmbench.calibration import Calibration
 from elmbench.datasets.dataset import Column, Layout
 from elmbench.datasets.preparation import Preparation
@@ -64,14 +65,24 @@ _PARTS: dict[str, type] = {
 _TAGS = {part: tag for tag, part in _PARTS.items()}
 
 
-def save(predictor: Predictor, path: Path) -> None:
-    """Write the file whole, or leave what was there."""
+def packed(predictor: Predictor) -> bytes:
+    """The file's content."""
     arrays: dict[str, Any] = {}
     described = _describe(predictor, arrays)
     header = {"format_version": FORMAT_VERSION, "elmbench": __version__, "content": described}
     arrays["description"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    with atomic.replacing(path) as file:
-        np.savez_compressed(file, **arrays)
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)
+    return content.getvalue()
+
+
+def is_model(path: Path) -> bool:
+    """A model is an archive of arrays with a description."""
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {"description.npy", "array0.npy"} <= set(archive.namelist())
+    return False
 
 
 def load(path: Path) -> Predictor:

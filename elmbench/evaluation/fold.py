@@ -6,7 +6,7 @@ import numpy as np
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Benchmark, Grouping, Split
-from elmbench.datasets.preparation import Preparation
+from elmbench.datasets.preparation import Origins, Preparation
 from elmbench.methods import TrainingSet
 from elmbench.seeds import Seeds
 
@@ -25,6 +25,7 @@ class Fold:
     costs: Floats | None = None
     head: Floats | None = None
     grouping: Grouping | None = None  # of the training rows
+    names: tuple[str, ...] = ()  # of the columns
 
     def within(self, split: Split) -> "Fold":
         """A split of the training part, as a fold of its own."""
@@ -50,6 +51,7 @@ def fold_of(benchmark: Benchmark, fold: int) -> Fold:
         costs=benchmark.costs,
         head=benchmark.head,
         grouping=data.grouping.take(split.train) if data.grouping else None,
+        names=tuple(column.name for column in data.columns),
     )
 
 
@@ -66,4 +68,6 @@ def training_set(
     costs = None if fold.costs is None else fold.costs[np.ix_(present, np.append(present, -1))]
     head = None if fold.head is None else fold.head[:, present]
     grouping = fold.grouping.take(rows) if fold.grouping else None
-    return TrainingSet(prepare(X), y, len(present), seeds, costs, head, grouping), prepare, present
+    origins = Origins(prepare.source, fold.nominal, fold.names)
+    train = TrainingSet(prepare(X), y, len(present), seeds, costs, head, grouping, origins)
+    return train, prepare, present

@@ -86,33 +86,31 @@ def _score(
     else:
         outcomes = iter(type(cells[0]).evaluate(cells, train, prepare(X)))
     ranker = _Ranker(y, present, fold.n_classes, len(cells), keep_scores)
-    labels, fits, claimed, predicting, extras = _columns(ranker.watching(outcomes), len(cells))
-    shared = max(thread_time() - start - ranker.seconds - sum(claimed), 0) / len(cells)
-    predictions = _checked_predictions(labels, len(y), train.n_classes)
+    found = _columns(ranker.watching(outcomes), len(cells))
+    labels, fits, claimed, predicting, extras, standalone = found
+    common = max(thread_time() - start - ranker.seconds - sum(claimed), 0)
+    predictions = np.array(labels)
+    if predictions.shape != (len(cells), len(y)):
+        raise ValueError(f"expected {len(y)} predictions for each of {len(cells)} cells")
+    predictions = cells[0].checked_predictions(predictions, train.n_classes)
     if train.n_classes < fold.n_classes:
         predictions = np.append(present, metrics.REJECT)[predictions]
     counts = metrics.confusion(y, predictions, fold.n_classes)
-    seconds = np.array(claimed) + shared
+    seconds = np.array(claimed) + common / len(cells)
+    alone = np.where(np.array(standalone) | (len(cells) == 1), np.array(claimed) + common, np.nan)
     scored = Scored(counts, np.array(fits), seconds, ranker.roc_auc, ranker.average_precision)
-    return scored, Answers(y, predictions, ranker.kept, predicting, extras)
+    return scored, Answers(y, predictions, ranker.kept, predicting, alone, extras)
 
 
 def _columns(outcomes: Iterator[Outcome], n_cells: int) -> list[Any]:
     """The outcomes' fields, each for all the cells. The scores are let go."""
-    fields = [(o.predictions, o.fits, o.seconds, o.predict_seconds, o.extras) for o in outcomes]
+    fields = [
+        (o.predictions, o.fits, o.seconds, o.predict_seconds, o.extras, o.standalone)
+        for o in outcomes
+    ]
     if len(fields) != n_cells:
         raise ValueError(f"expected an outcome for each of {n_cells} cells, got {len(fields)}")
     return list(zip(*fields, strict=True))
-
-
-def _checked_predictions(labels: Sequence[Ints], n_rows: int, classes: int) -> Ints:
-    predictions = np.array(labels)
-    if predictions.shape != (len(labels), n_rows):
-        raise ValueError(f"expected {n_rows} predictions for each of {len(labels)} cells")
-    whole = predictions.dtype.kind in "iub"
-    if not whole or predictions.min() < metrics.REJECT or predictions.max() >= classes:
-        raise ValueError(f"predictions must be class indices from 0 to {classes - 1}")
-    return predictions.astype(np.int16, copy=False)
 
 
 class _Ranker:
@@ -137,17 +135,22 @@ class _Ranker:
         self._rank()
 
     def _scores_of(self, outcome: Outcome) -> Floats | None:
-        """Scores are optional, so faulty ones cost a method its AUC and not its labels."""
+        """Scores are optional, so faulty ones cost a method only its AUC, unless all are NaN."""
         try:
             scores = outcome.scores
             if callable(scores):
                 start = thread_time()
                 scores = scores()
                 self.seconds += thread_time() - start
-            return None if scores is None else self._shaped(np.asarray(scores, dtype=float))
+            if scores is None:
+                return None
+            scores = np.asarray(scores, dtype=float)
+            if not (scores.size and np.isnan(scores.flat[0]) and np.isnan(scores).all()):
+                return self._shaped(scores)
         except Exception as error:
             warnings.warn(f"a method's scores are left out ({describe(error)})", stacklevel=1)
             return None
+        raise ValueError("the method's outputs are all NaN, so its labels mean nothing")
 
     def _shaped(self, scores: Floats) -> Floats:
         scores = scores[:, None] if scores.ndim == 1 else scores

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
-from elmbench.config.schema import ConfigFile, Costs, DataEntry, NetworkSettings, Splitting
+from elmbench.config.schema import Config, ConfigFile, Costs, DataEntry, NetworkSettings, Splitting
 from elmbench.datasets import splits
 from elmbench.datasets.catalogue import GROUPS, SAMPLED, WITH_NETWORK, Catalogue, has_official_folds
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
-from elmbench.datasets.names import OFFICIAL_FILES, PAPER_SETS
+from elmbench.datasets.names import OFFICIAL_FILES, PAPER_SETS, family_of
 from elmbench.datasets.readers.files import load
 from elmbench.datasets.readers.options import ReadOptions
 from elmbench.datasets.readers.text import COMPRESSED_SUFFIXES
@@ -23,7 +23,9 @@ from elmbench.seeds import Seeds
 _FILE_KEYS = ("test", *(field.name for field in fields(ReadOptions)))
 
 
-def load_benchmarks(file: ConfigFile, data_dir: Path) -> tuple[list[Benchmark], list[str]]:
+def load_benchmarks(
+    file: ConfigFile, data_dir: Path, inner_folds: int
+) -> tuple[list[Benchmark], list[str]]:
     """Every data set of the config, and notes on what was left out or replaced."""
     entries = [
         (index, entry.model_copy(update={"name": name}))
@@ -40,12 +42,14 @@ def load_benchmarks(file: ConfigFile, data_dir: Path) -> tuple[list[Benchmark], 
     catalogue, notes = _choose_catalogue(file, [entry for _, entry in entries], data_dir)
     benchmarks: dict[str, Benchmark] = {}
     left_out: set[str] = set()
+    families: dict[Path, str] = {}
     for index, entry in entries:
         if entry.instead_of and entry.instead_of not in left_out:
             continue
         try:
-            for benchmark in _variants(entry, file, catalogue):
-                name = benchmark.name
+            whole = _read(entry, file, catalogue, families)
+            for variant in _variants(whole, entry, file.config):
+                benchmark, name = _checked(variant, inner_folds), variant.name
                 if benchmarks.setdefault(name, benchmark) is not benchmark:
                     raise InputError(f"two data sets are called {name!r}; give one a `label`")
         except MissingInputError as error:
@@ -79,9 +83,7 @@ def _choose_catalogue(
     return Catalogue(data_dir, not lacking), notes
 
 
-def _variants(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Iterator[Benchmark]:
-    config = file.config
-    benchmark = _read(entry, file, catalogue)
+def _variants(benchmark: Benchmark, entry: DataEntry, config: Config) -> Iterator[Benchmark]:
     if not benchmark.name.isprintable() or benchmark.name == "average":
         raise InputError(f"{benchmark.name!r} cannot name a row of a table; give it a `label`")
     costs = _cost_matrix(entry.costs or config.costs, benchmark)
@@ -95,11 +97,16 @@ def _variants(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Itera
         if len(sizes) > 1:
             name = f"{benchmark.name}@{rows}"
             variant = replace(variant, name=name, copy_of=benchmark.name, train_rows=rows)
-        yield _checked(variant, config.inner_folds)
+        yield variant
 
 
-def _read(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Benchmark:
-    """A catalogue name wins over a file of that name, unless it is given as `path`."""
+def _read(
+    entry: DataEntry, file: ConfigFile, catalogue: Catalogue, families: dict[Path, str]
+) -> Benchmark:
+    """A catalogue name wins over a file of that name, unless it is given as `path`.
+
+    `families` remembers each file's, since all that is read from one file is one family.
+    """
     given = entry.path or entry.name or ""
     if entry.network and (entry.path or given not in WITH_NETWORK):
         raise InputError(f"`network` applies only to {listing(WITH_NETWORK)}")
@@ -115,8 +122,8 @@ def _read(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Benchmark
         ]:
             raise InputError(f"`{extra[0]}` applies to files, but {given!r} is a catalogue name")
         if given in SAMPLED:
-            return _sampled(given, entry, catalogue)
-        benchmark = catalogue.load(given)
+            return replace(_sampled(given, entry, catalogue), family=entry.family or given)
+        benchmark, family = catalogue.load(given), family_of(given)
     else:
         if not path.exists():
             raise MissingInputError(f"{path}: no such file or folder")
@@ -126,7 +133,11 @@ def _read(entry: DataEntry, file: ConfigFile, catalogue: Catalogue) -> Benchmark
         splitting = None if test else splitting
         name = entry.name if entry.path and entry.name else _name_of(path)
         benchmark = replace(load(path, entry.read_options, test), name=name)
-    return _split(replace(benchmark, name=entry.label or benchmark.name), splitting)
+        # Files in different folders may share a name, and then have labels.
+        own = entry.family or family_of(entry.label or name)
+        family = families.setdefault(path.resolve(), own)
+    named = replace(benchmark, name=entry.label or benchmark.name, family=entry.family or family)
+    return _split(named, splitting)
 
 
 def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
@@ -232,14 +243,14 @@ def _checked(benchmark: Benchmark, inner_folds: int) -> Benchmark:
     test = np.array([data.counts(split.test) for split in benchmark.splits])
     if (np.count_nonzero(test, axis=1) < 2).all():
         raise InputError(f"{benchmark.name}: no test part has two classes, so Gmean is undefined")
+    advice = f"for {inner_folds} inner folds; lower `inner_folds`, or give each method one cell"
     if train.max(axis=1).min() < inner_folds:
-        raise InputError(f"{benchmark.name}: too few training rows for {inner_folds} inner folds")
+        raise InputError(f"{benchmark.name}: too few training rows {advice}")
     for split in benchmark.splits if data.grouping and inner_folds else ():
         own = data.take(split.train)
         if splits.most_folds(own.y, own.grouping) < inner_folds:
             raise InputError(
-                f"{benchmark.name}: a training part has too few groups or times "
-                f"for {inner_folds} inner folds"
+                f"{benchmark.name}: a training part has too few groups or times {advice}"
             )
     notes = list(data.notes)
     consequences = (

@@ -54,6 +54,11 @@ class MethodGrid:
         return type(self.blocks[0].cells[0])
 
     @cached_property
+    def n_cells(self) -> int:
+        """In all the blocks."""
+        return sum(len(block.cells) for block in self.blocks)
+
+    @cached_property
     def axes(self) -> dict[str, list[Any]]:
         """The values that each parameter takes."""
         cells = [cell for block in self.blocks for cell in block.parameters]
@@ -105,7 +110,7 @@ class MethodGrid:
         if list(sizes) == [block.id for block in self.blocks]:
             return self.blocks
         cells = (cell for block in self.blocks for cell in block.cells)
-        if sum(sizes.values()) != sum(len(block.cells) for block in self.blocks):
+        if sum(sizes.values()) != self.n_cells:
             return ()
         blocks = tuple(Block(tuple(islice(cells, size))) for size in sizes.values())
         return blocks if [block.id for block in blocks] == list(sizes) else ()

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from elmbench.datasets.splits import subsample
 from elmbench.evaluation.fold import Fold, fold_of
 from elmbench.evaluation.scoring import score_cells
+from elmbench.experiment.machine import machine_id
 from elmbench.experiment.plan import Task
 from elmbench.methods import Method, Shape
 from elmbench.results.rows import to_csv
@@ -76,7 +77,8 @@ def _measure(task: Task) -> _Rates:
     parameters = [cell.stored_parameters() for cell in cells]
     parts = dict.fromkeys(["test", "validation"] if job.inner_folds else ["test"], scored)
     sizes = [
-        len(to_csv(job.address, parameters, parts, answers, job.rare_class, keep)) / len(cells)
+        len(to_csv(job.address, parameters, parts, answers, job.rare_class, keep, machine_id()))
+        / len(cells)
         for keep in dict.fromkeys([False, job.keep_predictions])
     ]
     return _Rates(seconds, sizes[0], (sizes[-1] - sizes[0]) / (len(fold.y_test) * shape.classes))

@@ -12,7 +12,7 @@ from elmbench.errors import ElmbenchError, InputError, MissingInputError, descri
 from elmbench.evaluation.fold import Fold
 from elmbench.experiment.local import WORKER_DIED, Results
 from elmbench.experiment.plan import Task
-from elmbench.experiment.worker import Failure, attempt
+from elmbench.experiment.worker import Failure, Finished, attempt
 
 CONNECT_SECONDS = 10
 QUEUED_PER_THREAD = 4
@@ -98,11 +98,11 @@ def _next_finished(finished: SimpleQueue[Any], client: Any) -> Any:
     raise ConnectionError("the connection closed")
 
 
-def _result(future: Any) -> str | Failure:
+def _result(future: Any) -> Finished | Failure:
     from distributed import KilledWorker
 
     try:
-        result: str | Failure = future.result()
+        result: Finished | Failure = future.result()
     except KilledWorker:
         return WORKER_DIED
     except Exception as error:

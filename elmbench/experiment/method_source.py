@@ -20,7 +20,7 @@ from typing import Any
 from elmbench.errors import InputError, MissingInputError, describe, unknown
 from elmbench.experiment.plugin_hash import DISTRIBUTIONS, NO_CODE, Reach, is_installed, is_ours
 from elmbench.fingerprint import digest
-from elmbench.methods import Method
+from elmbench.methods import Method, WeightSearch
 from elmbench.methods.registry import BUILT_IN, built_in, module_of
 
 # Through these names, code can reach any built-in method.
@@ -134,6 +134,33 @@ class MethodSource:
     def reach(self) -> Reach:
         """The files and packages behind a user's method."""
         return _reach(self)
+
+    def own_files(self) -> list[Path]:
+        """The user's own code behind it, the file that the config names first."""
+        behind = self.behind.own_files() if self.behind else []
+        named = [part.own_file() for part in self.parts]
+        reached = self.reach().files if self.parts else {}
+        files = dict.fromkeys([*behind, *filter(None, named), *reached])
+        return [file for file in files if not is_installed(file)]
+
+    def home(self) -> Path:
+        """The folder of a user's own method."""
+        return next((file.parent for file in self.own_files()), Path())
+
+    def unload(self) -> None:
+        """Make the next `load` run the user's files again."""
+        files = set(map(str, self.own_files()))
+        for name, module in sys.modules.copy().items():
+            if getattr(module, "__dict__", {}).get("__file__") in files:
+                del sys.modules[name]
+        _run_file.cache_clear()
+        _load.cache_clear()
+
+    def uses_searches(self) -> bool:
+        """Whether it is a weight search, or a user's code that imports one."""
+        imported = self.reach().ours if self.parts else ()
+        used = [built_in(n) for n in BUILT_IN if any(_overlap(module_of(n), i) for i in imported)]
+        return any(issubclass(method, WeightSearch) for method in (self.load(), *used))
 
     def raised_revisions(self) -> dict[str, int]:
         """Of the built-in methods that a user's code imports, those past their first revision."""

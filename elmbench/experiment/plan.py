@@ -13,13 +13,18 @@ from elmbench.datasets.dataset import Benchmark
 from elmbench.errors import unknown
 from elmbench.experiment.benchmarks import load_benchmarks
 from elmbench.experiment.blocks import Block, MethodGrid, method_grids
+from elmbench.experiment.file_watch import FileWatch
 from elmbench.experiment.worker import Job, version_of
 from elmbench.methods import Shape
 from elmbench.metrics import rarest
 from elmbench.results.identity import Identity
+from elmbench.results.manifest import CATEGORY_SAMPLING, SELECTION
 from elmbench.results.rows import Address
 
 MAX_TASKS = 2_000_000
+#: Revisions of steps that only some runs take. Raising one recomputes those runs and no others.
+SELECTION_REVISION = 2
+CATEGORY_SAMPLING_REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,22 @@ class Run:
         first = self.benchmark.splits[0]
         return rarest(self.benchmark.data.counts(np.concatenate([first.train, first.test])))
 
+    @property
+    def inner_folds(self) -> int:
+        """0 for no validation."""
+        return self.config.inner_folds_for(self.grid.n_cells)
+
+    @property
+    def revised(self) -> dict[str, int]:
+        """The revisions of the optional steps that this run takes."""
+        steps = {}
+        if self.benchmark.select_features:
+            steps[SELECTION] = SELECTION_REVISION
+        samplers = set(self.grid.method.samplers) - {"RandomUnderSampler"}  # it ignores the inputs
+        if samplers and self.benchmark.data.nominal:
+            steps[CATEGORY_SAMPLING] = CATEGORY_SAMPLING_REVISION
+        return steps
+
     @cached_property
     def identity(self) -> Identity:
         """All that decides a result, but for the seed, the fold and the cell."""
@@ -74,13 +95,14 @@ class Run:
             revision=revision,
             code=code,
             runner_revision=runner_revision,
-            inner_folds=self.config.inner_folds,
+            inner_folds=self.inner_folds,
             keep_predictions=self.config.keep_predictions,
+            revised=self.revised,
         )
 
     def tasks(self) -> Iterator["Task"]:
         """One for each block, fold and seed."""
-        inner, method = self.config.inner_folds, self.grid.method
+        inner, method = self.inner_folds, self.grid.method
         for block in self.blocks:
             # Inner fits see (k - 1) / k of the rows.
             seconds = method.nominal_seconds(block.cells, self.shape) * max(inner, 1)
@@ -114,7 +136,7 @@ class Task:
             source=run.grid.source,
             version=(identity.runner_revision, identity.revision, identity.code),
             parameters=self.block.parameters,
-            inner_folds=run.config.inner_folds,
+            inner_folds=run.inner_folds,
             rare_class=run.rare_class,
             keep_predictions=run.config.keep_predictions,
         )
@@ -130,6 +152,12 @@ class Plan:
     grids: list[MethodGrid]
     runs: list[Run]
     notes: list[str]
+    inputs: list[Path]  # the files that it was made from: the config, the data and a user's code
+
+    @property
+    def inner_folds(self) -> int:
+        """Of the methods that are validated; 0 if none is."""
+        return max(run.inner_folds for run in self.runs)
 
     @property
     def n_tasks(self) -> int:
@@ -144,9 +172,13 @@ class Plan:
 def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
     """Check everything that can be checked without fitting."""
     grids = method_grids(file)
-    benchmarks, notes = load_benchmarks(file, data_dir)
+    inner_folds = max(file.config.inner_folds_for(grid.n_cells) for grid in grids)
+    with FileWatch() as watch:
+        benchmarks, notes = load_benchmarks(file, data_dir, inner_folds)
+    inputs = {file.document.file, *watch.opened_by([Path(__file__)])}
     for grid in grids:
         grid.source.code()  # now, while the files are as they were imported
+        inputs.update(grid.source.own_files())
     entries = file.config.datasets
     known = {s.name for s in benchmarks} | {e.label or e.name or "" for e in entries}
     for grid in grids:
@@ -164,7 +196,7 @@ def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
     _refuse_too_many(runs, file)
     used = {run.grid.label for run in runs}
     grids = [grid for grid in grids if grid.label in used]
-    return Plan(file.config, file.document.file, benchmarks, grids, runs, notes)
+    return Plan(file.config, file.document.file, benchmarks, grids, runs, notes, sorted(inputs))
 
 
 def _applies(grid: MethodGrid, benchmark: Benchmark, file: ConfigFile) -> bool:

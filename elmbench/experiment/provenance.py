@@ -4,19 +4,18 @@ import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import psutil
-from threadpoolctl import threadpool_info
 
 from elmbench.config.schema import shipped_configs
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
 from elmbench.datasets.splits import k_fold
 from elmbench.experiment.blocks import MethodGrid
+from elmbench.experiment.machine import machine
 from elmbench.experiment.plan import Plan
 from elmbench.results.identity import slug
 from elmbench.results.manifest import DataRecord, Manifest, MethodRecord, RunRecord, SplitRecord
+from elmbench.results.opened import relative_path
 from elmbench.seeds import Seeds
 from elmbench.version import __version__
 
@@ -28,18 +27,17 @@ _PACKAGES = (
 
 def manifest_of(plan: Plan, folder: Path) -> Manifest:
     """All that a report needs besides the CSVs."""
-    methods = list(map(_method_record, plan.grids))
+    methods = [_method_record(grid, plan) for grid in plan.grids]
     resolved = {record.label: {"method": record.method} | record.grid for record in methods}
     return Manifest(
         name=plan.config.name,
         config=plan.config.model_dump(exclude_none=True) | {"methods": resolved},
         config_file=_config_file(plan.file, folder),
+        inputs=[relative_path(file, folder) for file in plan.inputs if file.is_file()],
         runner_revision=plan.runs[0].identity.runner_revision,
         seeds=plan.config.seeds,
-        inner_folds=plan.config.inner_folds,
-        datasets=[
-            _data_record(benchmark, plan.config.inner_folds) for benchmark in plan.benchmarks
-        ],
+        inner_folds=plan.inner_folds,
+        datasets=[_data_record(benchmark, plan.inner_folds) for benchmark in plan.benchmarks],
         methods=methods,
         runs=[
             RunRecord(
@@ -47,6 +45,7 @@ def manifest_of(plan: Plan, folder: Path) -> Manifest:
                 method=run.grid.label,
                 folder=run.identity.folder(run.grid.label),
                 key=run.identity.key,
+                revised=run.revised,
                 blocks={block.id: len(block.cells) for block in run.blocks},
             )
             for run in plan.runs
@@ -68,7 +67,7 @@ def _config_file(file: Path, folder: Path) -> str:
         return f"./{file.name}"
 
 
-def _method_record(grid: MethodGrid) -> MethodRecord:
+def _method_record(grid: MethodGrid, plan: Plan) -> MethodRecord:
     used = {key: values for key, values in grid.method.defaults().items() if key in grid.axes}
     return MethodRecord(
         label=grid.label,
@@ -78,6 +77,7 @@ def _method_record(grid: MethodGrid) -> MethodRecord:
         grid=grid.axes,
         defaults=used,
         traces_convergence=grid.method.traces_convergence,
+        inner_folds=plan.config.inner_folds_for(grid.n_cells),
     )
 
 
@@ -114,6 +114,7 @@ def _data_record(benchmark: Benchmark, inner_folds: int) -> DataRecord:
         keel_source=benchmark.keel_source,
         copy_of=benchmark.copy_of,
         train_rows=benchmark.train_rows,
+        family=benchmark.family,
     )
 
 
@@ -126,23 +127,3 @@ def packages() -> dict[str, str]:
         except PackageNotFoundError:
             continue
     return found
-
-
-def machine() -> dict[str, Any]:
-    """The hardware and BLAS of the process that plans the run."""
-    keys = ("internal_api", "version", "architecture")
-    blas = [info for info in threadpool_info() if info["user_api"] == "blas"]
-    return {
-        "system": f"{platform.system()} {platform.machine()}",
-        "processor": _processor(),
-        "cores": os.cpu_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
-        "blas": sorted({" ".join(str(info[k]) for k in keys if k in info) for info in blas}),
-    }
-
-
-def _processor() -> str:
-    listing = Path("/proc/cpuinfo")
-    lines = listing.read_text().splitlines() if listing.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor())

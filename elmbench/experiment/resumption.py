@@ -1,18 +1,22 @@
 """What a results folder already has of a plan, and why the rest must be computed."""
 
+import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 
 from elmbench.errors import listing
 from elmbench.experiment.format1_code import format1_codes
+from elmbench.experiment.method_files import changed_files
 from elmbench.experiment.plan import Plan, Run, Task
 from elmbench.experiment.provenance import manifest_of
 from elmbench.results import format1
 from elmbench.results.folder import MANIFEST, read_manifest, side_manifests
 from elmbench.results.identity import Identity
 from elmbench.results.manifest import Manifest, RunRecord
-from elmbench.results.run_files import Place, read_run
+from elmbench.results.opened import Opened, merged, read_opened
+from elmbench.results.run_files import Place, StoredRun, read_run
 
 
 @dataclass
@@ -26,6 +30,8 @@ class Standing:
     damaged: dict[Path, str] = field(default_factory=dict)
     unmerged: set[tuple[int, int]] = field(default_factory=set)
     reasons: list[str] = field(default_factory=list)
+    opened: Opened = field(default_factory=dict)
+    outdated: bool = False
 
 
 class Resumption:
@@ -66,56 +72,101 @@ class Resumption:
         """Where a long block is parted follows estimates of time, which a release may improve."""
         stored: dict[str, int] = {}
         for _, record in self._known[run.benchmark.name]:
-            if record.folder in self._homes(run, record.method):
+            if record.folder in self._homes(run, record.method, record.generation):
                 if cut := run.grid.cut_as(record.blocks):
                     return replace(run, stored_cut=cut)
                 stored |= record.blocks
         return replace(run, stored_cut=run.grid.cut_for(run.shape, stored)) if stored else run
 
     def _standing(self, run: Run, record: RunRecord) -> Standing:
-        homes = self._homes(run, record.method)
-        standing = Standing(record.model_copy(update={"folder": homes[0]}) if homes else record)
-        stored = read_run(self._folder, self.manifest, standing.record)
-        standing.damaged, standing.unmerged = stored.damaged, stored.unmerged
-        formats, tasks = dict(stored.formats), list(run.tasks())
-        for donor in [] if self._fresh else self._donors(run, standing.record):
-            if len(formats) < len(tasks):
-                relabelled = self._relabelled(record, donor)
-                offered = read_run(self._folder, relabelled, donor).formats
-                standing.donors.append((donor, set(offered) - set(formats)))
-                formats = offered | formats
-        oldest = 2 if self._add_scores else 1
-        standing.pending = [t for t in tasks if self._fresh or formats.get(t.place, 0) < oldest]
-        standing.lacks_results = len(formats) < len(tasks)
-        if self._fresh and formats:
-            standing.reasons.append("--fresh asks for it")
-        elif self._add_scores and 1 in formats.values():
-            standing.reasons.append("format 1 kept no scores")
-        if standing.lacks_results:
-            standing.reasons += self._why_lacking(run, standing)
+        """Results are never computed again in place, so a table is all old or all new."""
+        generations = self._generations(run, record)
+        newest = max(generations)
+        later = max(time.time_ns() // 10**6, newest + 1)  # unique even if a manifest is lost
+        if self._fresh:
+            if not any(self._copies(run, record, own) for own in generations):
+                return self._in_generation(run, record, newest)
+            return self._in_generation(run, record, later, reason="--fresh asks for it")
+        if changed := changed_files(run.grid.source, self._opened(run, record, newest)):
+            for earlier in sorted(generations, reverse=True):
+                opened = self._opened(run, record, earlier)
+                if opened and not changed_files(run.grid.source, opened):
+                    return self._in_generation(run, record, earlier)
+            return self._in_generation(run, record, later, reason=f"{listing(changed, 3)} changed")
+        standing = self._in_generation(run, record, newest)
+        if standing.outdated:
+            return self._in_generation(run, record, later, heir_of=newest)
         return standing
 
-    def _homes(self, run: Run, label: str) -> list[str]:
+    def _in_generation(
+        self,
+        run: Run,
+        record: RunRecord,
+        generation: int,
+        reason: str = "",
+        heir_of: int | None = None,
+    ) -> Standing:
+        """With `heir_of`, it takes over the rows of that generation that are not outdated."""
+        homes = self._homes(run, record.method, generation)
+        home = homes[0] if homes else run.identity.folder(record.method, generation)
+        standing = Standing(record.model_copy(update={"folder": home, "generation": generation}))
+        stored = read_run(self._folder, self.manifest, standing.record)
+        standing.damaged, standing.unmerged = stored.damaged, stored.unmerged
+        standing.outdated = bool(_outdated(run, stored))
+        source = generation if heir_of is None else heir_of
+        standing.opened = self._opened(run, record, source)
+        formats, tasks, reasons = dict(stored.formats), list(run.tasks()), [reason]
+        for donor in self._copies(run, record, source):
+            if donor.folder != home and len(formats) < len(tasks):
+                offered = read_run(self._folder, self._relabelled(record, donor), donor)
+                outdated = _outdated(run, offered)
+                usable = {p: own for p, own in offered.formats.items() if p not in outdated}
+                standing.donors.append((donor, set(usable) - set(formats)))
+                formats = usable | formats
+                reasons += outdated.values()
+        oldest = 2 if self._add_scores else 1
+        standing.pending = [task for task in tasks if formats.get(task.place, 0) < oldest]
+        standing.lacks_results = len(formats) < len(tasks)
+        if standing.lacks_results:
+            given = list(dict.fromkeys(filter(None, reasons)))
+            standing.reasons = given or self._why_lacking(run, standing)
+        if self._add_scores and 1 in formats.values():
+            standing.reasons.append("format 1 kept no scores")
+        return standing
+
+    def _generations(self, run: Run, record: RunRecord) -> set[int]:
+        """Those that a manifest lists for this key or, if they were deleted, that have a folder."""
+        listed = {own.generation for _, own in self._known[record.dataset] if own.key == record.key}
+        first = self._folder / run.identity.folder(record.method)
+        suffixes = (path.name.rpartition("-")[2] for path in first.parent.glob(f"{first.name}-*"))
+        return listed or {0, *(int(suffix) for suffix in suffixes if suffix.isdecimal())}
+
+    def _homes(self, run: Run, label: str, generation: int) -> list[str]:
         """The existing folders that hold this run's results under `label`, the one in use first."""
         identity, name = run.identity, run.grid.source.name
         listed = [
             record.folder
             for _, record in self._known[identity.dataset]
-            if (record.key, record.method) == (identity.key, label)
+            if (record.key, record.method, record.generation) == (identity.key, label, generation)
         ]
-        codes = self._format1_codes[run.grid.label] if identity.runner_revision == 1 else []
+        as_first = identity.runner_revision == 1 and not (generation or identity.revised)
+        codes = self._format1_codes[run.grid.label] if as_first else []
         old = [format1.folder(identity, label, name, code) for code in codes]
-        folders = dict.fromkeys([*listed, identity.folder(label), *old])
+        folders = dict.fromkeys([*listed, identity.folder(label, generation), *old])
         return [folder for folder in folders if (self._folder / folder).is_dir()]
 
-    def _donors(self, run: Run, record: RunRecord) -> list[RunRecord]:
+    def _copies(self, run: Run, record: RunRecord, generation: int) -> list[RunRecord]:
+        """Where that generation of the run's results is, under any label."""
         labels = [record.method, *(known.method for _, known in self._known[record.dataset])]
         return [
             record.model_copy(update={"method": label, "folder": folder})
             for label in dict.fromkeys(labels)
-            for folder in self._homes(run, label)
-            if folder != record.folder
+            for folder in self._homes(run, label, generation)
         ]
+
+    def _opened(self, run: Run, record: RunRecord, generation: int) -> Opened:
+        copies = self._copies(run, record, generation) if run.grid.source.parts else []
+        return reduce(merged, (read_opened(self._folder / own.folder).files for own in copies), {})
 
     def _relabelled(self, record: RunRecord, donor: RunRecord) -> Manifest:
         method = self.manifest.method_of(record).model_copy(update={"label": donor.method})
@@ -140,3 +191,18 @@ class Resumption:
         if old.folder != record.folder:
             return run.identity.changes_since(Identity.of(known, old))
         return [] if old.blocks.keys() <= record.blocks.keys() else ["its settings changed"]
+
+
+def _outdated(run: Run, stored: StoredRun) -> dict[Place, str]:
+    """The tasks that an earlier release stored under today's key with another answer, and why."""
+    outdated: dict[Place, str] = {}
+    if 1 in stored.formats.values() and run.grid.source.uses_searches():
+        old = (place for place, version in stored.formats.items() if version == 1)
+        outdated |= dict.fromkeys(old, "an earlier release's less exact solver ran the searches")
+    if not run.grid.method.rejects:
+        rows = stored.rows[
+            stored.rows.filter(regex="^(test|validation)_rejected$").notna().any(axis=1)
+        ]
+        places = rows[["seed", "fold", "block"]].itertuples(index=False, name=None)
+        outdated |= dict.fromkeys(places, "answers of -1 were taken for rejections")
+    return outdated

@@ -11,7 +11,7 @@ from typing import Any
 
 from joblib import cpu_count
 
-from elmbench.errors import ElmbenchError
+from elmbench.errors import ElmbenchError, listing
 from elmbench.evaluation.fold import Fold, fold_of
 from elmbench.experiment import cluster, resources
 from elmbench.experiment.features import with_features
@@ -20,6 +20,7 @@ from elmbench.experiment.plan import Plan, Task
 from elmbench.experiment.progress import progress_bar
 from elmbench.experiment.resumption import Resumption
 from elmbench.experiment.worker import Failure, attempt
+from elmbench.results.opened import Opened, conflicts, merged
 from elmbench.results.store import Store
 from elmbench.results.succession import Succession
 
@@ -45,9 +46,11 @@ def run_plan(
     add_scores: bool = False,
     say: Say = lambda message: None,
     progress: bool = False,
+    on_start: Callable[[], None] = lambda: None,
 ) -> Summary:
     """Run the plan's unfinished tasks, or all if `fresh`, here or on the cluster at `address`."""
     store = Store(folder)
+    store.check_room(plan.inputs)
     with ExitStack() as stack:
         client = stack.enter_context(cluster.connect(address)) if address else None
         if not folder.exists():  # so that a refusal leaves nothing behind
@@ -65,6 +68,7 @@ def run_plan(
             succession = Succession(folder, found.manifest, say)
             complete = [s.record for s in found.standings if not s.lacks_results]
             succession.begin({(r.dataset, r.method) for r in complete}, busy=bool(pending))
+            on_start()
             fold_for = _fold_source(pending, fresh, say)
             if client:
                 results = cluster.run_on_cluster(pending, fold_for, client)
@@ -73,7 +77,7 @@ def run_plan(
                     pending, lambda task: partial(attempt, task.job(), fold_for(task)), workers
                 )
             shown = _shown(stack.enter_context(closing(results)), pending, progress)
-            failures = _collect(stack.enter_context(closing(shown)), found, store, reused, fresh)
+            failures = _collect(stack.enter_context(closing(shown)), found, store, reused)
             succession.end({task.run.pair for task, _ in failures})
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
@@ -106,8 +110,9 @@ def _put_in_order(store: Store, plan: Plan, found: Resumption) -> None:
     for standing in found.standings:
         for path in standing.damaged:
             store.set_aside(path)
-    for standing in found.standings:
+    for run, standing in zip(found.plan.runs, found.standings, strict=True):
         for donor, places in standing.donors:
+            store.note_opened(standing.record, run.grid.source.home(), standing.opened)
             blocks = defaultdict(list)
             for seed, fold, block in sorted(places):
                 blocks[seed, fold].append(block)
@@ -130,21 +135,28 @@ def _fold_source(pending: list[Task], fresh: bool, say: Say) -> Callable[[Task],
 
 
 def _collect(
-    results: Results[Task], found: Resumption, store: Store, reused: int, fresh: bool
+    results: Results[Task], found: Resumption, store: Store, reused: int
 ) -> list[tuple[Task, Failure]]:
     """Store each result, and merge a seed and fold as soon as its last block is there."""
     records = {(record.dataset, record.method): record for record in found.manifest.runs}
     left = Counter((task.run.pair, task.seed, task.fold) for task in found.pending)
     done, failures = reused, []
+    opened: dict[str, Opened] = defaultdict(dict)
+    for standing in found.standings:
+        opened[standing.record.method] |= standing.opened
     for task, result in results:
         record, split = records[task.run.pair], (task.run.pair, task.seed, task.fold)
+        if not isinstance(result, Failure):
+            if changed := conflicts(opened[record.method], result.opened):
+                result = Failure(f"{listing(changed, 3)} changed during the run", may_pass=True)
+            else:
+                opened[record.method] = merged(opened[record.method], result.opened)
         if isinstance(result, Failure):
             failures.append((task, result))
             store.record_failure(record, task.place, result.cause, result.details)
-            if fresh:  # or the next run would take the old rows for new
-                store.discard(record, task.place)
             continue
-        store.save(record, task.place, result)
+        store.note_opened(record, task.run.grid.source.home(), opened[record.method])
+        store.save(record, task.place, result.text)
         left[split] -= 1
         if not left[split]:
             store.merge(record, task.seed, task.fold)

@@ -1,5 +1,6 @@
 """One task as a worker gets it: self-contained, so that no file system need be shared."""
 
+import random
 import sys
 import traceback
 import warnings
@@ -8,12 +9,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from elmbench.errors import describe
 from elmbench.evaluation.fold import Fold
 from elmbench.evaluation.scoring import score_cells, validate_cells
+from elmbench.experiment.machine import machine_id
+from elmbench.experiment.method_files import opened_so_far, start_watching
 from elmbench.experiment.method_source import MethodSource
+from elmbench.results.opened import Opened
 from elmbench.results.rows import Address, to_csv
 from elmbench.seeds import Seeds
 
@@ -38,6 +43,14 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Finished:
+    """A task's CSV, and the files that its method has opened."""
+
+    text: str
+    opened: Opened
+
+
+@dataclass(frozen=True)
 class Failure:
     """Why a task gave no result."""
 
@@ -52,11 +65,22 @@ def execute(job: Job, fold: Fold) -> str:
     method = job.source.load()
     cells = [method.model_validate(cell) for cell in job.parameters]
     seeds = Seeds((job.address.dataset, job.address.fold, job.address.seed))
+    # A user's code may draw from these, as a splitter does that it makes without a random_state.
+    np.random.seed(seeds.integer("global"))  # noqa: NPY002
+    random.seed(seeds.integer("global"))
     test, answers = score_cells(cells, fold, seeds, keep_scores=job.keep_predictions)
     parts = {"test": test}
     if job.inner_folds:
         parts["validation"] = validate_cells(cells, fold, job.inner_folds, seeds)
-    return to_csv(job.address, job.parameters, parts, answers, job.rare_class, job.keep_predictions)
+    return to_csv(
+        job.address,
+        job.parameters,
+        parts,
+        answers,
+        job.rare_class,
+        job.keep_predictions,
+        machine_id(),
+    )
 
 
 def version_of(source: MethodSource) -> tuple[int, int, str]:
@@ -64,14 +88,15 @@ def version_of(source: MethodSource) -> tuple[int, int, str]:
     return RUNNER_REVISION, source.load().results_revision, source.code()
 
 
-def attempt(job: Job, fold: Fold) -> str | Failure:
+def attempt(job: Job, fold: Fold) -> Finished | Failure:
     """Run a job in a worker."""
 
-    def checked() -> str | Failure:
+    def checked() -> Finished | Failure:
+        start_watching(job.source)
         if version_of(job.source) != job.version:
             return Failure("the worker's code for this method differs from the runner's")
         _pin_threads(len(sys.modules))  # loading the method may have brought another library
-        return execute(job, fold)
+        return Finished(execute(job, fold), opened_so_far(job.source))
 
     return guarded(checked)
 

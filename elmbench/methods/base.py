@@ -6,10 +6,13 @@ from functools import partial
 from time import thread_time
 from typing import Any, ClassVar, Protocol, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Grouping
+from elmbench.datasets.preparation import Origins
+from elmbench.metrics import REJECT
 from elmbench.seeds import Seeds
 
 # A nominal machine. Estimates in its seconds rank tasks, and --dry-run calibrates them.
@@ -27,6 +30,7 @@ class TrainingSet:
     costs: Floats | None = None  # (true class, predicted class), and a last column for rejection
     head: Floats | None = None  # the last layer of the network that made X, biases in the last row
     grouping: Grouping | None = None  # which any split inside a method should keep to
+    origins: Origins | None = None  # the data set's columns behind those of X
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Model(Protocol):
     """A fitted method. With a `scores(X)` too, laid out as in `Outcome`, it gets an AUC."""
 
     def predict(self, X: Floats) -> Ints:
-        """A class index for each row, or `elmbench.metrics.REJECT`."""
+        """A class index for each row, or `elmbench.metrics.REJECT` if its method `rejects`."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ class Outcome:
     predict_seconds: float | None = None
     extras: Mapping[str, float | str] = field(default_factory=dict)
     scores: Floats | Callable[[], Floats | None] | None = None
+    standalone: bool = False  # whether alone it would take `seconds` and all the unclaimed time
 
 
 class Method(BaseModel):
@@ -92,6 +97,8 @@ class Method(BaseModel):
     #: Raised by every change that moves a built-in method's results, so that stored ones are
     #: computed again. A user's own method is told apart by its code instead.
     results_revision: ClassVar[int] = 1
+    #: Whether it may answer `REJECT`. From any other method, -1 is a mistaken label.
+    rejects: ClassVar[bool] = False
     #: Whether the extra `history` has a best fitness for the start and for every iteration.
     traces_convergence: ClassVar[bool] = False
     #: The values tried for parameters that the config leaves out.
@@ -110,6 +117,8 @@ class Method(BaseModel):
     divisible: ClassVar[bool] = True
     #: The feature network that the data must come from, if the method depends on one.
     network: ClassVar[str] = ""
+    #: The class names of the samplers that the training rows pass through.
+    samplers: ClassVar[tuple[str, ...]] = ()
 
     def fit(self, train: TrainingSet) -> Model:
         """Fit this cell."""
@@ -132,9 +141,22 @@ class Method(BaseModel):
             end = thread_time()
             extras = getattr(model, "extras", {})
             scores = partial(cell.class_scores, model, X_test)
-            yield Outcome(
-                predictions, cell.planned_fits(), end - start, end - fitted, extras, scores
+            times = end - start, end - fitted
+            yield Outcome(predictions, cell.planned_fits(), *times, extras, scores, standalone=True)
+
+    @classmethod
+    def checked_predictions(cls, predictions: Any, n_classes: int) -> Ints:
+        """The same, or a ValueError if any is not an answer that this method may give."""
+        labels = np.asarray(predictions)
+        wanted = f"predictions must be class indices from 0 to {n_classes - 1}"
+        if labels.dtype.kind not in "iub" or labels.min() < REJECT or labels.max() >= n_classes:
+            raise ValueError(wanted)
+        if labels.min() == REJECT and not cls.rejects:
+            raise ValueError(
+                f"{wanted}, but some are -1; if that is meant as no answer, "
+                "declare `rejects = True` in the method's class"
             )
+        return labels.astype(np.int16, copy=False)
 
     @classmethod
     def joins_blocks(cls) -> bool:

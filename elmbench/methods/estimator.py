@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from inspect import signature
+from itertools import takewhile
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +14,14 @@ from sklearn.pipeline import make_pipeline
 from elmbench.arrays import Floats, Ints
 from elmbench.errors import InputError
 from elmbench.methods.base import Method, TrainingSet
-from elmbench.methods.outside import Blueprint, instance_of, library_of, steps_of
+from elmbench.methods.outside import (
+    Blueprint,
+    instance_of,
+    is_unseeded_splitter,
+    library_of,
+    steps_of,
+)
+from elmbench.methods.sampler_input import resample
 from elmbench.ranking import for_all_classes, per_class
 
 
@@ -84,8 +93,18 @@ class EstimatorMethod(Method):
     def fit(self, train: TrainingSet) -> _Fitted:
         """Every `random_state` that is left open comes from the run's seed."""
         estimator = self.blueprint.build(self.model_extra or {}, train.seeds, "estimator")
-        estimator.fit(train.X, train.y)
+        X, y = train.X, train.y
+        for name, sampler in _leading_samplers(estimator):
+            X, y = resample(sampler, X, y, train.origins)
+            estimator.set_params(**{name: "passthrough"})
+        estimator.fit(X, y)
         return _Fitted(estimator, train.n_classes)
+
+
+def _leading_samplers(estimator: Any) -> list[tuple[str, Any]]:
+    """The steps of a pipeline that sample the data set's own columns."""
+    steps = getattr(estimator, "steps", ())
+    return list(takewhile(lambda step: hasattr(step[1], "fit_resample"), steps))
 
 
 def method_for(
@@ -94,7 +113,9 @@ def method_for(
     """A method from estimator classes, instances or functions that return one."""
     made = [instance_of(part) for part in parts]
     steps = [step for step, _ in made]
-    if not (hasattr(steps[-1], "fit") and hasattr(steps[-1], "predict")):
+    # One that wraps another, as GridSearchCV does, gets `predict` only with its required arguments.
+    last = type(steps[-1]) if made[-1][1] else steps[-1]
+    if not (hasattr(last, "fit") and hasattr(last, "predict")):
         raise InputError(f"{type(steps[-1]).__name__} has no fit and predict, so is no classifier")
     if isinstance(steps[-1], RegressorMixin):
         raise InputError(f"{type(steps[-1]).__name__} is a regressor, not a classifier")
@@ -108,9 +129,16 @@ def method_for(
     prefixes = [prefix for prefix, _ in steps_of(whole)] if len(steps) > 1 else [""]
     required = [p + name for p, (_, names) in zip(prefixes, made, strict=True) for name in names]
 
+    named = (kind for kind in (classes or {}).values() if hasattr(kind, "get_n_splits"))
+    splits = any(map(is_unseeded_splitter, whole.get_params().values())) or any(
+        "random_state" in signature(kind).parameters for kind in named
+    )
+
     class Wrapped(EstimatorMethod):
         blueprint = Blueprint(whole, tuple(required), classes or {})
-        # Its first revision gave CatBoost the same seed every time.
-        results_revision = 1 + any(library_of(step) == "catboost" for step in steps)
+        # The first revision gave CatBoost one seed every time, and splitters none.
+        results_revision = 1 + any(library_of(step) == "catboost" for step in steps) + splits
+        rejects = bool(getattr(steps[-1], "rejects", False))
+        samplers = tuple(type(step).__name__ for _, step in _leading_samplers(whole))
 
     return Wrapped

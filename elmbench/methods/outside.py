@@ -17,7 +17,10 @@ from elmbench.seeds import Seeds
 
 #: Settings that keep a library quiet and on one thread, with the names that overrule each.
 _MANNERS: dict[str, list[tuple[Any, tuple[str, ...]]]] = {
-    "lightgbm": [(1, ("n_jobs", "num_threads")), (-1, ("verbose", "verbosity"))],
+    "lightgbm": [
+        (1, ("n_jobs", "num_threads", "num_thread", "nthread", "nthreads")),
+        (-1, ("verbose", "verbosity")),
+    ],
     "xgboost": [(1, ("n_jobs", "nthread"))],
     "catboost": [
         (1, ("thread_count",)),
@@ -160,6 +163,12 @@ def _lightgbm_names(estimator: Any) -> list[str]:
     return []
 
 
+def is_unseeded_splitter(value: Any) -> bool:
+    """Whether it is a cross-validator that would shuffle differently each time."""
+    shuffles = hasattr(value, "get_n_splits") and getattr(value, "shuffle", True)
+    return bool(shuffles) and getattr(value, "random_state", 0) is None
+
+
 def _prepare(made: Any, seeds: Seeds, name: str) -> None:
     settings = made.get_params()
     open_seeds = {
@@ -169,6 +178,8 @@ def _prepare(made: Any, seeds: Seeds, name: str) -> None:
     }
     made.set_params(**open_seeds)
     for key, part in [("", made), *settings.items()]:
+        if is_unseeded_splitter(part):  # it has no set_params, but `clone` has copied it
+            part.random_state = seeds.integer(name, key)
         library = library_of(part)
         manners = _MANNERS.get(library, []) if hasattr(part, "set_params") else []
         if manners and library == "catboost":

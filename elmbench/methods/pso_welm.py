@@ -36,7 +36,9 @@ class PSOWELM(WeightSearch):
         best, best_error = x[own_errors.argmin()].copy(), own_errors.min()
         for iteration in range(1, self.iterations + 1):
             if best_error == 0:
-                break  # nothing can improve on it
+                # Nothing can improve on it, but Eq. 19 counts the skipped generations too.
+                problem.fits += self.population * (self.iterations + 1 - iteration)
+                break
             u1, u2 = _uniform((2, *x.shape), rng)
             x, v = move(x, v, own, best, self.inertia(iteration), self.c1 * u1, self.c2 * u2)
             errors = problem.errors(x, ceilings=own_errors - 1e-10)

@@ -12,6 +12,7 @@ from elmbench.errors import InputError
 from elmbench.methods.base import Method, Outcome, Shape, TrainingSet
 from elmbench.methods.layered import Count
 from elmbench.methods.outside import Blueprint, instance_of
+from elmbench.methods.sampler_input import resample
 from elmbench.metrics import REJECT
 from elmbench.ranking import per_class
 
@@ -43,12 +44,12 @@ class _Resampled(Method):
         """The first keeps the seeds, and so the hidden layer of the method without a sampler."""
         seeds = train.seeds.child("bag", number) if number else train.seeds
         sampler = self.sampler.build(self._sampler_settings(), seeds, "sampler")
-        X, y = map(np.asarray, sampler.fit_resample(train.X, train.y))
+        X, y = resample(sampler, train.X, train.y, train.origins)
         if len(np.unique(y)) < train.n_classes:
             raise ValueError(f"{type(sampler).__name__} left a class with no row")
         kept = getattr(sampler, "sample_indices_", None)  # rows that are made up have no group
         grouping = train.grouping.take(kept) if train.grouping and kept is not None else None
-        return replace(train, X=X.astype(float), y=y, seeds=seeds, grouping=grouping)
+        return replace(train, X=X, y=y, seeds=seeds, grouping=grouping)
 
     @classmethod
     def evaluate(
@@ -63,9 +64,10 @@ class _Resampled(Method):
             for cell, outcome in enumerate(
                 super().evaluate(cells, cells[0]._bag(train, number), X_test)
             ):
-                votes[cell, np.arange(len(X_test)), outcome.predictions] += 1
+                answers = cls.checked_predictions(outcome.predictions, train.n_classes)
+                votes[cell, np.arange(len(X_test)), answers] += 1
                 scores = outcome.scores() if callable(outcome.scores) else outcome.scores
-                called = outcome.predictions[:, None] == np.arange(train.n_classes)
+                called = answers[:, None] == np.arange(train.n_classes)
                 sums[cell] += (
                     called if scores is None else per_class(scores.reshape(len(X_test), -1))
                 )
@@ -101,5 +103,6 @@ def resampled(method: type[Method], sampler: Any, classes: Mapping[str, Any]) ->
         method.__name__, __base__=(_Resampled, method), __config__=method.model_config, **fields
     )
     made.sampler = blueprint
+    made.samplers = (type(prototype).__name__, *method.samplers)
     made.unlisted_unless_given = (*method.unlisted_unless_given, "bags", *fields)
     return made  # type: ignore[no-any-return]

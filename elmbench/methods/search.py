@@ -47,7 +47,8 @@ class SearchProblem:
 
     def __init__(self, space: SearchSpace, method: "WeightSearch") -> None:
         self.y = space.y  #: the rows' classes, in the order of the weights
-        self.fits = 0
+        self.fits = 0  #: the candidates judged so far
+        self.evaluations: list[int] = []  #: `fits` after each call of `errors`
         self.history: list[float] = []  #: the best Gmean so far, after each call of `errors`
         #: For a search that ends at its first error of 0: later candidates may then go unsolved.
         self.until_zero = False
@@ -86,6 +87,7 @@ class SearchProblem:
         errors = self._error(self._judge.hits(weights, wanted, self.until_zero))
         errors[errors > limits] = np.inf
         self.fits += len(weights)
+        self.evaluations.append(self.fits)
         self.history.append(max([1 - float(errors.min()), 0.0, *self.history[-1:]]))
         return errors
 
@@ -105,6 +107,7 @@ class Found:
     network: Network
     weights: Floats  # in the order of the training rows
     history: list[float]
+    evaluations: list[int]
     fits: int
 
 
@@ -134,9 +137,8 @@ class WeightSearch(Regularised):
         if best.shape != space.y.shape or not best.min() >= 0:
             raise ValueError(f"search must return {len(space.y)} weights, none negative")
         network = Network(space.layer, space.population.ridge.solve(best, self.C))
-        # Generations that a search proves pointless and skips still count in Eq. 19.
-        fits = max(problem.fits, self.planned_fits())
-        return Found(network, best[np.argsort(space.order)], problem.history, fits)
+        weights, fits = best[np.argsort(space.order)], max(problem.fits, 1)
+        return Found(network, weights, problem.history, problem.evaluations, fits)
 
     def fit(self, train: TrainingSet) -> Network:
         """The network that `find` ends with."""
@@ -154,8 +156,12 @@ class WeightSearch(Regularised):
             start = thread_time()
             found = cell.find(train, space)
             scores = H_test @ found.network.beta
-            extras = {"history": " ".join(f"{gmean:.5g}" for gmean in found.history)}
-            yield Outcome(decode(scores), found.fits, thread_time() - start, None, extras, scores)
+            extras = {
+                "history": " ".join(f"{gmean:.5g}" for gmean in found.history),
+                "evaluations": " ".join(map(str, found.evaluations)),
+            }
+            seconds = thread_time() - start
+            yield Outcome(decode(scores), found.fits, seconds, None, extras, scores, True)
 
     @classmethod
     def warm_up(cls) -> None:

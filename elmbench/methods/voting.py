@@ -143,6 +143,7 @@ class CSELM(VELM):
     reject: Rejection = "none"
     delta: Share | Literal["auto"] = 0.04
 
+    rejects = True
     shared: ClassVar[tuple[str, ...]] = ("reject", "delta")
 
     def fit(self, train: TrainingSet) -> CostRule:

@@ -13,7 +13,7 @@ from elmbench.report.published import published_scores
 from elmbench.report.request import Request
 from elmbench.report.statistics import comparison_of
 from elmbench.report.table import Table
-from elmbench.report.tables.verdicts import verdict
+from elmbench.report.verdict import headline, verdict
 from elmbench.report.view import View
 from elmbench.results.measures import MEASURES
 
@@ -87,28 +87,16 @@ class _Page:
         return self.request.rules(self.view)[-1]
 
     def answer(self) -> str:
-        """Who wins, by how much, and how surely."""
+        """Who wins, if anyone does, and how surely."""
         if not self.is_comparison:
             return ""
-        measure = self.request.measure()
-        try:
-            found, diagram = (
-                comparison_of(self.view, measure, self.rule),
-                self.plot("ranks", "Ranks"),
-            )
-        except InputError:
-            return ""
-        (first, second), digits = found.methods[:2], measure.digits
-        lead = measure.sign * (found.means[0] - found.means[1])
-        pair = next((p for p in found.pairs if {p.first, p.second} == {first, second}), None)
-        text = (
-            f"{first} ranks first over {found.blocks} {found.unit}, with a mean {measure.name} of "
-            f"{found.means[0]:.{digits}f}. That is {abs(lead):.{digits}f} "
-            f"{'better' if lead >= 0 else 'worse'} than {second}, "
-            f"which ranks second{f' (Holm p = {pair.p:.2g})' if pair else ''}."
-        )
-        words = f"{verdict(found)} {self.view.selection(self.rule)}"
-        return f'<p class="answer">{escape(text)}</p>\n<p>{escape(words)}</p>\n{diagram}'
+        measure, parts = self.request.measure(), []
+        with suppress(InputError):  # too little to compare, or to draw
+            found = comparison_of(self.view, measure, self.rule)
+            parts.append(f'<p class="answer">{escape(headline(found, measure))}</p>')
+            parts.append(f"<p>{escape(f'{verdict(found)} {self.view.selection(self.rule)}')}</p>")
+            parts.append(self.plot("ranks", "Ranks"))
+        return "\n".join(parts)
 
     def sections(self) -> Iterator[tuple[str, str]]:
         asked = [replace(request, stats=False) for request in self.requests]
@@ -125,8 +113,8 @@ class _Page:
                 self.tables, replace(asked[0], selection="test-mean")
             )
         if (own := self._papers_part()) and not self.request.compare:
-            optimistic = replace(plain, compare=True, spread=False, selection="test-mean")
-            extras["Gap to the paper"] = partial(self.tables, optimistic, own)
+            beside = replace(plain, compare=True, spread=False)
+            extras["Gap to the paper"] = partial(self.tables, beside, own)
         extras |= {heading: partial(self.plot, name, heading) for name, heading in _PLOTS.items()}
         extras |= {h: partial(self.tables, replace(plain, metric=m)) for m, h in _METRICS.items()}
         for heading, make in extras.items():

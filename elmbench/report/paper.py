@@ -1,6 +1,7 @@
 """The paper's numbered tables: which results each stands for, and its rows and columns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,10 @@ from elmbench.datasets.names import BINARY, MULTICLASS
 from elmbench.errors import InputError, listing
 from elmbench.report.drift import EXACT, Tolerance
 from elmbench.report.view import View
-from elmbench.results.folder import MANIFEST, last_run
+from elmbench.results.folder import MANIFEST, read_manifest
 from elmbench.results.joined import Results
+from elmbench.results.last_run import RESULTS, last_run
 
-RESULTS = Path("results")
 _OR_SHIPPED = "or see the shipped ones at once with: --results reference"
 
 HEADINGS = {
@@ -71,24 +72,35 @@ FIGURES = {
 
 def latest_results() -> Path:
     """The folder of the experiment that was run last."""
-    if (folder := last_run(RESULTS)) is None:
+    if (folder := last_run()) is None:
         raise InputError(
             f"no results in {RESULTS}/; make some with: elmbench run quickstart; {_OR_SHIPPED}"
         )
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"the last run's results in {folder} are gone; name others with --results")
     return folder
 
 
 def default_folders(experiments: Sequence[str], what: str, validated: bool = False) -> list[Path]:
-    """Each experiment's results, or else those of `make reproduce`."""
+    """Each experiment's results: the last run if it is of that one, or else its usual folder."""
+    known = {}
+    with suppress(InputError):
+        last = latest_results()
+        known[read_manifest(last).name] = last
     folders = []
     for name in experiments:
-        names = [f"{name}_validated"] * validated + [name, f"reproduce_{name}"]
-        folders += [RESULTS / n for n in names if (RESULTS / n / MANIFEST).is_file()][:1]
-    if not folders:
-        other = f"; {_OR_SHIPPED}" * experiments[0].startswith("keel")
-        commands = " && ".join(f"elmbench run {name}" for name in experiments)
-        raise InputError(f"no results for {what} in {RESULTS}/; make them with: {commands}{other}")
-    return folders
+        places = (known.get(n, RESULTS / n) for n in [f"{name}_validated"] * validated + [name])
+        folders += [place for place in places if (place / MANIFEST).is_file()][:1]
+    if folders:
+        return folders
+    commands = " && ".join(f"elmbench run {name}" for name in experiments)
+    advice = [f"make them with: {commands}"]
+    if experiments[0].startswith("keel"):
+        advice.append(_OR_SHIPPED)
+    checks = (RESULTS / f"reproduce_{name}" for name in experiments)
+    if small := [f"--results {place}" for place in checks if (place / MANIFEST).is_file()]:
+        advice.append(f"or the small grids of `make reproduce` with: {' '.join(small)}")
+    raise InputError(f"no results for {what} in {RESULTS}/; {'; '.join(advice)}")
 
 
 def paper_view(number: int, results: Results) -> View:

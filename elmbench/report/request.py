@@ -21,6 +21,8 @@ from elmbench.results.identity import slug
 from elmbench.results.joined import Results
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import ABOUT_ONE_CLASS
+from elmbench.results.shipped import ShippedSource
+from elmbench.results.source import Source
 
 _CURVES = ("roc", "precision-recall")
 _FIGURE_METRICS = {"training-size": "cost", "threshold": "cost", "gate": "accuracy"}
@@ -117,23 +119,25 @@ class Request:
         return [paper.latest_results()]
 
     def rules(self, view: View) -> list[str]:
-        """The rule asked for; by default test-mean and, if it was run, validated."""
-        available = view.results.rules
-        if self.selection is None and self.metric != "optimism":
-            return [r for r in available if r != "test-fold"] if view.selects else ["validated"]
-        rule = "validated" if self.metric == "optimism" else self.selection or ""
-        if rule not in available and (view.selects or self.metric == "optimism"):
-            if view.results.shipped_configs:
-                raise InputError(
-                    "the shipped results on KEEL's official folds have no validation; to join "
-                    "those that do, run your config with `keel_source: packaged`"
-                )
-            names = listing(view.results.names)
-            hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
-            raise InputError(
-                f"{names} has no validation; set `inner_folds: 3` in its config and run it{hint}"
-            )
-        return [rule]
+        """The rule asked for, or else validated unless a test rule is all that the run has."""
+        rule = "validated" if self.metric == "optimism" else self.selection
+        if rule not in (None, "validated"):
+            return [str(rule)]
+        lacking = view.without_validation()
+        own = [s for s in view.shown_sources() if not isinstance(s, ShippedSource)]
+        validated = [s for s in own if s.inner_folds and s.run.n_cells > 1]
+        if lacking and (rule or validated):
+            raise InputError(_no_validation(lacking, others=bool(validated)))
+        if lacking:
+            return ["test-mean"]
+        if rule is None and validated and self._is_papers_own(view):
+            return ["test-mean", "validated"]
+        return ["validated"]
+
+    def _is_papers_own(self, view: View) -> bool:
+        """Whether it is a table of the paper, from the configs that reproduce it."""
+        names = paper.TABLES[self.table].experiments if self.table else ()
+        return {name.removeprefix("reproduce_") for name in view.results.names} <= set(names)
 
     def measure(self, figure: str | None = None) -> Measure:
         """The metric as one number a run; some figures have a default of their own."""
@@ -188,6 +192,23 @@ class Request:
         if theirs == {}:
             raise InputError("--compare: the paper has none of these data sets")
         return score_table(view, self.measure(), rule, published=theirs, spread=self.spread)
+
+
+def _no_validation(lacking: list[Source], others: bool) -> str:
+    methods = listing(dict.fromkeys(source.run.method for source in lacking), 4)
+    rest = (
+        f"; or leave out {methods} with --method, or ask for --selection test-mean"
+        if others
+        else ""
+    )
+    if any(isinstance(source, ShippedSource) for source in lacking):
+        return (
+            "the shipped results on KEEL's official folds have no validation; to join those that "
+            f"do, run your config with `keel_source: packaged`{rest}"
+        )
+    names = listing(dict.fromkeys(source.manifest.name for source in lacking))
+    hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
+    return f"{names} has no validation; set `inner_folds: 3` in its config and run it{hint}{rest}"
 
 
 def _narrowed(names: list[str], wanted: tuple[str, ...], kind: str) -> list[str]:

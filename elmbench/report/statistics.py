@@ -1,13 +1,16 @@
 """Ranks and significance tests. The text and the diagram both come from one `Comparison`."""
 
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import combinations, compress
 
 import numpy as np
 from scipy import stats
 
 from elmbench.arrays import Floats
-from elmbench.errors import InputError
+from elmbench.errors import InputError, listing
+from elmbench.report.table import MIXED_MACHINES
 from elmbench.report.tables.scores import Scores
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
@@ -26,8 +29,14 @@ class Pair:
     ties: int
     losses: int
     difference: float
-    raw_p: float
+    ahead: bool  # whether the test's statistic favours the first
+    raw_p: float  # NaN if the pair may not be tested
     p: float
+
+    @property
+    def tested(self) -> bool:
+        """Whether it has a p-value."""
+        return not np.isnan(self.p)
 
     @property
     def significant(self) -> bool:
@@ -37,7 +46,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Methods from best mean rank to worst, over `blocks` data sets or splits."""
+    """Methods from best mean rank to worst, over `blocks` families, data sets or splits."""
 
     methods: list[str]
     ranks: list[float]
@@ -48,6 +57,20 @@ class Comparison:
     friedman: tuple[float, float] | None  # the statistic and its p-value
     pairs: list[Pair]
     control: str | None = None  # if only its pairs were tested; it is then the first of each
+    by_set: "Comparison | None" = None  # if the blocks are families: each data set as a block
+    sole_family: str | None = None  # if all the data sets are of it, so that nothing is tested
+    cells: dict[str, int] = field(default_factory=dict)  # the size of each method's grid
+
+    @property
+    def over(self) -> str:
+        """The blocks, in words."""
+        if self.by_set and not self.sole_family:
+            return f"{self.by_set.blocks} data sets in {self.blocks} {self.unit}"
+        return f"{self.blocks} {self.unit}"
+
+    def pair(self, one: str, other: str) -> Pair:
+        """In whichever order it has them."""
+        return next(pair for pair in self.pairs if {pair.first, pair.second} == {one, other})
 
     def groups(self) -> list[tuple[int, int]]:
         """The longest runs of methods, by position, within which no pair differs."""
@@ -118,6 +141,7 @@ def compare(
     sign: int = 1,
     test_over_train: float | None = None,
     control: int | None = None,
+    testable: Callable[[int, int], bool] = lambda first, second: True,
 ) -> Comparison:
     """Compare the columns. Rows are data sets or, with `test_over_train`, one data set's splits."""
     merits = (sign * matrix).round(6)  # so that rounding noise is a tie
@@ -126,11 +150,13 @@ def compare(
     indices = list(combinations(order, 2))
     if control is not None:
         indices = [(control, other) for other in order if other != control]
-    gaps = [(merits[:, a] - merits[:, b]).round(6) for a, b in indices]
-    if test_over_train is None:
-        raw = list(map(wilcoxon, gaps))
-    else:
-        raw = [corrected_t_test(gap, test_over_train) for gap in gaps]
+    gaps = {(a, b): (merits[:, a] - merits[:, b]).round(6) for a, b in indices}
+    raw = {
+        pair: wilcoxon(gap) if test_over_train is None else corrected_t_test(gap, test_over_train)
+        for pair, gap in gaps.items()
+        if testable(*pair)
+    }
+    corrected = dict(zip(raw, holm(list(raw.values())), strict=True))
     pairs = [
         Pair(
             first=methods[a],
@@ -139,13 +165,15 @@ def compare(
             ties=int((gap == 0).sum()),
             losses=int((gap < 0).sum()),
             difference=float(gap.mean()),
-            raw_p=raw_p,
-            p=p,
+            ahead=bool((_signed_ranks(gap) if test_over_train is None else gap).sum() > 0),
+            raw_p=raw.get((a, b), np.nan),
+            p=corrected.get((a, b), np.nan),
         )
-        for (a, b), gap, raw_p, p in zip(indices, gaps, raw, holm(raw), strict=True)
+        for (a, b), gap in gaps.items()
     ]
     friedman = None
-    if test_over_train is None and len(methods) > 2 and any(gap.any() for gap in gaps):
+    differ = any(gap.any() for gap in gaps.values())
+    if test_over_train is None and len(methods) > 2 and differ and len(raw) == len(gaps):
         result = stats.friedmanchisquare(*merits.T)
         friedman = float(result.statistic), float(result.pvalue)
     return Comparison(
@@ -163,22 +191,58 @@ def compare(
     )
 
 
+def _signed_ranks(differences: Floats) -> Floats:
+    differences = differences[differences != 0]
+    return np.asarray(np.sign(differences) * stats.rankdata(np.abs(differences)))
+
+
 def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
-    """Over the data sets that every method has; for a single data set, over its splits."""
+    """Over the families of the data sets that every method has; for one set, over its splits."""
     if advice := view.unstored(measure):
         raise InputError(advice)
-    scores, ratio = Scores.of(view, measure, rule), None
+    if view.mixes_machines(measure, rule):
+        raise InputError(f"{MIXED_MACHINES}; narrow the comparison with --method")
+    scores, names = Scores.of(view, measure, rule), list(map(view.heading, view.methods))
     matrix = scores.matrix()
-    if len(view.datasets) == 1 and not np.isnan(matrix).any():
-        (dataset,) = view.datasets
-        by_split = [mean_of_defined(scores.runs[dataset, m], axis=0) for m in view.methods]
-        split = view.results.datasets[dataset].splits[0]
-        matrix, ratio = np.column_stack(by_split), sum(split.test) / sum(split.train)
-    matrix = matrix[~np.isnan(matrix).any(axis=1)]
-    if len(view.methods) < 2 or len(matrix) < 2:
+    if by_split := len(view.datasets) == 1 and not np.isnan(matrix).any():
+        runs = (scores.runs[view.datasets[0], method] for method in view.methods)
+        matrix = np.column_stack([mean_of_defined(own, axis=0) for own in runs])
+    whole = np.asarray(~np.isnan(matrix).any(axis=1))
+    if len(names) < 2 or whole.sum() < 2:
+        lacking = [name for name, own in zip(names, matrix.T, strict=True) if np.isnan(own).all()]
+        cause = f" ({listing(lacking)}: {measure.if_undefined or 'no value'})" if lacking else ""
         raise InputError(
             "a comparison needs two methods with results on two data sets, or on two splits of "
-            "one; narrow it with --method or --dataset"
+            f"one; narrow it with --method or --dataset{cause}"
         )
-    control = view.methods.index(view.control) if view.control else None
-    return compare(matrix, list(map(view.heading, view.methods)), measure.sign, ratio, control)
+    compared = partial(
+        compare,
+        methods=names,
+        sign=measure.sign,
+        control=view.methods.index(view.control) if view.control else None,
+        testable=lambda a, b: view.is_fair(view.methods[a], view.methods[b], rule),
+    )
+    if by_split:
+        # Splits in time have training parts of very different sizes.
+        splits = compress(view.results.datasets[view.datasets[0]].splits, whole)
+        ratio = float(np.mean([sum(split.test) / sum(split.train) for split in splits]))
+        found = compared(matrix[whole], test_over_train=ratio)
+    else:
+        families = [view.results.family(name) for name in compress(view.datasets, whole)]
+        found = _by_family(matrix[whole], families, compared)
+    cells = {view.heading(m): max(view.grid_sizes(m).values()) for m in view.methods}
+    return replace(found, cells=cells)
+
+
+def _by_family(
+    matrix: Floats, families: list[str], compared: Callable[..., Comparison]
+) -> Comparison:
+    """Sets that were cut from one table share rows, so they count once, with their mean score."""
+    by_set, distinct = compared(matrix), list(dict.fromkeys(families))
+    if len(distinct) == len(families):
+        return by_set
+    if len(distinct) == 1:
+        untested = compared(matrix, testable=lambda first, second: False)
+        return replace(untested, by_set=by_set, sole_family=distinct[0])
+    means = [matrix[np.array(families) == family].mean(axis=0) for family in distinct]
+    return replace(compared(np.array(means)), unit="families", by_set=by_set)

@@ -7,6 +7,7 @@ INCOMPLETE = "incomplete"
 NOT_RUN = "not run"
 NOT_STORED = "not stored"
 UNDEFINED = "n/a"
+MIXED_MACHINES = "These times were taken on different machines, so they cannot be ranked"
 GAPS = (INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from elmbench.errors import listing
 from elmbench.report.table import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED
 from elmbench.results.folder import progress_of
@@ -51,7 +53,7 @@ class View:
 
     def unfinished(self) -> str:
         """Why a pair may be incomplete, and what to do."""
-        for path in dict.fromkeys(source.path for source in self._sources()):
+        for path in dict.fromkeys(source.path for source in self.shown_sources()):
             if (progress := progress_of(path)) and progress.running:
                 return str(progress)
         return "some tasks failed or have not run; run the config again"
@@ -66,26 +68,71 @@ class View:
         cause = "an earlier release kept no scores, and so no ROC AUC or average precision"
         return f"{NOT_STORED}: {cause}. To add them, run: {' && '.join(commands)}" * bool(commands)
 
-    def _sources(self) -> list[Source]:
+    def _pairs(self) -> list[tuple[str, str]]:
         pairs = ((dataset, method) for dataset in self.datasets for method in self.methods)
-        return [self.results.sources[pair] for pair in pairs if pair in self.results.sources]
+        return [pair for pair in pairs if pair in self.results.sources]
+
+    def shown_sources(self) -> list[Source]:
+        """The runs behind the rows and columns."""
+        return [self.results.sources[pair] for pair in self._pairs()]
 
     @property
     def selects(self) -> bool:
         """Whether any method has more than one cell to choose from."""
-        return any(len(values) > 1 for s in self._sources() for values in s.method.grid.values())
+        return any(
+            len(values) > 1 for s in self.shown_sources() for values in s.method.grid.values()
+        )
+
+    def without_validation(self) -> list[Source]:
+        """The runs whose cell only a test rule can choose."""
+        return [source for source in self.shown_sources() if not source.supports_validated]
+
+    def grid_sizes(self, method: str) -> dict[str, int]:
+        """The number of cells on each data set."""
+        sources = ((d, self.results.sources.get((d, method))) for d in self.datasets)
+        return {dataset: source.run.n_cells for dataset, source in sources if source}
+
+    def is_fair(self, first: str, second: str, rule: str) -> bool:
+        """Whether a test may compare the two. Choosing on test data favours the larger grid.
+
+        The paper's own tables do just that, and are tested as the paper would have them.
+        """
+        if rule == "validated" or {first, second} <= set(self.headings):
+            return True
+        ours, theirs = self.grid_sizes(first), self.grid_sizes(second)
+        return all(size == theirs.get(dataset, size) for dataset, size in ours.items())
+
+    def mixes_machines(self, measure: Measure, rule: str) -> bool:
+        """Whether the measure is a time, and was not all taken on one kind of machine."""
+        planners, workers = set(), set()
+        for pair in self._pairs() if measure.timed else ():
+            grid = self.results.chosen(*pair, rule)
+            if grid and not np.isnan(measure.of(grid, "test")).all():
+                machine = self.results.sources[pair].manifest.machine
+                hardware = (str(machine.get(key)) for key in ("system", "processor", "cores"))
+                planners.add((pair in self.results.shipped_configs, *hardware))
+                workers |= set(grid.rows["machine"].dropna()) if "machine" in grid.rows else set()
+        return len(planners) > 1 or len(workers) > 1
 
     def selection(self, rule: str) -> str:
         """The rule by name and in words."""
         if not self.selects:
             return "Selection: none, as each method has one cell."
-        inner = {source.manifest.inner_folds for source in self._sources()} - {0}
-        folds = f"{inner.pop()}-fold " if len(inner) == 1 else ""
-        return f"Selection {rule}: {RULES[rule].format(goal=self.results.goal.name, inner=folds)}."
+        inner: dict[int, dict[str, None]] = {}
+        for dataset, method in self._pairs():
+            source = self.results.sources[dataset, method]
+            if source.inner_folds and source.run.n_cells > 1:
+                inner.setdefault(source.inner_folds, {})[self.heading(method)] = None
+        folds = f"{next(iter(inner))}-fold " if len(inner) == 1 else ""
+        text = f"Selection {rule}: {RULES[rule].format(goal=self.results.goal.name, inner=folds)}."
+        if rule == "validated" and len(inner) > 1:
+            each = (f"{count} for {listing(inner[count], 20)}" for count in sorted(inner))
+            text += f" The numbers of inner folds differ: {'; '.join(each)}."
+        return text
 
     def provenance(self, *, seeds: bool = True) -> str:
         """The experiments and their data."""
-        sources = self._sources()
+        sources = self.shown_sources()
         experiments = dict.fromkeys(
             f"{s.manifest.name} ({_count(len(s.manifest.seeds), 'seed')})"
             if seeds
@@ -132,13 +179,29 @@ class View:
 
     def notes(self) -> list[str]:
         """What the readers and the plan remarked on."""
-        plans = [note for source in self._sources() for note in source.manifest.notes]
+        plans = [note for source in self.shown_sources() for note in source.manifest.notes]
         data = [
             f"{d}: {'; '.join(n)}" for d in self.datasets if (n := self.results.datasets[d].notes)
         ]
         return [
             *self.remarks,
+            *self._outdated_searches(),
             *(note.removesuffix(".") + "." for note in dict.fromkeys(plans + data)),
+        ]
+
+    def _outdated_searches(self) -> list[str]:
+        methods = dict.fromkeys(
+            self.heading(method)
+            for dataset, method in self._pairs()
+            if self.results.sources[dataset, method].method.is_search
+            and (entry := self.results.entry(dataset, method))
+            and entry.lacks_rankings
+        )
+        if not methods:
+            return []
+        return [
+            f"An earlier release's less exact solver ran {listing(methods)}; run the config again "
+            "to compute them anew."
         ]
 
 

@@ -118,6 +118,6 @@ def _typed(name: str, texts: list[str], axis: list[Any]) -> list[Any]:
 def _digits(number: str | float) -> str:
     """As many as survive a spreadsheet."""
     try:
-        return f"{float(number):.9g}"
+        return f"{float(str(number).replace(',', '.')):.9g}"
     except ValueError:
         return ""

@@ -21,6 +21,7 @@ EARLIER = "earlier"  # the manifests of finished tables that were replaced
 PROGRESS = "progress.json"
 FAILURES = "failures.csv"
 LOCK = ".lock"
+OWN_NAMES = (MANIFEST, NEXT, PROGRESS, FAILURES, LOCK, EARLIER, "runs", "exhibits")
 
 
 @dataclass(frozen=True)
@@ -108,10 +109,19 @@ def _is_locked(folder: Path) -> bool:
         return False
 
 
-def last_run(parent: Path) -> Path | None:
-    """The folder within `parent` in which a run started or ended last."""
-    files = [file for name in (MANIFEST, NEXT) for file in parent.glob(f"*/{name}")]
-    return max(files, key=lambda file: file.stat().st_mtime_ns).parent if files else None
+def results_folder_of(path: Path) -> Path | None:
+    """The results folder that has, or may come to have, this as a file of its own."""
+    path = path.resolve()
+    for place in (path, *path.parents):
+        if place.name in OWN_NAMES and _holds_results(place.parent):
+            return place.parent
+    return None
+
+
+def _holds_results(folder: Path) -> bool:
+    with suppress(InputError, OSError):
+        return bool(read_manifest(folder))
+    return (folder / LOCK).exists() and (folder / "runs").is_dir()  # its manifest is lost
 
 
 def report_command(path: Path) -> str:

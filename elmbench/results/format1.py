@@ -1,7 +1,8 @@
 """Format 1, whose keys were hashes of elmbench's own code.
 
 Its files are format 2's before they are merged, without scores, so they serve where they lie.
-format1.json has the hashes of the code that wrote them, which is revision 1 of everything.
+format1.json has the hashes of the code that wrote them, which is revision 1 of all but the
+weight searches.
 """
 
 import json
@@ -41,6 +42,8 @@ def upgraded(content: dict[str, Any]) -> Manifest:
     for method in manifest.methods:
         code = "" if method.code in HASHES["built_in"].get(method.method, ()) else method.code
         facts = {"code": code, "traces_convergence": "CR" in method.grid}
+        if method.is_search:  # a less exact solver ran them
+            facts["revision"] = 0
         methods.append(method.model_copy(update=facts))
     return manifest.model_copy(update={"datasets": datasets, "methods": methods})
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from elmbench.errors import InputError, listing, unknown
+from elmbench.results import value_checks
 from elmbench.results.grid import Grid
 from elmbench.results.joined import Results
 from elmbench.results.measures import MEASURES
@@ -16,6 +17,7 @@ from elmbench.results.rows import field
 from elmbench.results.summary import SHORTENED, data_checksum, describe_run
 
 _FIRST = ("dataset", "method", "seed", "fold", "selection", "select_by")
+_LAST = ("format", "data_checksum", value_checks.COLUMN, "description")
 _SCORES = {name.replace("-", "_"): MEASURES[name] for name in (*GOALS, "rejection")}
 
 
@@ -68,7 +70,12 @@ def _chosen_frames(
             if described:
                 place = list(results.datasets).index(dataset), list(results.methods).index(method)
                 description = describe_run(source, method, entry, results.select_by, place)
-                rows["description"] = [description] + [None] * (len(rows) - 1)
+                once = {
+                    value_checks.COLUMN: value_checks.sums_of(rows, rule),
+                    "description": description,
+                }
+                for name, text in once.items():
+                    rows[name] = [text] + [None] * (len(rows) - 1)
             frames.append(rows)
             found.add((dataset, method))
     return frames, found
@@ -98,7 +105,7 @@ def _stacked(results: Results, frames: list[pd.DataFrame], rule: str | None) -> 
     rows = pd.concat(frames, ignore_index=True)
     parameters = [name for name in rows if name.startswith("param_")]
     first = [name for name in (*_FIRST, *_SCORES, *parameters) if name in rows]
-    last = [name for name in ("format", "data_checksum", "description") if name in rows]
+    last = [name for name in _LAST if name in rows]
     return rows[[*first, *(name for name in rows if name not in first + last), *last]]
 
 

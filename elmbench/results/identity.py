@@ -22,6 +22,7 @@ class Identity:
     runner_revision: int
     inner_folds: int
     keep_predictions: bool
+    revised: dict[str, int]
 
     @classmethod
     def of(cls, manifest: Manifest, run: RunRecord) -> "Identity":
@@ -30,17 +31,22 @@ class Identity:
         return cls(
             *(data.name, data.checksum, data.costs, data.select_features),
             *(method.method if method.built_in else "", method.revision, method.code),
-            *(manifest.runner_revision, manifest.inner_folds, manifest.keep_predictions),
+            *(manifest.runner_revision, manifest.inner_folds_of(run), manifest.keep_predictions),
+            run.revised,
         )
 
     @cached_property
     def key(self) -> str:
         """Stands in every row. The names of the fields are part of it, and so of the format."""
-        return digest(asdict(self))[:12]
+        values = asdict(self)
+        if not self.revised:  # so that revising a step leaves the runs that lack it as they are
+            del values["revised"]
+        return digest(values)[:12]
 
-    def folder(self, label: str) -> str:
+    def folder(self, label: str, generation: int = 0) -> str:
         """Where the results go, within the results folder."""
-        return run_folder(label, self.dataset, digest([self.key, label]))
+        first = run_folder(label, self.dataset, digest([self.key, label]))
+        return f"{first}-{generation}" if generation else first
 
     def changes_since(self, old: "Identity") -> list[str]:
         """In words, why results stored under `old` do not serve."""
@@ -55,6 +61,7 @@ class Identity:
             "runner_revision": "the runner's revision went from {} to {}",
             "inner_folds": "inner_folds went from {} to {}",
             "keep_predictions": "keep_predictions changed",
+            "revised": f"elmbench's {' and '.join(self.revised) or 'preparation'} was revised",
         }
         values = {name: (getattr(old, name), getattr(self, name)) for name in words}
         return [words[name].format(a, b) for name, (a, b) in values.items() if a != b]

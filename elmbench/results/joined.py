@@ -1,16 +1,18 @@
 """One or more results folders and summaries, read as one comparison."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
-from elmbench.datasets.names import OFFICIAL, PACKAGED
+from elmbench.datasets.names import OFFICIAL, PACKAGED, family_of
 from elmbench.errors import InputError
 from elmbench.results import shipped
 from elmbench.results.folder import MANIFEST, folder_of, read_manifest
 from elmbench.results.grid import Grid
-from elmbench.results.manifest import DataRecord, Manifest, MethodRecord
+from elmbench.results.manifest import SELECTION, DataRecord, Manifest, MethodRecord
 from elmbench.results.measures import MEASURES
 from elmbench.results.names import RULES
+from elmbench.results.opened import Opened, conflicts, merged
 from elmbench.results.source import Entry, Source
 from elmbench.results.summary import read_summary
 
@@ -48,22 +50,26 @@ class Results:
         self.manifests += {id(source.manifest): source.manifest for source in sources}.values()
         for data in datasets:
             known = self.datasets.setdefault(data.name, data)
-            if known.checksum != data.checksum or (known.costs or data.costs) != (
-                data.costs or known.costs
-            ):
+            if difference := _difference(known, data):
                 raise InputError(
-                    f"{path}: {data.name} has other rows, splits or costs here ({data.source}) "
-                    f"than in the other results ({known.source}), so they cannot share a table"
+                    f"{path}: {data.name} has {difference}, so they cannot share a table"
                 )
-        for given in dict.fromkeys(source.run.method for source in sources):
-            own = [source for source in sources if source.run.method == given]
-            label, method = given, own[0].method
-            while any((source.run.dataset, label) in self.sources for source in own) or (
-                self.methods.get(label, method).method != method.method
-            ):
-                label = f"{label} ({path.resolve().name if path.is_dir() else path.stem})"
-            self.methods.setdefault(label, method)
+            if not known.family:
+                self.datasets[data.name] = known.model_copy(update={"family": data.family})
+        columns = _columns(sources)
+        for own in columns:
+            label = given = own[0].run.method
+            pasted = sum(other[0].run.method == given for other in columns) > 1
+            place = path.resolve().name if path.is_dir() else path.stem
+            while not _can_join(own, [s for (_, m), s in self.sources.items() if m == label]):
+                label = f"{label} ({own[0].manifest.name if pasted else place})"
+            self.methods.setdefault(label, own[0].method)
             self.sources |= {(source.run.dataset, label): source for source in own}
+
+    def family(self, dataset: str) -> str:
+        """Data sets that were cut from one table have the same."""
+        data = self.datasets[dataset]
+        return data.family or family_of(data.copy_of or dataset)
 
     @property
     def names(self) -> list[str]:
@@ -103,6 +109,60 @@ class Results:
         """The cell that `rule` chooses for each seed and fold."""
         entry = self.entry(dataset, method)
         return entry.chosen.get(rule) if entry else None
+
+
+def _difference(known: DataRecord, data: DataRecord) -> str:
+    """What keeps two uses of a data set from being compared; empty if nothing does."""
+    if known.checksum != data.checksum or (
+        known.costs and data.costs and known.costs != data.costs
+    ):
+        return (
+            f"other rows, splits or costs here ({data.source}) "
+            f"than in the other results ({known.source})"
+        )
+    if known.select_features != data.select_features:
+        here, there = (own.select_features or "none" for own in (data, known))
+        return f"select_features: {here} here, but {there} in the other results"
+    return ""
+
+
+def _columns(sources: Sequence[Source]) -> list[list[Source]]:
+    """One path's runs by method. A pasted summary may have several methods under one label."""
+    columns: list[list[Source]] = []
+    for source in sources:
+        name = source.run.method, source.manifest.name
+        alike = (own for own in columns if (own[0].run.method, own[0].manifest.name) == name)
+        if column := next((own for own in alike if _same_method(own[:1], [source])), None):
+            column.append(source)
+        else:
+            columns.append([source])
+    return columns
+
+
+def _can_join(one: Sequence[Source], other: Sequence[Source]) -> bool:
+    """Whether they are results of one method, prepared alike, on different data sets."""
+    if not other:
+        return True
+    prepared = [{_preparation(source) for source in own} for own in (one, other)]
+    apart = not {s.run.dataset for s in one} & {s.run.dataset for s in other}
+    return apart and prepared[0] == prepared[1] and _same_method(one, other)
+
+
+def _same_method(one: Sequence[Source], other: Sequence[Source]) -> bool:
+    versions = {
+        (s.method.method, s.method.code, s.method.revision, s.manifest.runner_revision)
+        for s in (one[0], other[0])
+    }
+    return len(versions) == 1 and not conflicts(_opened(one), _opened(other))
+
+
+def _opened(sources: Sequence[Source]) -> Opened:
+    return reduce(merged, (source.opened for source in sources), {})
+
+
+def _preparation(source: Source) -> tuple[object, ...]:
+    selection = source.data.select_features, source.run.revised.get(SELECTION)
+    return *selection, *source.method.grid.get("scale_inputs", ())
 
 
 def _open(path: Path) -> tuple[list[DataRecord], Sequence[Source]]:

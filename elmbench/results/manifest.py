@@ -12,6 +12,10 @@ from elmbench.results.rows import FORMAT_VERSION
 
 _NAME = r"[A-Za-z0-9_-]+"
 
+#: The steps that `RunRecord.revised` can name.
+SELECTION = "feature selection"
+CATEGORY_SAMPLING = "sampling of categories"
+
 Size = Annotated[int, Field(ge=0)]
 
 
@@ -40,6 +44,7 @@ class DataRecord(BaseModel):
     keel_source: Literal["official", "packaged"] | None = None
     copy_of: str | None = None
     train_rows: int | None = None
+    family: str | None = None  # if the config or the catalogue names one
 
     @property
     def sizes(self) -> list[int]:
@@ -77,6 +82,12 @@ class MethodRecord(BaseModel):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]]
     defaults: dict[str, list[Any]]  # the values when a config gives none
     traces_convergence: bool = False
+    inner_folds: Size | None = None  # if not the manifest's
+
+    @property
+    def is_search(self) -> bool:
+        """Whether it is a `WeightSearch`, which alone has these parameters."""
+        return {"population", "iterations", "fit_on", "schemes"} <= set(self.grid)
 
     @property
     def built_in(self) -> bool:
@@ -96,6 +107,8 @@ class RunRecord(BaseModel):
     method: str
     folder: Annotated[str, Field(pattern=rf"^runs/{_NAME}/{_NAME}$")]
     key: str | None = None  # of its `Identity`; format 1 had none
+    revised: dict[str, int] = {}  # the revision of each step that only some runs take
+    generation: Size = 0  # a later one supersedes the results of the same key
     blocks: Annotated[
         dict[Annotated[str, Field(pattern=rf"^{_NAME}$")], Annotated[int, Field(ge=1)]],
         Field(min_length=1),
@@ -113,6 +126,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     name: str
     config_file: str | None = None  # a shipped config's name, or a path from the results folder
+    inputs: list[str] = []  # the files of data and code, from the results folder
     config: dict[str, Any]
     seeds: Annotated[list[Size], Field(min_length=1)]
     inner_folds: Size
@@ -141,6 +155,11 @@ class Manifest(BaseModel):
     def method_of(self, run: RunRecord) -> MethodRecord:
         """The run's method."""
         return next(method for method in self.methods if method.label == run.method)
+
+    def inner_folds_of(self, run: RunRecord) -> int:
+        """0 if the run has no validation."""
+        own = self.method_of(run).inner_folds
+        return self.inner_folds if own is None else own
 
     def splits_of(self, run: RunRecord) -> list[tuple[int, int]]:
         """Each seed and fold. Folds count from 1."""

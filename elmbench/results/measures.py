@@ -23,7 +23,8 @@ class Measure:
     by_class: bool = False
     needs_rankings: bool = False
     positive: str | None = None  # the class of interest, if not the rare one
-    note: str = ""  # what a table of it should add
+    timed: bool = False  # whether it depends on the machine
+    if_undefined: str = ""  # why a method may have no value
 
     @property
     def title(self) -> str:
@@ -95,14 +96,17 @@ MEASURES = {
     "cost": Measure("average cost", _cost, "", sign=-1, digits=3),
     "rejection": Measure("rejection rate", _of_counts(metrics.rejection_rate), sign=-1),
     "fitness": Measure("search fitness", _fitness),
-    "query-time": Measure("prediction time per query", _query_time, "ms", sign=-1, digits=3),
+    "query-time": Measure(
+        "prediction time per query", _query_time, "ms", sign=-1, digits=3, timed=True
+    ),
     "fit-time": Measure(
-        "CPU time per fit and test, amortised",
-        lambda grid, _: 1e3 * grid.values("test_seconds"),
+        "CPU time to fit and test the chosen cell alone",
+        lambda grid, _: 1e3 * grid.values("alone_seconds"),
         "ms",
         sign=-1,
-        note="It is the chosen cell's. Where the cells of a grid share work, as in a WELM sweep, "
-        "that is the cell's share; run a single cell to time it alone.",
+        timed=True,
+        if_undefined="its cell was not timed alone, as the cells of its grid share their work; "
+        "run the cell that --metric parameters names as a method of its own",
     ),
     "src-share": Measure(
         "queries sent to SRC", lambda grid, _: grid.values("extra_src_share"), sign=-1

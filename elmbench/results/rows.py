@@ -13,7 +13,7 @@ from elmbench import metrics
 from elmbench.arrays import Floats, Ints
 from elmbench.spreadsheet import as_text
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Answers:
     predictions: Ints
     scores: Sequence[Floats | None]
     predict_seconds: Sequence[float | None]
+    alone_seconds: Floats  # NaN for a cell whose work cannot be told from the others'
     extras: Sequence[Mapping[str, float | str]]
 
 
@@ -57,6 +58,7 @@ def to_csv(
     answers: Answers,
     rare_class: int,
     keep_predictions: bool,
+    machine: str,
 ) -> str:
     """The file's text, with the scores of the test and validation `parts`. Each row is a line."""
     size = len(parameters)
@@ -70,6 +72,8 @@ def to_csv(
         columns |= _count_columns(part, scored)
     if answers.predict_seconds[0] is not None:
         columns["predict_seconds"] = [f"{seconds:.4g}" for seconds in answers.predict_seconds]
+    if not np.isnan(answers.alone_seconds).all():
+        columns["alone_seconds"] = _rounded(answers.alone_seconds, 4)
     for name in dict.fromkeys(name for extras in answers.extras for name in extras):
         columns[f"extra_{name}"] = [field(extras.get(name, "")) for extras in answers.extras]
     if keep_predictions:
@@ -80,8 +84,13 @@ def to_csv(
         ]
     for part, scored in parts.items():
         columns |= _ranking_columns(part, scored, rare_class)
-    for name, value in (("format", FORMAT_VERSION), ("key", address.key), ("block", address.block)):
-        columns[name] = [value] * size
+    last = {
+        "machine": machine,
+        "format": FORMAT_VERSION,
+        "key": address.key,
+        "block": address.block,
+    }
+    columns |= {name: [value] * size for name, value in last.items()}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)

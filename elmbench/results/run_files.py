@@ -12,13 +12,16 @@ import pandas as pd
 from elmbench.results import checks
 from elmbench.results.folder import split_file
 from elmbench.results.manifest import Manifest, RunRecord
-from elmbench.results.rows import field
+from elmbench.results.rows import FORMAT_VERSION, field
 
 #: A seed, a fold and a block: one task's rows.
 Place = tuple[int, int, str]
 
-_WORDS = ("dataset", "method", "key", "block")
-_LISTS = ("_confusion", "_rejected", "_predictions", "_labels", "_scores", "_history")
+_WORDS = ("dataset", "method", "key", "block", "machine")
+_LISTS = (
+    *("_confusion", "_rejected", "_predictions", "_labels", "_scores"),
+    *("_history", "_evaluations"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +79,9 @@ def read_run(folder: Path, manifest: Manifest, run: RunRecord) -> StoredRun:
     return StoredRun(rows, formats, damaged, {(f.seed, f.fold) for f in files if f.block})
 
 
-def parse(content: bytes) -> pd.DataFrame:
+def parse(content: bytes, separator: str = ",", decimal: str = ".") -> pd.DataFrame:
     """Stored rows, with names, parameters and lists of numbers as text."""
-    names = pd.read_csv(io.BytesIO(content), nrows=0).columns
+    names = pd.read_csv(io.BytesIO(content), sep=separator, nrows=0).columns
     texts = [
         n
         for n in names
@@ -86,7 +89,13 @@ def parse(content: bytes) -> pd.DataFrame:
     ]
     kinds = dict.fromkeys(texts, object)
     return pd.read_csv(
-        io.BytesIO(content), dtype=kinds, keep_default_na=False, na_values=[""], low_memory=False
+        io.BytesIO(content),
+        sep=separator,
+        decimal=decimal,
+        dtype=kinds,
+        keep_default_na=False,
+        na_values=[""],
+        low_memory=False,
     )
 
 
@@ -118,7 +127,7 @@ def _checked_rows(files: list[RunFile], manifest: Manifest, run: RunRecord) -> p
         if rows.empty:
             return rows
         method = manifest.method_of(run)
-        parts = ["test", "validation"][: 2 if manifest.inner_folds else 1]
+        parts = ["test", "validation"][: 2 if manifest.inner_folds_of(run) else 1]
         checks.check_scores(rows, manifest.data_of(run), parts)
         rows = checks.with_typed_parameters(rows, method)
     except KeyError as error:
@@ -150,7 +159,7 @@ def _own_rows(files: list[RunFile], run: RunRecord) -> pd.DataFrame:
         rows = rows.assign(format=1, block=named)
     elif run.key:
         checks.check_equal(rows, "key", run.key)
-    if not rows["format"].isin([1, 2]).all():
+    if not rows["format"].isin(range(1, FORMAT_VERSION + 1)).all():
         raise ValueError("it has rows of an unknown format")
     blocks = rows["block"].to_numpy(dtype=object)
     checks.check_equal(rows, "block", np.where(named == "", blocks, named))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from elmbench.errors import InputError
 from elmbench.results.folder import run_command
@@ -11,6 +12,7 @@ from elmbench.results.grid import Grid
 from elmbench.results.manifest import DataRecord, Manifest, MethodRecord, RunRecord
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import RULES
+from elmbench.results.opened import Opened, read_opened
 from elmbench.results.run_files import read_run
 from elmbench.results.selection import choose
 
@@ -45,6 +47,21 @@ class Source:
         return self.manifest.method_of(self.run)
 
     @property
+    def inner_folds(self) -> int:
+        """0 if it has no validation."""
+        return self.manifest.inner_folds_of(self.run)
+
+    @property
+    def supports_validated(self) -> bool:
+        """Whether its cell can be chosen without test data."""
+        return self.run.n_cells == 1 or self.inner_folds > 0
+
+    @property
+    def opened(self) -> Opened:
+        """The files that a user's method opened."""
+        return {} if self.method.built_in else read_opened(self.path / self.run.folder).files
+
+    @property
     def rankings_advice(self) -> str:
         """How to get the ROC AUC and average precision that format 1 did not keep."""
         return f"{run_command(self.path, self.manifest)} --add-scores"
@@ -63,13 +80,18 @@ class Source:
             )
         if len(stored.rows) < len(self.manifest.splits_of(self.run)) * self.run.n_cells:
             return None
-        return Grid.of(self.data, stored.rows, self.manifest.seeds)
+        return self._grid_of(stored.rows)
+
+    def _grid_of(self, rows: pd.DataFrame) -> Grid:
+        if self.run.n_cells == 1:  # before format 3, no row said that it was timed alone
+            rows = rows.assign(alone_seconds=rows["test_seconds"])
+        return Grid.of(self.data, rows, self.manifest.seeds)
 
     def entry(self, goal: Measure) -> Entry | None:
         """The cells chosen by `goal`, and the totals; None as for `grid`."""
         if (grid := self.grid()) is None:
             return None
-        chosen = _chosen(grid, goal, validated=self.manifest.inner_folds > 0)
+        chosen = _chosen(grid, goal, validated=self.inner_folds > 0)
         seconds, fits = (
             grid.values(f"test_{n}").sum() / grid.shape[0] for n in ("seconds", "fits")
         )

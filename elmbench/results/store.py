@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,18 @@ from filelock import FileLock, Timeout
 
 from elmbench import atomic
 from elmbench.errors import InputError
-from elmbench.results.folder import EARLIER, FAILURES, LOCK, PROGRESS, split_file
+from elmbench.results.folder import (
+    EARLIER,
+    FAILURES,
+    LOCK,
+    MANIFEST,
+    NEXT,
+    PROGRESS,
+    results_folder_of,
+    split_file,
+)
 from elmbench.results.manifest import RunRecord
+from elmbench.results.opened import Opened, add_opened
 from elmbench.results.rows import field
 from elmbench.results.run_files import Place, RunFile
 
@@ -27,6 +37,17 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    def check_room(self, inputs: Iterable[Path]) -> None:
+        """Refuse a folder in which a run would replace somebody's file, or another run's."""
+        if outer := results_folder_of(self.folder):
+            raise InputError(f"{self.folder} is a part of the results in {outer}")
+        replaced = [self.folder / name for name in (FAILURES, PROGRESS, NEXT)]
+        ours = (self.folder / MANIFEST).exists() or (self.folder / LOCK).exists()
+        read = {path.resolve() for path in inputs}
+        for path in replaced:
+            if path.exists() and (not ours or path.resolve() in read):
+                raise InputError(f"a run would overwrite {path}; choose another folder with --out")
 
     @contextmanager
     def locked(self, say: Callable[[str], None]) -> Iterator[None]:
@@ -69,6 +90,11 @@ class Store:
         """Keep one task's rows in a file of their own."""
         atomic.write_text(self.folder / run.folder / split_file(*place), text)
 
+    def note_opened(self, run: RunRecord, home: Path, opened: Opened) -> None:
+        """Before the rows that depend on these files are kept."""
+        if opened:
+            add_opened(self.folder / run.folder, home, opened)
+
     def merge(self, run: RunRecord, seed: int, fold: int) -> None:
         """Make one file of a seed and fold. Killed in between, it leaves some rows there twice."""
         folder, target = self.folder / run.folder, self._merged_file(run, seed, fold)
@@ -87,7 +113,7 @@ class Store:
     def copy(
         self, donor: RunRecord, run: RunRecord, seed: int, fold: int, blocks: Collection[str]
     ) -> None:
-        """Take over whole blocks that were computed under another label."""
+        """Take over whole blocks from another label or generation."""
         files = [RunFile.read(self.folder / donor.folder, seed, fold, b) for b in [*blocks, None]]
         found: dict[str, pd.DataFrame] = {}
         for file in filter(None, files):
@@ -95,13 +121,6 @@ class Store:
                 if block in blocks and len(rows) == run.blocks[block]:
                     found.setdefault(block, rows.assign(method=field(run.method)))
         self._write_merged(run, seed, fold, list(found.values()), replaced=blocks)
-
-    def discard(self, run: RunRecord, place: Place) -> None:
-        """Forget a task's rows, so that the next run computes them."""
-        seed, fold, block = place
-        if self._merged_file(run, seed, fold).exists():
-            self._write_merged(run, seed, fold, [], replaced=[block])
-        (self.folder / run.folder / split_file(*place)).unlink(missing_ok=True)
 
     def record_failure(self, run: RunRecord, place: Place, cause: str, details: str) -> None:
         """Add a row to the list of this run's failures."""

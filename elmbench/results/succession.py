@@ -125,6 +125,7 @@ def _holds(whole: Manifest, part: Manifest, run: RunRecord) -> bool:
     """Whether `whole` has all the results of a run of `part`, under whatever label."""
     return set(part.seeds) <= set(whole.seeds) and any(
         run.blocks.keys() <= own.blocks.keys()
+        and run.generation == own.generation
         and (run.folder == own.folder or Identity.of(part, run) == Identity.of(whole, own))
         for own in whole.runs
         if own.dataset == run.dataset

@@ -6,21 +6,23 @@ run, so a summary can be sorted, cut down to some of them, or pasted under anoth
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 from pydantic import BaseModel
 
-from elmbench.datasets.readers.text import read_bytes
 from elmbench.errors import InputError
 from elmbench.results import checks
 from elmbench.results.grid import Grid
 from elmbench.results.manifest import DataRecord, Manifest, sealed, unsealed
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import RULES
+from elmbench.results.opened import Opened
 from elmbench.results.rows import FORMAT_VERSION, field
-from elmbench.results.run_files import parse
 from elmbench.results.source import Entry, Source
+from elmbench.results.summary_file import read_rows
+from elmbench.results.value_checks import COLUMN, check_rules, check_values
 
 #: Stored columns that a summary has only under their shorter names.
 SHORTENED = {f"test_{name}": name for name in ("gmean", "roc_auc", "average_precision")}
@@ -34,6 +36,7 @@ class _Totals(BaseModel):
     seconds: float
     fits: float
     lacks_rankings: bool
+    opened: Opened = {}
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,15 @@ class SummarySource(Source):
 
     rows: pd.DataFrame
 
-    @property
+    @cached_property
     def totals(self) -> _Totals:
         """Of the whole grid."""
         return _Totals.model_validate(self.manifest.config["summary"])
+
+    @property
+    def opened(self) -> Opened:
+        """As the folder recorded them."""
+        return self.totals.opened
 
     @property
     def rankings_advice(self) -> str:
@@ -82,16 +90,24 @@ class SummarySource(Source):
         chosen = {}
         for rule, rows in self.rows.groupby("selection", sort=False, observed=True):
             try:
-                chosen[rule] = Grid.of(self.data, self._checked(rows), self.manifest.seeds)
+                chosen[rule] = self._grid_of(self._checked(rows, rule))
             except (ValueError, KeyError) as error:
                 cause = f"it lacks the column {error}" if isinstance(error, KeyError) else error
                 raise InputError(
                     f"{self.path}: the {rule} rows of {self.run.method} on {self.run.dataset} "
                     f"are damaged ({cause}); export it again"
                 ) from None
+        try:
+            if self.manifest.format_version < 3 and self.run.n_cells > 1:
+                check_rules(chosen, by_gmean=self.manifest.select_by == "gmean")
+        except ValueError as error:
+            pair = f"{self.run.method} on {self.run.dataset}"
+            raise InputError(f"{self.path}: {pair} is damaged ({error}); export it again") from None
         return chosen
 
-    def _checked(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _checked(self, rows: pd.DataFrame, rule: str) -> pd.DataFrame:
+        if rule == "validated" and not self.supports_validated:
+            raise ValueError("the run had no validation")
         found = list(zip(rows["seed"], rows["fold"], strict=True))
         expected = self.manifest.splits_of(self.run)
         if len(found) != len(expected) or set(found) != set(expected):
@@ -103,7 +119,10 @@ class SummarySource(Source):
         empty = [name for name in rows if name.startswith("extra_") and rows[name].isna().all()]
         if len(self.data.classes) == 2:  # other data sets may have brought these
             empty += [name for name in rows if name.endswith("_class_roc_auc")]
-        return checks.with_typed_parameters(rows.drop(columns=empty), self.method)
+        rows = checks.with_typed_parameters(rows.drop(columns=empty), self.method)
+        if self.manifest.format_version >= 3:
+            check_values(rows.rename(columns=SHORTENED), rule)
+        return rows.drop(columns=COLUMN, errors="ignore")
 
 
 def data_checksum(data: DataRecord) -> str:
@@ -116,12 +135,17 @@ def describe_run(
 ) -> str:
     """The `description`."""
     totals = _Totals(
-        place=place, seconds=entry.seconds, fits=entry.fits, lacks_rankings=entry.lacks_rankings
+        place=place,
+        seconds=entry.seconds,
+        fits=entry.fits,
+        lacks_rankings=entry.lacks_rankings,
+        opened=source.opened,
     )
     run = {"method": label, "blocks": {"all": source.run.n_cells}}
     alone = {
         "format_version": FORMAT_VERSION,
         "config_file": None,
+        "inputs": [],
         "config": {"select_by": select_by, "summary": totals.model_dump()},
         "datasets": [source.data],
         "methods": [source.method.model_copy(update={"label": label})],
@@ -133,7 +157,7 @@ def describe_run(
 def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarySource]]:
     """Each run's data set, in the sets' order, and the runs in the order of their methods."""
     try:
-        rows = parse(read_bytes(path))
+        rows = read_rows(path)
         if lacking := [name for name in _REQUIRED if name not in rows]:
             raise ValueError(f"it has no column {lacking[0]!r}")
         if rows.empty or rows[list(_REQUIRED[:-1])].isna().any(axis=None):

@@ -43,7 +43,7 @@ gains() {
             folders=(--results=results/{verdict_validated,keel_binary_validated})
         fi
         scores_and_tests "Under $rule" "${folders[@]}" --method=de-welm "${rivals[@]}" \
-            --selection "$rule" --compare
+            --selection "$rule" --compare --table 3
     done
     scores "Spread over ten seeds" --results results/verdict_seeds --selection test-mean --spread
 }

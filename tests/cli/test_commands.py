@@ -52,7 +52,7 @@ def test_dry_run_counts_work_and_writes_nothing(elmbench, tmp_path):
     before = sorted(tmp_path.rglob("*"))
     write(tmp_path / "config.yaml", SMALL + "seeds: 3")
     out = elmbench("run", "config.yaml", "--out", "out", "--dry-run").out
-    assert ["all", "30", "10", "33,000"] in [line.split()[:4] for line in out.splitlines()]
+    assert ["all", "30", "10", "132,000"] in [line.split()[:4] for line in out.splitlines()]
     assert "Estimated time" in out
     assert sorted(tmp_path.rglob("*")) == before
 

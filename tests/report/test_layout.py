@@ -61,9 +61,12 @@ def test_several_metrics_give_several_labelled_tables_with_short_captions(elmben
 def test_the_time_of_one_fit_and_the_classes_of_the_data(elmbench, demo):
     table = table_of(elmbench(*VALIDATED, "--metric", "fit-time", "--format", "csv").out)
     rows = load_results(demo, "validated").query("dataset == 'glass0' and method == 'de-welm'")
+    assert (rows.alone_seconds > rows.test_seconds).all()
     assert float(table["glass0"]["de-welm"]) == pytest.approx(
-        1e3 * rows.test_seconds.mean(), abs=0.006
+        1e3 * rows.alone_seconds.mean(), abs=0.006
     )
+    assert table["glass0"]["welm-w1"] == ""
+    assert "not timed alone" in elmbench("report", "--metric", "fit-time").out
     row = table_of(elmbench("report", "--metric", "data", "--format", "csv").out)["ecoli1"]
     assert (row["class counts"], row["majority:minority"]) == ("259/77", "3.36")
 

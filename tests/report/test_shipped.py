@@ -40,9 +40,9 @@ def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
             RUNNER_REVISION,
         ), f"run {config} again, and export it to {shipped.file_of(config)}"
         assert source.method.grid == grid.axes
-        assert (manifest.seeds, manifest.inner_folds) == (
+        assert (manifest.seeds, source.inner_folds) == (
             file.config.seeds,
-            file.config.inner_folds,
+            file.config.inner_folds_for(grid.n_cells),
         )
 
 
@@ -97,8 +97,10 @@ def test_a_method_of_ones_own_joins_on_its_own_sets(elmbench, tmp_path):
 
 def test_the_official_folds_get_the_summary_of_the_official_folds(elmbench, tmp_path, real_data):
     run(tmp_path, MINE.replace("C: 64", "C: [1, 64]"), data_dir=real_data("keel").parent, jobs=1)
-    assert "elmbench run keel_binary" in " ".join(elmbench(*JOINED).out.split())
-    assert "keel_source: packaged" in elmbench(*JOINED, "--selection", "validated").refusal()
+    out = elmbench(*JOINED, "--selection", "test-mean").out
+    assert "elmbench run keel_binary" in " ".join(out.split())
+    for rule in ((), ("--selection", "validated")):
+        assert "keel_source: packaged" in elmbench(*JOINED, *rule).refusal()
 
 
 @pytest.mark.parametrize(

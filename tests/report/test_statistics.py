@@ -15,7 +15,7 @@ from elmbench.report.statistics import (
     nemenyi_distance,
     wilcoxon,
 )
-from elmbench.report.tables.verdicts import verdict
+from elmbench.report.verdict import verdict
 
 
 def test_holm():
@@ -34,7 +34,8 @@ def test_a_worked_comparison():
     assert found.friedman == pytest.approx((12, np.exp(-6)))
     assert found.groups() == [(0, 1)]
     assert verdict(found).endswith(
-        "not significantly different from c; and significantly better than a."
+        "b is not significantly different from its strongest rival, c (Holm p = 0.84). "
+        "It ranks first; it is significantly better than a."
     )
     assert compare(matrix, ["a", "b", "c"], sign=-1).methods[0] == "a"
 
@@ -124,4 +125,7 @@ def test_a_control_that_loses_nine_to_nothing_is_significantly_worse():
     assert not any(pair.significant for pair in compare(matrix, list("abcdefg")).pairs)
     found = compare(matrix, list("abcdefg"), control=2)
     assert [(p.first, p.losses, p.p) for p in found.pairs] == [("c", 9, 6 * 2 / 2**9)] * 6
-    assert "c ranks 7 of 7. It is significantly worse than" in verdict(found)
+    assert (
+        "c is significantly worse than its strongest rival, g (Holm p = 0.023). It ranks 7"
+        in verdict(found)
+    )

@@ -29,7 +29,9 @@ def test_a_summary_is_tidy_and_python_gets_the_same_rows(summary, demo):
         assert chosen.set_index(KEYS[:-1]).gmean[best.index].tolist() == pytest.approx(
             best.tolist()
         )
-        exported = rows.query("selection == 'test-fold'").drop(columns="description")
+        exported = rows.query("selection == 'test-fold'").drop(
+            columns=["description", "value_checks"]
+        )
         pd.testing.assert_frame_equal(chosen, exported.reset_index(drop=True), check_dtype=False)
 
 

@@ -73,10 +73,10 @@ def test_ties_go_to_the_fewest_nodes_then_the_smallest_C(elmbench, tmp_path):
     )
 
 
-def test_terminal_shows_both_rules_in_the_papers_layout(elmbench, demo):
+def test_terminal_shows_the_papers_layout(elmbench, demo):
     out = elmbench("report", "--results", demo, "--table", 3).out
-    assert (out.count("Table 3."), out.count("Selection validated"), "test-fold" in out) == (
-        2,
+    assert (out.count("Table 3."), out.count("Selection validated"), "test-mean" in out) == (
+        1,
         1,
         False,
     )
@@ -161,11 +161,13 @@ def test_without_results_the_command_that_makes_them_is_named(elmbench):
     assert "elmbench run quickstart" in elmbench("report").refusal()
 
 
-def test_a_table_prefers_its_experiment_to_the_reproduce_run(elmbench, tmp_path):
-    for name in ("reproduce_keel_binary", "keel_binary"):
-        text = f"name: {name}\ndatasets: [iris0]\nmethods: {{elm: {{C: [1, 2], l: 5}}}}"
-        run(tmp_path, text, f"results/{name}")
-        assert f"Source: {name} " in elmbench(*CSV, "test-mean", "--table", 3).err
+def test_a_table_never_takes_the_reproduce_run_unasked(elmbench, tmp_path):
+    text = "datasets: [iris0]\nmethods: {elm: {C: [1, 2], l: 5}}\ninner_folds: 0\nname: "
+    run(tmp_path, text + "reproduce_keel_binary", "results/reproduce_keel_binary")
+    assert "--results results/reproduce_keel_binary" in elmbench("report", "--table", 3).refusal()
+    assert "no results" in elmbench("report").refusal()
+    run(tmp_path, text + "keel_binary", "results/keel_binary")
+    assert "Source: keel_binary " in elmbench(*CSV, "test-mean", "--table", 3).err
     assert "inner_folds" in elmbench(*CSV, "validated", "--table", 3).refusal()
 
 

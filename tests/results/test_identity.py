@@ -119,7 +119,7 @@ def test_more_values_of_l_leave_bwelms_stored_ones_alone(tmp_path, monkeypatch, 
         ("l: 5", "l: 6", "its settings changed"),
         ("method: elm", "method: welm-w1", "the label names another method"),
         ("folds: 2}", "folds: 2, seed: 1}", "the rows or splits of the data changed"),
-        ("split:", "inner_folds: 2\nsplit:", "inner_folds went from 0 to 2"),
+        ("split:", "inner_folds: 2\nsplit:", "inner_folds went from 3 to 2"),
         ("split:", "costs: {}\nsplit:", "the costs changed"),
     ],
 )

@@ -20,6 +20,7 @@ from elmbench.report.figures import (
     sensitivity,
 )
 from elmbench.report.figures.canvas import without_caption
+from elmbench.report.table import MIXED_MACHINES
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 
@@ -63,6 +64,8 @@ def render(
     """The picture as PNG, SVG or PDF. The same results give the same bytes."""
     if advice := view.unstored(measure):
         raise InputError(advice)
+    if view.mixes_machines(measure, rule):
+        raise InputError(f"{MIXED_MACHINES}; narrow the figure with --method")
     return picture_of(lambda: PAINTERS[name](view, measure, rule), form, captioned)
 
 

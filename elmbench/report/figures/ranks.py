@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
+from elmbench.errors import InputError
 from elmbench.report.figures.canvas import COLOURS, blank
 from elmbench.report.statistics import ALPHA, comparison_of
+from elmbench.report.verdict import why_untested
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 
@@ -13,11 +15,13 @@ from elmbench.results.measures import Measure
 def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
     """Mean ranks on an axis, with a bar through methods that no test tells apart."""
     found = comparison_of(replace(view, control=None), measure, rule)
+    if reason := why_untested(found, found.pairs):
+        raise InputError(f"no rank diagram, since {reason}")
     count, groups = len(found.methods), found.groups()
     on_left = (count + 1) // 2
     depth = 0.6 * len(groups) + on_left + 0.6
     caption = (
-        f"{view.title}Mean ranks by {measure.name} over {found.blocks} {found.unit}; 1 is best. A "
+        f"{view.title}Mean ranks by {measure.name} over {found.over}; 1 is best. A "
         f"bar joins methods among which no pair differs ({found.test}, Holm's correction, "
         f"{ALPHA:.0%} level). {view.selection(rule)} {view.provenance()}"
     )

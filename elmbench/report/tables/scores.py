@@ -1,14 +1,22 @@
 """Tables of a score by data set and method."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from elmbench import metrics
 from elmbench.arrays import Floats
 from elmbench.errors import listing
-from elmbench.report.table import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED, Table, number
+from elmbench.report.table import (
+    INCOMPLETE,
+    MIXED_MACHINES,
+    NOT_RUN,
+    NOT_STORED,
+    UNDEFINED,
+    Table,
+    number,
+)
 from elmbench.report.tables.display import display
 from elmbench.report.view import View, describe_values
 from elmbench.results.measures import Measure
@@ -65,8 +73,11 @@ def score_table(
 ) -> Table:
     """The measure of the chosen cells, optionally with its spread or the paper's figures."""
     caption = f"{view.title}{measure.title}. {view.selection(rule)}"
+    ranked = not view.mixes_machines(measure, rule)
+    if not ranked:
+        view = replace(view, remarks=(*view.remarks, f"{MIXED_MACHINES}."))
     return _table(
-        Scores.of(view, measure, rule), caption, measure.digits, published, spread, ranked=True
+        Scores.of(view, measure, rule), caption, measure.digits, published, spread, ranked
     )
 
 
@@ -115,7 +126,7 @@ def _table(
     if scores.measure.by_class and scores.measure.positive is None:
         notes.append(_classes_note(view))
     notes += _gap_notes(scores, digits)
-    notes += [*filter(None, [scores.measure.note]), *view.sources(), *view.notes()]
+    notes += [*view.sources(), *view.notes()]
     return Table(caption, header, rows, [average] * view.averaged, notes, display=shown)
 
 
@@ -197,6 +208,8 @@ def _gap_notes(scores: Scores, digits: int) -> list[str]:
         notes.append(view.unstored(scores.measure))
     if UNDEFINED in cells and (scores.measure.needs_rankings or view.results.goal.needs_rankings):
         notes.append(f"{UNDEFINED}: the method gives labels, but no scores.")
+    if UNDEFINED in cells and scores.measure.if_undefined:
+        notes.append(f"{UNDEFINED}: {scores.measure.if_undefined}.")
     shared = ~np.isnan(matrix).any(axis=1)
     if cells & {INCOMPLETE, NOT_RUN, NOT_STORED} and shared.any() and view.averaged:
         averages = (

@@ -1,6 +1,5 @@
 """A comparison of methods as tables and a verdict in words."""
 
-from elmbench.errors import listing
 from elmbench.report.statistics import (
     ALPHA,
     Comparison,
@@ -9,7 +8,8 @@ from elmbench.report.statistics import (
     iman_davenport,
     nemenyi_distance,
 )
-from elmbench.report.table import Table, number
+from elmbench.report.table import UNDEFINED, Table, number
+from elmbench.report.verdict import verdict
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 
@@ -17,18 +17,21 @@ from elmbench.results.measures import Measure
 def statistics_tables(view: View, measure: Measure, rule: str) -> list[Table]:
     """The pairwise tests with their verdict, and the mean ranks."""
     found = comparison_of(view, measure, rule)
-    over = f"over {found.blocks} {found.unit}"
+    over = f"over {found.over}"
     context = [view.selection(rule), view.provenance()]
     kind = f"{found.control} against the rest" if found.control else "Pairwise comparison"
     under = f", under the rule {rule}" * view.selects
     notes = []
-    if found.unit == "data sets" and found.blocks < len(view.datasets):
-        notes.append(f"Only {found.blocks} of {len(view.datasets)} data sets have every method.")
+    if found.unit != "splits" and (used := (found.by_set or found).blocks) < len(view.datasets):
+        notes.append(f"Only {used} of {len(view.datasets)} data sets have every method.")
+    if found.unit == "families":
+        notes.append("Sets cut from one table are a family, which counts once, by its mean score.")
+    header = ["first", "second", "wins", "ties", "losses", "gain", "p", "Holm p", "significant"]
     pairs = Table(
         f"{view.title}{kind} by {measure.name} {over}: two-sided {found.test} with Holm's "
         f"correction{under}.",
-        ["first", "second", "wins", "ties", "losses", "gain", "p", "Holm p", "significant"],
-        [_pair_row(pair, measure.digits) for pair in found.pairs],
+        [*header, "p by set", "Holm p by set"] if found.by_set else header,
+        [_pair_row(found, pair, measure.digits) for pair in found.pairs],
         notes=[
             verdict(found),
             "Wins and the mean gain are the first method's.",
@@ -58,44 +61,41 @@ def statistics_tables(view: View, measure: Measure, rule: str) -> list[Table]:
     return [pairs, ranks]
 
 
-def _pair_row(pair: Pair, digits: int) -> list[str]:
+def _pair_row(found: Comparison, pair: Pair, digits: int) -> list[str]:
+    significant = "yes" if pair.significant else "no"
     return [
         *(pair.first, pair.second, str(pair.wins), str(pair.ties), str(pair.losses)),
         number(pair.difference, digits, signed=True),
-        *(f"{pair.raw_p:.2g}", f"{pair.p:.2g}", "yes" if pair.significant else "no"),
+        *_p_cells(pair),
+        significant if pair.tested else UNDEFINED,
+        *(_p_cells(found.by_set.pair(pair.first, pair.second)) if found.by_set else ()),
     ]
 
 
-def verdict(found: Comparison) -> str:
-    """Where the control stands, or else the best-ranked method."""
-    best = found.control or found.methods[0]
-    standings: dict[str, list[str]] = {}
-    for pair in (pair for pair in found.pairs if pair.first == best):
-        ahead = pair.wins > pair.losses if found.unit == "data sets" else pair.difference > 0
-        standing = "significantly better than" if ahead else "significantly worse than"
-        standing = standing if pair.significant else "not significantly different from"
-        standings.setdefault(standing, []).append(pair.second)
-    parts = (f"{standing} {listing(methods, 100)}" for standing, methods in standings.items())
-    place = found.methods.index(best) + 1
-    rank = "first" if place == 1 else f"{place} of {len(found.methods)}"
-    return f"Verdict at the {ALPHA:.0%} level: {best} ranks {rank}. It is {'; and '.join(parts)}."
+def _p_cells(pair: Pair) -> list[str]:
+    return [f"{p:.2g}" if pair.tested else UNDEFINED for p in (pair.raw_p, pair.p)]
 
 
 def _warnings(found: Comparison, chosen_on_test: bool) -> list[str]:
-    warnings = []
-    if found.unit == "data sets" and len(found.pairs) * 2.0 ** (1 - found.blocks) >= ALPHA:
+    tested, warnings = [pair for pair in found.pairs if pair.tested], []
+    if found.by_set:
         warnings.append(
-            f"With {found.blocks} data sets no difference can be significant; add data sets, "
+            "The p-values by set take every data set as independent, which sets of one family "
+            "are not."
+        )
+    if found.unit != "splits" and len(tested) * 2.0 ** (1 - found.blocks) >= ALPHA:
+        warnings.append(
+            f"With {found.blocks} {found.unit} no difference can be significant; add data sets, "
             "or test one over its splits with --dataset NAME."
         )
-    swept = any(
-        p.wins * p.losses == 0 and p.raw_p < ALPHA and not p.significant for p in found.pairs
-    )
+    swept = any(p.wins * p.losses == 0 and p.raw_p < ALPHA and not p.significant for p in tested)
     if swept and not found.control:
         warnings.append(
-            f"Holm's correction over all {len(found.pairs)} pairs hides even a clean sweep. If "
+            f"Holm's correction over all {len(tested)} pairs hides even a clean sweep. If "
             "your question is about one method, name it with --control."
         )
     if chosen_on_test:
-        warnings.append("This rule chooses on test data, which favours the larger grids.")
+        untested = len(tested) < len(found.pairs) and not found.sole_family
+        rest = f"; grids of unequal size are not tested ({UNDEFINED})" if untested else ""
+        warnings.append(f"This rule chooses on test data, which favours the larger grids{rest}.")
     return warnings

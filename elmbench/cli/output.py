@@ -1,0 +1,76 @@
+"""The file that --out or --plot names: what it may not be, and how it is written."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from elmbench import atomic
+from elmbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Output:
+    """A path that is safe to write to."""
+
+    path: Path
+
+    @classmethod
+    def checked(cls, path: Path, inputs: Iterable[Path], option: str = "--out") -> "Output":
+        """Refuse any of the `inputs`, under whatever name, and any file of a results folder."""
+        from elmbench.results.folder import results_folder_of
+
+        output = cls(path)
+        with suppress(FileNotFoundError):
+            path.stat()  # so that a loop of links is an error that names the path
+        if output.is_stream and not path.is_file():
+            return output
+        if folder := results_folder_of(path):
+            raise InputError(f"{option} {path} would overwrite results in {folder}")
+        if not path.exists():
+            return output
+        for given in inputs:
+            if given.is_file() and given.samefile(path):
+                raise InputError(f"{option} {path} would overwrite an input, {given.name}")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{option} {path} is read-only")
+        return output
+
+    @property
+    def is_standard_output(self) -> bool:
+        """As /dev/stdout is, wherever the shell has sent that."""
+        return self._is(1)
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it can only be written to, and not replaced."""
+        return self._is(1) or self._is(2) or (self.path.exists() and not self.path.is_file())
+
+    def write(self, content: bytes) -> None:
+        """A file is replaced whole, through any link and with its mode."""
+        if descriptor := next((n for n in (1, 2) if self._is(n)), None):
+            sys.stdout.flush()
+            with open(descriptor, "wb", closefd=False) as stream:  # opening it anew would empty it
+                stream.write(content)
+        elif self.is_stream:
+            self.path.write_bytes(content)
+        else:
+            with atomic.replacing(self.path.resolve()) as file:
+                if self.path.exists():
+                    shutil.copymode(self.path, file.name)
+                file.write(content)
+
+    def echo(self, message: object) -> None:
+        """Print on standard output, unless the content went there."""
+        click.echo(message, err=self.is_standard_output)
+
+    def _is(self, descriptor: int) -> bool:
+        try:
+            return os.path.samestat(self.path.stat(), os.fstat(descriptor))
+        except OSError:
+            return False
