@@ -104,7 +104,7 @@ def capped(data: Dataset, split: Split, rng: np.random.Generator) -> Fold:
 def scores_of(fold: Fold, seeds: Seeds) -> list[tuple[Floats, Floats]]:
     """Each candidate's held-out scores and test scores."""
     train, prepare, _ = training_set(fold, slice(None), True, seeds)
-    candidates, X = Trials(train).candidates(all_recipes()), prepare(fold.X_test)
+    candidates, X = Trials(train).candidates(all_recipes()), prepare(fold.X_test).clip(-1, 1)
     return [(c.held_out, c.member.scores(X) + c.intercept) for c in candidates]
 
 

@@ -22,13 +22,20 @@ class Calibration:
     biases: Floats
 
     @classmethod
-    def fit(cls, scores: Floats, y: Ints, repeats: Floats | None = None) -> "Calibration":
-        """By maximum likelihood, on held-out scores as (row, class)."""
+    def fit(
+        cls, scores: Floats, y: Ints, weights: Floats | None = None, units: Ints | None = None
+    ) -> "Calibration":
+        """By maximum likelihood, on held-out scores as (row, class).
+
+        `weights` count only relative to each other. Rows of one of the `units` are one piece of
+        evidence, as copies are.
+        """
         from scipy.optimize import minimize  # here, so that `predict` starts quickly
 
         n_classes = scores.shape[1]
-        repeats = np.ones(len(y)) if repeats is None else repeats
-        shares, sizes = repeats / repeats.sum(), np.bincount(y, repeats, n_classes)
+        shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+        distinct = y if units is None else np.unique(units * n_classes + y) % n_classes
+        sizes = np.bincount(distinct, minlength=n_classes)
         # Platt's targets: a class of n rows is believed to (n + 1) / (n + 2), so that a few
         # well-parted rows cannot drive the slope to infinity.
         doubt = 1 / (sizes[y, None] + 2)

@@ -1,4 +1,7 @@
 import pickle
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -6,14 +9,19 @@ from scipy.special import softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import brier_score_loss
 from support import blobs, split_of
 
 import elmbench
 from elmbench.calibration import Calibration
+from elmbench.datasets.dataset import Grouping
+from elmbench.estimators.probabilities import Probabilities
+from elmbench.methods import TrainingSet
 from elmbench.methods.sparse import RELMLOO, unit_rows
 from elmbench.methods.weighting import class_weights
 from elmbench.methods.welm import WELM1
 from elmbench.ranking import per_class
+from elmbench.seeds import Seeds
 from elmbench.solver import encode, solve
 
 
@@ -62,25 +70,63 @@ def test_held_out_scores_are_those_of_a_fit_without_the_row(cell):
 
 
 @pytest.mark.parametrize(
-    ("estimator", "rare_rate"),
+    "estimator",
     [
-        (elmbench.WELMClassifier(64, 20), 0.5),
-        (elmbench.AutoWELMClassifier(), 0.5),
-        (elmbench.BWELMClassifier(64, 20, rounds=5), None),
-        (elmbench.DEWELMClassifier(n_hidden=20, population=6, iterations=2), None),
-        (elmbench.CSDELMClassifier(10, 20), None),
+        elmbench.WELMClassifier(64, 20),
+        elmbench.AutoWELMClassifier(),
+        elmbench.BWELMClassifier(64, 20, rounds=5),
+        elmbench.DEWELMClassifier(n_hidden=20, population=6, iterations=2),
+        elmbench.CSDELMClassifier(10, 20),
     ],
     ids=lambda value: type(value).__name__,
 )
-def test_an_estimators_probabilities_hold_at_the_rates_that_it_names(estimator, rare_rate):
-    estimator.set_params(random_state=0).fit(*blobs((1350, 150)))
-    rates = estimator.assumed_rates()
-    assert rare_rate is None or rates[1] == pytest.approx(rare_rate, abs=0.15)
-    X, y = blobs((6000 * rates).astype(int), seed=1)
-    shares = estimator.predict_proba(X)
-    assert np.array_equal(shares.argmax(axis=1), estimator.predict(X))
-    for rows in (shares[:, 1] < 0.5, shares[:, 1] > 0.5):
-        assert shares[rows, 1].mean() == pytest.approx(y[rows].mean(), abs=0.06)
+def test_an_estimators_probabilities_hold_at_the_real_rates(estimator):
+    estimator.set_params(random_state=0).fit(*blobs((1425, 75)))
+    X, y = blobs((5700, 300), seed=1)
+    shares = estimator.predict_proba(X)[:, 1]
+    assert estimator.assumed_rates() == pytest.approx([0.95, 0.05])
+    assert shares.mean() == pytest.approx(0.05, abs=0.01)
+    assert brier_score_loss(y, shares) < 0.95 * brier_score_loss(y, np.full(len(y), 0.05))
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e4])
+def test_the_scale_of_the_sample_weights_changes_no_probability(scale):
+    X, y = blobs((200, 20))
+    weights = np.random.default_rng(0).uniform(0.2, 3, len(y))
+    plain, scaled = (
+        elmbench.WELMClassifier(n_hidden=40, random_state=0).fit(X, y, own).predict_proba(X)
+        for own in (weights, scale * weights)
+    )
+    assert scaled == pytest.approx(plain, abs=1e-6)
+
+
+def test_threads_that_ask_at_once_share_one_calibration():
+    barrier, made = threading.Barrier(4), []
+
+    def calibrate():
+        made.append(time.sleep(0.05))
+        return Calibration(1.0, np.zeros(2))
+
+    def ask(_):
+        barrier.wait()
+        return probabilities(np.zeros((1, 2))).tolist()
+
+    probabilities = Probabilities(calibrate, np.ones(2) / 2)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, range(4))) == [[[0.5, 0.5]]] * 4
+    assert len(made) == 1
+
+
+def test_copies_are_left_out_together_even_with_other_labels():
+    X, y = blobs((30, 10))
+    rows = np.concatenate([np.arange(40), [0, 0, 35, 3]])
+    y = np.append(y[rows[:-1]], 1)
+    train = TrainingSet(X[rows], y, 2, Seeds(()), grouping=Grouping("", False, rows))
+    model, held_out = WELM1(C=64, l=15).fit_with_held_out(train)
+    H = model.layer(train.X)
+    for row in (0, 3, 7, 35):
+        beta = solve(H, encode(y, 2), class_weights(y, "w1") * (rows != row), 64)
+        assert held_out.scores[rows == row] == pytest.approx(H[rows == row] @ beta, abs=1e-6)
 
 
 def test_a_pickled_estimator_has_its_calibration_and_not_the_training_rows():

@@ -27,7 +27,9 @@ def small(name):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.slow
 def test_scikit_learns_contract(name):
-    results = check_estimator(small(name), on_fail=None)
+    results = check_estimator(
+        small(name), expected_failed_checks=small(name).expected_failed_checks, on_fail=None
+    )
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
     assert sum(result["status"] == "passed" for result in results) > 40
 

@@ -48,4 +48,7 @@ def test_every_command_of_the_tutorial(elmbench, tmp_path):
     assert (tmp_path / "ranks.pdf").read_bytes().startswith(b"%PDF")
     header, *labels = answer.out.split()
     assert (header, len(labels), set(labels) <= {"ok", "failed"}) == ("Outcome", 8, True)
-    assert "looks like an identifier" in elmbench("data", "info", "pumps.csv").refusal()
+    assert (
+        "looks like an identifier"
+        in elmbench("data", "info", "pumps.csv", "--target", "Outcome").out
+    )

@@ -1,6 +1,6 @@
 name: pumps
 datasets:
-  - {path: pumps.csv, target: Outcome, ignore: [Pump]}
+  - {path: pumps.csv, target: Outcome}
 split: {repeats: 15, test_share: 0.25}
 methods:
   mine: {method: "class_search.py:ClassSearch", C: [2^-4, 1], l: [20, 60], iterations: 3}

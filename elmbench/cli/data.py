@@ -10,7 +10,7 @@ from elmbench.cli.options import data_dir_option, read_options, say
 from elmbench.errors import MissingInputError, listing
 
 if TYPE_CHECKING:
-    from elmbench.datasets.dataset import Benchmark
+    from elmbench.datasets.dataset import Dataset
 
 
 @click.group()
@@ -49,16 +49,23 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     """Show how FILE is understood: a data file, a KEEL folder, a model, or a data set's name."""
     from tabulate import tabulate
 
+    from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.datasets.readers.options import ReadOptions
     from elmbench.deployment import model_file, wording
+    from elmbench.seeds import Seeds
 
     if model_file.is_model(Path(file)):
         model = model_file.load(Path(file))
         as_text = json.dumps(wording.facts(model), indent=2, ensure_ascii=False)
         click.echo(as_text if as_json else wording.description(model))
         return
-    facts = _facts(load_named_or_file(file, ReadOptions(**options), data_dir))
+    reading = ReadOptions(**options)
+    loaded = load_named_or_file(file, reading, data_dir)
+    whole = loaded.whole
+    if Path(file).exists():
+        whole = arranged_for_folds(whole, reading, 5, Seeds(()))
+    facts = _facts(whole, len(loaded.splits))
     if as_json:
         click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
         return
@@ -101,10 +108,9 @@ def _span(column: dict[str, Any]) -> str:
     )
 
 
-def _facts(loaded: "Benchmark") -> dict[str, Any]:
+def _facts(whole: "Dataset", n_splits: int) -> dict[str, Any]:
     import numpy as np
 
-    whole = loaded.whole
     columns = []
     for column, values in zip(whole.columns, whole.X.T, strict=True):
         known = values[~np.isnan(values)].astype(float)
@@ -125,8 +131,10 @@ def _facts(loaded: "Benchmark") -> dict[str, Any]:
         "classes": dict(zip(whole.classes, counts, strict=True)),
         "target": whole.target,
         "imbalance_ratio": round(min(counts) / max(counts), 4),
-        "splits": len(loaded.splits),
+        "splits": n_splits,
         "columns": columns,
         "dates": list(whole.dates),
+        "group": whole.layout.group,
+        "time": whole.layout.time,
         "notes": list(whole.notes),
     }

@@ -68,11 +68,11 @@ def fit(
     **options: Any,
 ) -> None:
     """Fit a model to DATA, save it, and say what to expect of it on new rows."""
+    from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.datasets.readers.options import ReadOptions
-    from elmbench.datasets.splits import order_warning
     from elmbench.deployment import model_file
-    from elmbench.deployment.fitting import fit_best, grid_for
+    from elmbench.deployment.fitting import estimate_seeds, fit_best, grid_for
     from elmbench.report.view import describe_values
 
     aim = _aim({kind: options.pop(kind) for kind in ("recall", "precision", "cost")})
@@ -85,10 +85,13 @@ def fit(
         and not model_file.is_model(out)
     ):
         raise InputError(f"--out {out} would overwrite a file that is not a model")
-    rows = load_named_or_file(data, ReadOptions(**options), data_dir).whole
+    reading = ReadOptions(**options)
+    rows = load_named_or_file(data, reading, data_dir).whole
+    if Path(data).exists():
+        rows = arranged_for_folds(rows, reading, folds, estimate_seeds(seed))
     out.parent.mkdir(parents=True, exist_ok=True)
     label = class_index(positive, rows.classes)
-    for note in [*rows.notes, *order_warning(rows)]:
+    for note in rows.notes:
         say(f"Note: {note}")
     fitted = fit_best(rows, grid, folds, seed, jobs, progress=True, aim=aim, positive=label)
     output.write(model_file.packed(fitted.predictor))
@@ -113,12 +116,15 @@ def _outlook(fitted: "Fitted") -> str:
     from elmbench.deployment import wording
 
     predictor, expected = fitted.predictor, fitted.predictor.expected or {}
-    caveat = f", the best of {fitted.n_cells} cells and so optimistic" if fitted.n_cells > 1 else ""
+    caveat = (
+        f", choosing anew among {fitted.n_cells} cells in each fold" if fitted.n_cells > 1 else ""
+    )
     gmean = "n/a" if expected["gmean"] is None else f"{100 * expected['gmean']:.2f}%"
     about = wording.subject(predictor.classes, predictor.positive)
     lines = [
         f"Gmean in {wording.validation(predictor)}: {gmean}{caveat}",
         wording.threshold(predictor),
+        *wording.privacy(predictor),
         f"\nWhat to expect on new rows, for {about}:",
         wording.figure_table(expected),
     ]

@@ -1,7 +1,9 @@
 """Options and output that several commands share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -42,9 +44,11 @@ _COLUMN_OPTIONS: tuple[Decorator, ...] = (
     click.option(
         "--group", metavar="COLUMN", help="Rows that share it stay on one side of a split."
     ),
+    click.option("--no-group", is_flag=True, help="Let no repeated ID or copy bind rows together."),
     click.option(
         "--time", metavar="COLUMN", help="Every split tests on rows that are later by it."
     ),
+    click.option("--no-time", is_flag=True, help="Let no column of dates order the splits."),
 )
 _FILE_OPTIONS: tuple[Decorator, ...] = (
     click.option("--missing", metavar="TEXT", multiple=True, help="What marks a missing value."),
@@ -73,10 +77,20 @@ def file_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def read_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add those, and the options that say what a training file's columns are."""
-    command = file_options(command)
+
+    @wraps(command)
+    def merged(**options: Any) -> None:
+        for key in ("group", "time"):
+            if options.pop(f"no_{key}"):
+                if options[key] is not None:
+                    raise InputError(f"give either --{key} or --no-{key}")
+                options[key] = False
+        command(**options)
+
+    decorated = file_options(merged)
     for option in reversed(_COLUMN_OPTIONS):
-        command = option(command)
-    return command
+        decorated = option(decorated)
+    return decorated
 
 
 positive_option = click.option(

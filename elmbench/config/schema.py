@@ -34,6 +34,13 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) or value is None else [value]
 
 
+def _column_or_false(value: Any) -> Any:
+    if value is None or value is False or (isinstance(_as_text(value), str) and value != ""):
+        return _as_text(value)
+    raise ValueError(f"must name a column, or be false; got {value!r}")
+
+
+ColumnOrFalse = Annotated[str | Literal[False] | None, BeforeValidator(_column_or_false)]
 Text = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Names = Annotated[list[Text], BeforeValidator(_as_list)]
 Marker = Annotated[str, BeforeValidator(lambda value: "null" if value is None else _as_text(value))]
@@ -108,8 +115,8 @@ class DataEntry(DataDefaults):
     skip_footer: Annotated[int, Field(ge=0)] = 0
     missing: Annotated[list[Marker], BeforeValidator(_as_list)] = []
     date_format: Text | None = None
-    group: Text | None = None
-    time: Text | None = None
+    group: ColumnOrFalse = None
+    time: ColumnOrFalse = None
     train_rows: Annotated[list[Count] | None, BeforeValidator(_as_list)] = None
     test_rows: Count | None = None
     network: NetworkSettings | None = None

@@ -12,7 +12,7 @@ from elmbench.datasets.names import BINARY, MULTICLASS, OFFICIAL, PACKAGED, PAPE
 from elmbench.datasets.other_sets import OTHER_SETS, load_other
 from elmbench.datasets.readers.files import load
 from elmbench.datasets.readers.idx import read_mnist
-from elmbench.datasets.readers.options import ReadOptions
+from elmbench.datasets.readers.options import AS_PUBLISHED, ReadOptions
 from elmbench.datasets.readers.text import kind_of
 from elmbench.datasets.toy import toy_benchmark
 from elmbench.errors import InputError, MissingInputError, unknown
@@ -100,13 +100,15 @@ class Catalogue:
         if name in OTHER_SETS:
             return load_other(name)
         if self.source(name) == DATA_FOLDER:
-            return replace(load(self.locate(name)), name=name, source=DATA_FOLDER)
+            return replace(load(self.locate(name), AS_PUBLISHED), name=name, source=DATA_FOLDER)
         if self.source(name) == PACKAGED:
             return keel_sets.load_packaged(name)
         folder = keel_sets.official_folder(name, self.data_dir)
         if not has_official_folds(name, self.data_dir):
             raise MissingInputError(f"{folder} has no folds; run: elmbench data fetch keel")
-        return replace(load(folder), name=name, source=OFFICIAL, keel_source="official")
+        return replace(
+            load(folder, AS_PUBLISHED), name=name, source=OFFICIAL, keel_source="official"
+        )
 
     def sampled(
         self, name: str, seed: int = 0, steps: int | None = None, full: bool = False

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.arrays import Floats, Ints
+from elmbench.datasets.preparation import has_rounding_noise
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,35 @@ class Layout:
 class Grouping:
     """A key for each row. Equal keys stay on one side of a split; `in_time`, later ones test."""
 
-    column: str
+    column: str  # empty if the keys only mark copies of a row
     in_time: bool
     keys: NDArray[Any]
+    inferred: bool = False  # as opposed to asked for
+    groups: "Grouping | None" = None  # which splits in time keep to as well
+
+    @classmethod
+    def of(cls, time: "Grouping | None", group: "Grouping | None") -> "Grouping | None":
+        """Both together. It is the reverse of `parts`."""
+        return replace(time, groups=group) if time else group
+
+    @property
+    def parts(self) -> "tuple[Grouping | None, Grouping | None]":
+        """The time and the group, each alone."""
+        return (replace(self, groups=None), self.groups) if self.in_time else (None, self)
+
+    @property
+    def of_copies(self) -> bool:
+        """Whether rows with one key have the very same inputs."""
+        return not self.column
 
     def take(self, rows: Ints | slice) -> "Grouping":
         """Only these rows."""
-        return replace(self, keys=self.keys[rows])
+        return replace(self, keys=self.keys[rows], groups=self.groups and self.groups.take(rows))
 
     def ranked(self) -> "Grouping":
         """With the keys' ranks in their place, which are smaller and quicker."""
-        return replace(self, keys=np.unique(self.keys, return_inverse=True)[1])
+        ranks = np.unique(self.keys, return_inverse=True)[1]
+        return replace(self, keys=ranks, groups=self.groups and self.groups.ranked())
 
 
 @dataclass(frozen=True)
@@ -105,6 +124,12 @@ class Dataset:
         """The size of each class, among `rows` if given."""
         y = self.y if rows is None else self.y[rows]
         return [int(count) for count in np.bincount(y, minlength=len(self.classes))]
+
+    def grouped(self, grouping: Grouping | None) -> "Dataset":
+        """With this grouping, and its columns in the layout."""
+        parts = grouping.parts if grouping else (None, None)
+        time, group = (part.column if part and not part.of_copies else None for part in parts)
+        return replace(self, grouping=grouping, layout=replace(self.layout, time=time, group=group))
 
     def take(self, rows: Ints) -> "Dataset":
         """Only these rows."""
@@ -175,6 +200,11 @@ class Benchmark:
         return self.extractor.width if self.extractor else len(self.data.columns)
 
     @cached_property
+    def has_rounding_noise(self) -> bool:
+        """In a column that is otherwise constant."""
+        return self.extractor is None and has_rounding_noise(self.data.X)
+
+    @cached_property
     def checksum(self) -> str:
         """SHA-256 of the values, labels and splits, whatever file form they came in."""
         data = self.data
@@ -185,8 +215,6 @@ class Benchmark:
         digest.update(np.ascontiguousarray(data.X).data)
         for indices in (data.y, *(part for s in self.splits for part in (s.train, s.test))):
             digest.update(indices.astype("<i8").tobytes())
-        if data.grouping:
-            digest.update(
-                bytes([data.grouping.in_time]) + data.grouping.keys.astype("<i8").tobytes()
-            )
+        for part in filter(None, data.grouping.parts if data.grouping else ()):
+            digest.update(bytes([part.in_time]) + part.keys.astype("<i8").tobytes())
         return digest.hexdigest()

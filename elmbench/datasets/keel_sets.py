@@ -8,6 +8,7 @@ from pathlib import Path
 from elmbench.datasets.dataset import Benchmark
 from elmbench.datasets.names import BINARY, PACKAGED, PAPER_SETS
 from elmbench.datasets.readers.files import load
+from elmbench.datasets.readers.options import AS_PUBLISHED
 from elmbench.datasets.splits import subsample
 from elmbench.errors import MissingInputError
 from elmbench.seeds import Seeds
@@ -45,7 +46,7 @@ def packaged_files() -> dict[str, Path]:
 
 def load_packaged(name: str) -> Benchmark:
     """A packaged set, cut to the paper's size where the package has more rows."""
-    data = load(packaged_files()[name]).data
+    data = load(packaged_files()[name], AS_PUBLISHED).data
     if name in _PAPER_ROWS:
         rows = subsample(data.y, _PAPER_ROWS[name], Seeds((name,)).rng("subsample"))
         note = f"a stratified sample of {len(rows)} of the {len(data.y):,} packaged rows"

@@ -8,7 +8,7 @@ from elmbench.datasets.names import PACKAGED
 from elmbench.datasets.readers.files import parse_table
 from elmbench.datasets.readers.interpret import interpret
 from elmbench.datasets.readers.layout import Reading
-from elmbench.datasets.readers.options import ReadOptions
+from elmbench.datasets.readers.options import AS_PUBLISHED
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ def load_other(name: str) -> Benchmark:
     if packaged.labels:
         labels = (root / packaged.labels).read_bytes().split()
         lines = [b" ".join(parts) for parts in zip(lines, labels, strict=True)]
-    options = ReadOptions(str(packaged.target), packaged.ignore, header=False, decimal=".")
+    options = replace(
+        AS_PUBLISHED, target=str(packaged.target), ignore=packaged.ignore, header=False, decimal="."
+    )
     data = interpret(parse_table(b"\n".join(lines), Reading(name, options)), options)
     notes = tuple(note for note in data.notes if note not in data.layout_notes)
     return Benchmark(name, PACKAGED, replace(data, notes=notes, layout_notes=()))

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from elmbench.arrays import Floats, Ints
+from elmbench.arrays import Bools, Floats, Ints
 
 MISSING_LEVEL = -1.0
+ROUNDING = 1e-13  # a spread below this share of the values' size is no signal
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Preparation:
     fill: Floats  # what replaces a missing value
     centre: Floats
     factor: Floats
+    low: Floats | None = None  # the training range, before scaling, if inputs are held to it
+    high: Floats | None = None
 
     @classmethod
     def fit(
@@ -39,12 +42,14 @@ class Preparation:
         *,
         scale: bool = True,
         select: int | None = None,
+        bounded: bool = False,
     ) -> "Preparation":
         """Learn the map.
 
         A missing number becomes the median. A nominal column becomes one indicator per level
         seen, with "missing" as a level of its own. `select` keeps that many inputs, by their
         ANOVA F score. `scale` maps each input's range to [-1, 1], and a constant to 0.
+        `bounded` moves later values that lie outside that range to its nearer end.
         """
         levels = {c: np.unique(np.nan_to_num(X[:, c], nan=MISSING_LEVEL)) for c in nominal}
         level = np.concatenate([levels.get(c, [np.nan]) for c in range(X.shape[1])])
@@ -56,23 +61,51 @@ class Preparation:
         if select is not None and select < len(source):
             kept = _best_inputs(result(X), y, select)
             result = cls(source[kept], level[kept], fill[kept], np.zeros(select), np.ones(select))
-        if not scale:
+        if not (scale or bounded):
             return result
         encoded = result(X)
         low, high = encoded.min(axis=0), encoded.max(axis=0)
-        spread = high - low
-        factor = np.divide(2, spread, out=np.zeros(len(low)), where=spread > 1e-200)
+        result = replace(result, low=low, high=high) if bounded else result
+        if not scale:
+            return result
+        factor = np.divide(2, high - low, out=np.zeros(len(low)), where=_varies(low, high))
         return replace(result, centre=(low + high) / 2, factor=factor)
 
+    @property
+    def ranges(self) -> dict[int, tuple[float, float]]:
+        """Of the raw columns of numbers that vary, if inputs are held to them."""
+        if self.low is None or self.high is None:
+            return {}
+        places = np.flatnonzero(np.isnan(self.level) & _varies(self.low, self.high))
+        return {int(self.source[n]): (float(self.low[n]), float(self.high[n])) for n in places}
+
     def __call__(self, X: Floats) -> Floats:
-        """Model inputs in float64. Values beyond the training range stay beyond [-1, 1]."""
+        """Model inputs in float64."""
         inputs = X.take(self.source, axis=1).astype(np.float64, copy=False)
         np.copyto(inputs, self.fill, where=np.isnan(inputs))
         indicators = ~np.isnan(self.level)
         inputs[:, indicators] = inputs[:, indicators] == self.level[indicators]
+        if self.low is not None:
+            np.clip(inputs, self.low, self.high, out=inputs)
         inputs -= self.centre
         inputs *= self.factor
         return inputs
+
+
+def _varies(low: Floats, high: Floats) -> Bools:
+    """Whether a range is more than rounding noise."""
+    return np.asarray(high - low > np.maximum(ROUNDING * np.maximum(-low, high), 1e-200))
+
+
+def has_rounding_noise(X: Floats) -> bool:
+    """Whether a column could be constant but for rounding, in some large part of the rows."""
+    if X.dtype != np.float64:
+        return False
+    for values, median in zip(X.T, _medians(X), strict=True):
+        near = values[np.abs(values - median) <= ROUNDING * abs(median)]
+        if 2 * len(near) >= np.count_nonzero(~np.isnan(values)) > 0 and np.ptp(near):
+            return True
+    return False
 
 
 def _medians(X: Floats) -> Floats:

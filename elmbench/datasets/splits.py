@@ -1,14 +1,17 @@
 """Ways to divide rows: stratified, by group or in time. None depends on the inputs."""
 
 import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.dataset import Dataset, Grouping, Split
-from elmbench.datasets.readers.options import option
+from elmbench.datasets.dataset import Grouping, Split
 from elmbench.errors import InputError
 from elmbench.seeds import Seeds
+
+MANY_GROUPS = 2000
 
 
 def k_fold(
@@ -25,10 +28,13 @@ def k_fold(
         raise InputError(_too_few(y, folds, grouping))
     if grouping and grouping.in_time:
         moments, ranks = np.unique(grouping.keys, return_inverse=True)
-        return tuple(
+        splits = tuple(
             Split(np.flatnonzero(ranks <= early[-1]), np.flatnonzero(np.isin(ranks, late)))
             for early, late in model_selection.TimeSeriesSplit(folds).split(moments)
         )
+        return _with_groups_apart(splits, y, grouping.groups)
+    if grouping and _has_small_groups(y, grouping, folds):
+        return _by_group(y, grouping, lambda labels: k_fold(labels, folds, seeds))
     kind = model_selection.StratifiedGroupKFold if grouping else model_selection.StratifiedKFold
     splitter = kind(folds, shuffle=True, random_state=seeds.integer("folds"))
     with warnings.catch_warnings():
@@ -38,6 +44,42 @@ def k_fold(
         plain = model_selection.GroupKFold(folds).split(y, y, grouping.keys)
         return tuple(Split(*parts) for parts in plain)
     return splits
+
+
+def _has_small_groups(y: Ints, grouping: Grouping, folds: int) -> bool:
+    """Then each can be dealt as one row. scikit-learn places groups one by one, which is slow."""
+    count = len(np.unique(grouping.keys)) if grouping.inferred and not grouping.in_time else 0
+    return count >= (folds * (y.max() + 1) if grouping.of_copies else MANY_GROUPS)
+
+
+def _by_group(
+    y: Ints, grouping: Grouping, split: Callable[[Ints], tuple[Split, ...]]
+) -> tuple[Split, ...]:
+    """Split the groups as if each were a row of its rarest class."""
+    groups, by_size = grouping.ranked().keys, np.argsort(-np.bincount(y)[y], kind="stable")[::-1]
+    labels = y[by_size[np.unique(groups[by_size], return_index=True)[1]]]
+    tested = (np.isin(groups, own.test) for own in split(labels))
+    return tuple(Split(np.flatnonzero(~own), np.flatnonzero(own)) for own in tested)
+
+
+def _with_groups_apart(
+    splits: Iterable[Split], y: Ints, groups: Grouping | None
+) -> tuple[Split, ...]:
+    """Groups with rows both before and after a cut keep, in turn, only the earlier or the later."""
+    if groups is None:
+        return tuple(splits)
+    keys, parted = groups.ranked().keys, []
+    rare_rows = np.bincount(keys, y != np.bincount(y).argmax())
+    for split in splits:
+        both = np.intersect1d(keys[split.train], keys[split.test])
+        both = both[np.argsort(-rare_rows[both], kind="stable")]  # so that both sides get some
+        train = split.train[~np.isin(keys[split.train], both[1::2])]
+        test = split.test[~np.isin(keys[split.test], both[::2])]
+        if len(test):
+            parted.append(Split(train, test))
+    if not parted:
+        raise InputError("every later row belongs with an earlier one, so none is left to test on")
+    return tuple(parted)
 
 
 def most_folds(y: Ints, grouping: Grouping | None) -> int:
@@ -53,13 +95,28 @@ def _too_few(y: Ints, folds: int, grouping: Grouping | None) -> str:
     if grouping is None or (not grouping.in_time and np.bincount(y).max() < folds):
         return f"{folds} folds need a class of at least {folds} rows"
     needed, found = folds + grouping.in_time, len(np.unique(grouping.keys))
-    return f"{folds} folds need {needed} different values of {grouping.column!r}, not {found}"
+    what = "rows" if grouping.of_copies else f"values of {grouping.column!r}"
+    return f"{folds} folds need {needed} different {what}, not {found}"
 
 
 def inner_splits(y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None) -> tuple[Split, ...]:
     """Up to `folds` folds, as many as the rows allow, which may be none."""
     possible = min(folds, most_folds(y, grouping))
-    return k_fold(y, possible, seeds, grouping) if possible > 1 else ()
+    with suppress(InputError):  # groups that last through time may leave nothing to test
+        if possible > 1:
+            return k_fold(y, possible, seeds, grouping)
+        if possible and grouping and grouping.in_time:
+            return hold_out(y, 1, 0.5, seeds, grouping)
+    return ()
+
+
+def validation_splits(
+    y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None
+) -> tuple[Split, ...]:
+    """As `inner_splits`, but never none. Rows of one time or of one group are split without it."""
+    if splits := inner_splits(y, folds, seeds, grouping):
+        return splits
+    return validation_splits(y, folds, seeds, grouping.groups) if grouping else k_fold(y, 2, seeds)
 
 
 def hold_out(
@@ -69,19 +126,21 @@ def hold_out(
 
     With a grouping it is that share of the keys instead; in time, only once and the latest.
     """
+    if grouping and _has_small_groups(y, grouping, 2):
+        return _by_group(y, grouping, lambda labels: hold_out(labels, repeats, test_share, seeds))
     if grouping:
-        return _hold_out_keys(grouping, repeats, test_share, seeds)
+        splits = _hold_out_keys(grouping, repeats, test_share, seeds)
+        return _with_groups_apart(splits, y, grouping.groups)
     sizes = np.bincount(y)
     in_test = np.minimum(np.maximum(np.rint(sizes * test_share), 1), sizes - 1).astype(int)
-    splits = []
-    for repeat in range(repeats):
-        test = draw(y, in_test, seeds.rng("hold-out", repeat))
-        splits.append(Split(np.setdiff1d(np.arange(len(y)), test), test))
-    return tuple(splits)
+    tests = (draw(y, in_test, seeds.rng("hold-out", repeat)) for repeat in range(repeats))
+    return tuple(Split(np.setdiff1d(np.arange(len(y)), test), test) for test in tests)
 
 
 def can_hold_out(y: Ints, grouping: Grouping | None) -> bool:
     """Whether `hold_out` finds rows for both sides."""
+    if grouping and grouping.groups:
+        return bool(inner_splits(y, 1, Seeds(()), grouping))
     return len(np.unique(grouping.keys)) > 1 if grouping else bool(np.bincount(y).max() > 1)
 
 
@@ -99,17 +158,6 @@ def _hold_out_keys(
         return (Split(np.flatnonzero(~late), np.flatnonzero(late)),)
     splitter = GroupShuffleSplit(repeats, test_size=held, random_state=seeds.integer("hold-out"))
     return tuple(Split(*parts) for parts in splitter.split(grouping.keys, groups=grouping.keys))
-
-
-def order_warning(data: Dataset) -> list[str]:
-    """What shuffling risks, if the rows have dates and no order in time was asked for."""
-    if not data.dates or (data.grouping and data.grouping.in_time):
-        return []
-    return [
-        f"column {data.dates[0]!r} holds dates, but the folds ignore time. If rows of one period "
-        "are alike, or things drift, the estimate flatters what later rows will give; "
-        f"{option('time', data.dates[0])} tests on later rows only"
-    ]
 
 
 def subsample(y: Ints, size: int, rng: np.random.Generator) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from elmbench import metrics
 from elmbench.arrays import Floats, Ints
+from elmbench.datasets.dataset import Grouping
 from elmbench.ranking import ranking_metrics
 from elmbench.results.selection import mean_of_defined
 from elmbench.seeds import Seeds
@@ -75,13 +76,14 @@ def figures(answered: Answered, positive: int | None) -> dict[str, float]:
     return {name: float(value) for name, value in found.items()}
 
 
-def assess(answered: Answered, positive: int | None, units: Ints | None) -> dict[str, Any]:
+def assess(answered: Answered, positive: int | None, grouping: Grouping | None) -> dict[str, Any]:
     """The figures, None where undefined, and their `intervals`.
 
-    The bootstrap draws whole `units`, such as patients or days, since their rows are alike.
+    The bootstrap draws whole groups, or else whole times, since their rows are alike.
     """
     found, n_rows = figures(answered, positive), len(answered.y)
-    codes = np.arange(n_rows) if units is None else np.unique(units, return_inverse=True)[1]
+    units = grouping.groups if grouping and grouping.groups and grouping.groups.column else grouping
+    codes = np.arange(n_rows) if units is None else units.ranked().keys
     rng, n_units = Seeds(("bootstrap",)).rng(), int(codes.max()) + 1
     drawn = []
     size = answered.scores.size if positive is None else n_rows

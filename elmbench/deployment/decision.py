@@ -34,8 +34,10 @@ class Decider:
         else:
             scores = for_all_classes(per_class(held_out.scores), present, fold.n_classes)
             held_out = HeldOut(held_out.rows, scores)
-        calibration = calibrate(held_out, fold.y_train, fold.n_classes)
+        calibration = calibrate(held_out, fold.y_train, fold.n_classes, train.copies)
         log_odds = calibration.log_odds(held_out.scores)[:, positive]
         members = fold.y_train[held_out.rows] == positive
-        points = tuple(operating_point(aim, log_odds, members) for aim in aims)
+        group = fold.grouping and fold.grouping.parts[1]
+        units = group.keys[held_out.rows] if group else None
+        points = tuple(operating_point(aim, log_odds, members, units) for aim in aims)
         return cls(preparation, model, calibration, points)

@@ -42,7 +42,7 @@ def evaluate(
         positive = metrics.rarest(np.bincount(y, minlength=2)[:2].tolist())
     scores = for_all_classes(predictor.rankings(data.X), known, len(classes))
     answered = Answered(y, predictor.answers(data.X), scores, np.zeros(len(y), dtype=int))
-    figures = assess(answered, positive, data.grouping.keys if data.grouping else None)
+    figures = assess(answered, positive, data.grouping)
     probabilities = predictor.probabilities(data.X) if predictor.calibration else None
     figures |= {
         "brier": None if probabilities is None else _brier(y, probabilities, positive),
@@ -53,7 +53,14 @@ def evaluate(
         },
         "rejected": int(answered.counts[:, -1].sum()),
     }
-    return Evaluation(classes, positive, answered, probabilities, figures, data.notes)
+    return Evaluation(
+        classes,
+        positive,
+        answered,
+        probabilities,
+        figures,
+        (*data.notes, *predictor.oddities(data.X)),
+    )
 
 
 def _brier(y: Any, probabilities: Floats, positive: int | None) -> float:

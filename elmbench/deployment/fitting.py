@@ -12,6 +12,7 @@ from joblib import cpu_count
 
 from elmbench import metrics
 from elmbench.arrays import Floats, Ints
+from elmbench.datasets.arrangement import manner, untestable_class
 from elmbench.datasets.dataset import Dataset, Split
 from elmbench.datasets.splits import k_fold
 from elmbench.deployment.assessment import Answered, assess, figures
@@ -57,7 +58,7 @@ def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
     if settings and not source.load().parameter_names():
         raise InputError(f"{method} has no settings; name another with --method, or drop --set")
     try:
-        return expand(method, source, {**source.load().fit_grid, **settings})
+        return expand(method, source, {**source.load().grid_for_fit(), **settings})
     except GridError as error:
         raise InputError(f"--set {error}") from None
 
@@ -74,35 +75,39 @@ def fit_best(
 ) -> Fitted:
     """The `validated` rule, with all the rows as the training part."""
     n_classes, seeds = len(data.classes), Seeds(("fit", seed))
-    whole = Fold(
-        data.X, data.y, data.X[:0], data.y[:0], n_classes, data.nominal, grouping=data.grouping
-    )
-    splits = k_fold(data.y, folds, seeds.child("inner"), data.grouping)
+    rows_and_none = data.X, data.y, data.X[:0], data.y[:0]
+    whole = Fold(*rows_and_none, n_classes, data.nominal, grouping=data.grouping, bounded=True)
+    splits = k_fold(data.y, folds, estimate_seeds(seed), data.grouping)
+    _refuse_untestable(data, splits)
     run = partial(_run, grid.label, _workers(data, grid, jobs), progress)
-    parameters = _choose(grid, whole, folds, seeds, run)
     interest = metrics.rarest(data.counts()) if positive is None else positive
     # With more classes and no word from the user, the figures are means over the classes.
     shown = interest if n_classes == 2 or aim or positive is not None else None
     aims = [*OTHER_AIMS, *filter(None, [aim])]
-    common = grid.source, parameters, whole, folds, seeds, interest, aims
-    # The whole procedure runs again in each fold, so the estimate covers the threshold too.
-    decider, *parts = run(
-        "Fitting", [partial(_fit, *common), *(partial(_answer, *common, s) for s in splits)]
-    )
+    # The whole procedure runs again in each fold, so the estimate covers the choice of the cell
+    # and of the threshold too.
+    parameters, *by_fold = _choose(grid, whole, splits, folds, seeds, run)
+    common = whole, folds, seeds, interest, aims
+    works: list[Work] = [partial(_fit, grid.source, parameters, *common)]
+    for own, split in zip(by_fold, splits, strict=True):
+        works.append(partial(_answer, grid.source, own, *common, split))
+    decider, *parts = run("Fitting", works)
     rows = np.concatenate([split.test for split in splits])
     fit = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
     labels, log_odds = (
         np.concatenate(own, axis=1 - n) for n, own in enumerate(zip(*parts, strict=True))
     )
     answered = Answered(data.y[rows], labels[-1 if aim else 0], log_odds, fit)
-    units = data.grouping.keys[rows] if data.grouping else None
+    units = data.grouping.take(rows) if data.grouping else None
     predictor = Predictor(
         *(grid.label, parameters, data.target, data.classes, data.columns),
         *(decider.preparation, decider.model, data.layout, decider.calibration),
         positive=shown,
         point=decider.points[-1] if aim else None,
         class_sizes=tuple(data.counts()),
-        expected=assess(answered, shown, units) | {"folds": folds},
+        expected=assess(answered, shown, units) | {"folds": len(splits)},
+        keeps_rows=grid.method.keeps_rows,
+        gaps=tuple(np.isnan(data.X).mean(axis=0).round(2).tolist()),
     )
     thresholds = [
         {"aim": point.aim.value, "probability": point.probability}
@@ -112,6 +117,21 @@ def fit_best(
     ]
     missed = tuple(data.classes[k] for k in np.flatnonzero(metrics.recalls(answered.counts) == 0))
     return Fitted(predictor, grid.n_cells, missed, thresholds)
+
+
+def estimate_seeds(seed: int) -> Seeds:
+    """Those of the folds that the estimate comes from."""
+    return Seeds(("fit", seed)).child("inner")
+
+
+def _refuse_untestable(data: Dataset, splits: Sequence[Split]) -> None:
+    """Nothing could set such a class's probability, or its threshold."""
+    if data.grouping and (label := untestable_class(data, splits)):
+        raise InputError(
+            f"split {manner(*data.grouping.parts)}, no row of the class {label!r} is ever "
+            "tested by a fit that has seen the class, so its probability cannot be set; add rows "
+            "of it from other groups or times, or merge it with another class"
+        )
 
 
 def _workers(data: Dataset, grid: MethodGrid, jobs: int | None) -> int:
@@ -141,37 +161,44 @@ def _run(label: str, workers: int, progress: bool, title: str, works: Sequence[W
 def _choose(
     grid: MethodGrid,
     whole: Fold,
+    splits: Sequence[Split],
     folds: int,
     seeds: Seeds,
     run: Callable[[str, list[Work]], list[Any]],
-) -> dict[str, Any]:
+) -> list[dict[str, Any]]:
+    """The best cell for all the rows, and then for the training part of each split."""
     cells = [cell for block in grid.blocks for cell in block.parameters]
+    parts = [None, *splits]
     if len(cells) == 1:
-        return cells[0]
+        return cells * len(parts)
     works: list[Work] = [
-        partial(_counts, grid.source, block.parameters, whole, folds, seeds, part)
+        partial(_counts, grid.source, block.parameters, whole, part, folds, seeds)
+        for part in parts
         for block in grid.blocks
-        for part in range(folds)
     ]
-    found = run("Choosing", works)
-    counts = np.concatenate([sum(found[n : n + folds]) for n in range(0, len(found), folds)])
+    found = np.concatenate(run("Choosing", works))
     order = tie_order(
         {name: [field(cell[name]) for cell in cells] for name in grid.axes}, len(cells)
     )
-    ordered = counts[None, None, order]
-    return cells[int(order[choose("validated", 100 * metrics.gmean(ordered), ordered).item()])]
+    counts = found.reshape(1, len(parts), len(cells), *found.shape[1:])[:, :, order]
+    return [
+        cells[order[best]] for best in choose("validated", 100 * metrics.gmean(counts), counts)[0]
+    ]
 
 
 def _counts(
     source: MethodSource,
     parameters: list[dict[str, Any]],
     whole: Fold,
+    part: Split | None,
     folds: int,
     seeds: Seeds,
-    part: int,
 ) -> Ints:
     cells = [source.load().model_validate(cell) for cell in parameters]
-    return validate_cells(cells, whole, folds, seeds, only=part).counts
+    fold = whole.within(part) if part else whole
+    if np.bincount(fold.y_train).max() < 2:  # nothing to validate on, so the first cell serves
+        return np.zeros((len(cells), fold.n_classes, fold.n_classes + 1), dtype=int)
+    return validate_cells(cells, fold, folds, seeds).counts
 
 
 def _fit(

@@ -26,12 +26,11 @@ from elmbench.methods.kernel_welm import KernelNetwork
 from elmbench.methods.models import Committee, Linear, Network
 from elmbench.methods.sparse import Cascade, Dictionary, UnitNetwork
 from elmbench.methods.voting import CostRule
+from elmbench.migrations import MODEL_FORMAT, upgraded_model
 from elmbench.solver import HiddenLayer
 from elmbench.version import __version__
 
-FORMAT_VERSION = 3
-
-# These tags and the classes' field names are the format: changing one needs a migration.
+# These tags and the classes' field names are the format: a change needs a step in migrations.py.
 _PARTS: dict[str, type] = {
     "predictor": Predictor,
     "column": Column,
@@ -58,7 +57,6 @@ _PARTS: dict[str, type] = {
     "inputs": Inputs,
     "projections": Projections,
     "radial": Radial,
-    # Since format 3
     "chosen": Chosen,
     "forest": Forest,
 }
@@ -69,7 +67,7 @@ def packed(predictor: Predictor) -> bytes:
     """The file's content."""
     arrays: dict[str, Any] = {}
     described = _describe(predictor, arrays)
-    header = {"format_version": FORMAT_VERSION, "elmbench": __version__, "content": described}
+    header = {"format_version": MODEL_FORMAT, "elmbench": __version__, "content": described}
     arrays["description"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
@@ -94,12 +92,12 @@ def load(path: Path) -> Predictor:
             file.seek(0)
             arrays = dict(np.load(file, allow_pickle=False))
             header = json.loads(arrays["description"].tobytes())
-            if (version := header["format_version"]) > FORMAT_VERSION:
+            if (version := header["format_version"]) > MODEL_FORMAT:
                 raise InputError(
                     f"{path}: has model format {version}, but this elmbench reads up to "
-                    f"{FORMAT_VERSION}; upgrade elmbench"
+                    f"{MODEL_FORMAT}; upgrade elmbench"
                 )
-            predictor: Predictor = _rebuild(header["content"], arrays)
+            predictor: Predictor = _rebuild(upgraded_model(header["content"], version), arrays)
             for use in (predictor.labels, predictor.rankings):
                 use(np.zeros((1, len(predictor.columns))))
         except InputError:

@@ -39,8 +39,13 @@ class OperatingPoint:
         return float(expit(self.log_odds))
 
 
-def operating_point(aim: Aim, log_odds: Floats, members: Bools) -> OperatingPoint:
-    """From the held-out rows' log-odds, and which of them are of the class."""
+def operating_point(
+    aim: Aim, log_odds: Floats, members: Bools, units: Ints | None = None
+) -> OperatingPoint:
+    """From the held-out rows' log-odds, and which of them are of the class.
+
+    Rows of one of the `units`, such as a patient's, are one piece of evidence.
+    """
     if aim.kind == "cost":
         threshold = -math.log(
             aim.value
@@ -51,17 +56,19 @@ def operating_point(aim: Aim, log_odds: Floats, members: Bools) -> OperatingPoin
         )
     if not members.any():
         return OperatingPoint(aim, 0.0, "no row of the class has a held-out score")
-    return (_for_recall if aim.kind == "recall" else _for_precision)(aim, log_odds, members)
+    if aim.kind == "precision":
+        return _for_precision(aim, log_odds, members)
+    evidence = int(members.sum()) if units is None else len(np.unique(units[members]))
+    return _for_recall(aim, log_odds, members, evidence)
 
 
-def _for_recall(aim: Aim, log_odds: Floats, members: Bools) -> OperatingPoint:
+def _for_recall(aim: Aim, log_odds: Floats, members: Bools, m: int) -> OperatingPoint:
     # A new row of the class is as likely to fall in any gap between the m known ones, so the
-    # k-th highest catches k / (m + 1) of new rows.
+    # k-th highest catches k / (m + 1) of new rows. Each of the m may stand for several rows.
     own = np.sort(log_odds[members])[::-1]
-    needed = max(math.ceil(aim.value * (len(own) + 1) - 1e-9), 1)
-    shortfall = (
-        f"{len(own)} held-out rows of the class can promise at most {len(own) / (len(own) + 1):.1%}"
-    )
+    needed = max(math.ceil(aim.value * (m + 1) * len(own) / m - 1e-9), 1)
+    kind = "rows" if m == len(own) else "groups"
+    shortfall = f"{m} held-out {kind} of the class can promise at most {m / (m + 1):.1%}"
     threshold = _just_below(own[min(needed, len(own)) - 1], log_odds)
     return OperatingPoint(aim, threshold, shortfall * (needed > len(own)))
 

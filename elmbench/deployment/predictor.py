@@ -1,6 +1,5 @@
 """A fitted model with all that it needs to read new rows and name its answers."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +24,8 @@ from elmbench.errors import InputError, listing
 from elmbench.ranking import per_class
 
 ROWS_AT_ONCE = 10_000  # since a hidden layer takes kilobytes a row
+FAR = 1.0  # widths of the training range
+MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,14 @@ class Predictor:
     columns: tuple[Column, ...]
     preparation: Preparation
     model: Any
-    # Format 1 has none of the rest.
-    layout: Layout | None = None
-    calibration: Calibration | None = None
-    positive: int | None = None  # the class of interest
-    point: OperatingPoint | None = None  # None: the model's own decision
-    class_sizes: tuple[int, ...] = ()
-    expected: dict[str, Any] | None = None  # the figures of its cross-validation
+    layout: Layout
+    calibration: Calibration | None  # a model of format 1 has none
+    positive: int | None  # the class of interest
+    point: OperatingPoint | None  # None: the model's own decision
+    class_sizes: tuple[int, ...]
+    expected: dict[str, Any] | None  # the figures of its cross-validation
+    keeps_rows: bool  # whether training rows can be read out of it
+    gaps: tuple[float, ...]  # the share of each column that was missing in training
 
     def answers(self, X: Floats) -> Ints:
         """A class index for each raw row, or REJECT."""
@@ -92,10 +94,24 @@ class Predictor:
     @property
     def schema(self) -> Schema:
         """What the training file was."""
-        # Format 1 recorded no layout, but a file without a header gave its columns these names.
-        unnamed = all(re.fullmatch(r"column \d+", column.name) for column in self.columns)
-        layout = self.layout or Layout(header=not unnamed)
-        return Schema(self.columns, self.target, self.classes, layout)
+        return Schema(self.columns, self.target, self.classes, self.layout)
+
+    def oddities(self, X: Floats) -> list[str]:
+        """A note on each column that is far out of the training range, or mostly empty."""
+        notes = []
+        for column, (low, high) in self.preparation.ranges.items():
+            values, margin = X[:, column], FAR * (high - low)
+            if len(far := values[(values < low - margin) | (values > high + margin)]):
+                notes.append(
+                    f"column {self.columns[column].name!r} is far outside its training range of "
+                    f"{low:g} to {high:g} in {len(far)} row(s), as with {far[0]:g}; "
+                    "the nearer end is used instead"
+                )
+        shares = np.isnan(X).sum(axis=0) / max(len(X), 1)
+        for own, share, usual in zip(self.columns, shares, self.gaps or 0 * shares, strict=True):
+            if share > MOSTLY and share > usual + MOSTLY / 2:
+                notes.append(f"column {own.name!r} is empty in {share:.0%} of the rows")
+        return notes
 
     def read(self, path: Path, options: ReadOptions, keep: tuple[str, ...] = ()) -> NewRows:
         """The model's columns from a file, with a row for each of its data rows."""
@@ -107,7 +123,12 @@ class Predictor:
         if not isinstance(found, Table):
             if keep:
                 raise InputError(f"{path}: has no named columns for --keep")
-            return NewRows(found, np.zeros(len(found), dtype=bool), _gap_notes(found), {})
+            return NewRows(
+                found,
+                np.zeros(len(found), dtype=bool),
+                [*_gap_notes(found), *self.oddities(found)],
+                {},
+            )
         notes = list(found.notes)
         inputs = conform_inputs(found, options, schema, notes)
         bare = np.flatnonzero(np.isnan(inputs.X).all(axis=1)).tolist()
@@ -120,6 +141,7 @@ class Predictor:
             lines = listing((found.lines[row] for row in rows), 5)
             notes += [f"the row on line {lines} {what}"] * bool(rows)
         notes += [*new_levels(schema, inputs), *_gap_notes(inputs.X[~empty])]
+        notes += self.oddities(inputs.X[~empty])
         columns = (column for name in keep for column in found.named(name, "--keep"))
         kept = {column.name: [cell or "" for cell in column.cells] for column in columns}
         return NewRows(inputs.X, empty, notes, kept)

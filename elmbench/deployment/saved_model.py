@@ -1,7 +1,12 @@
 """A model file from Python."""
 
+import io
 import os
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +15,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from elmbench.arrays import Floats
+from elmbench.datasets.dataset import Schema
 from elmbench.datasets.readers.conform import conform_inputs, new_levels
 from elmbench.datasets.readers.frames import frame_table
 from elmbench.datasets.readers.options import ReadOptions
+from elmbench.datasets.readers.table import Table
 from elmbench.deployment import model_file
 from elmbench.deployment.predictor import Predictor
+from elmbench.errors import InputError
+from elmbench.metrics import REJECT
 
 
 class SavedModel:
@@ -22,14 +31,17 @@ class SavedModel:
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
-        #: The labels as text, in the order of `predict_proba`'s columns.
-        self.classes_ = np.array(predictor.classes, dtype=object)
+        #: The labels as pandas reads them from a file, in the order of `predict_proba`'s columns.
+        self.classes_ = _typed(predictor.classes)
         self.feature_names_in_ = np.array([c.name for c in predictor.columns], dtype=object)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """A label for each row, or None where the model rejects it."""
         inputs = self._inputs(X)
-        return np.array(self._predictor.labels(inputs) if len(inputs) else [], dtype=object)
+        answers = self._predictor.answers(inputs) if len(inputs) else np.zeros(0, dtype=int)
+        if (answers == REJECT).any():
+            return np.asarray(np.array([*self.classes_.tolist(), None], dtype=object)[answers])
+        return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> Floats:
         """Each class's probability, for the class rates of the training file."""
@@ -44,10 +56,45 @@ class SavedModel:
         frame, schema = pd.DataFrame(X), self._predictor.schema
         if not len(frame):
             return np.zeros((0, len(schema.columns)))
-        inputs = conform_inputs(frame_table(frame, schema), ReadOptions(), schema, [])
-        for note in new_levels(schema, inputs):
+        table = frame_table(frame, schema)
+        inputs = conform_inputs(table, ReadOptions(), schema, [])
+        _refuse_lost_levels(frame, table, schema)
+        for note in [*new_levels(schema, inputs), *self._predictor.oddities(inputs.X)]:
             warnings.warn(note, stacklevel=3)
         return inputs.X
+
+
+def _typed(labels: Sequence[str]) -> NDArray[Any]:
+    """Booleans or numbers if all the labels are, and stay different as such; or else text."""
+    words = [label.casefold() for label in labels]
+    if sorted(words) == ["false", "true"]:
+        return np.array([word == "true" for word in words])
+    with suppress(ValueError):
+        numbers = pd.to_numeric(pd.Series(labels, dtype=object))
+        if numbers.is_unique and numbers.notna().all():
+            return np.asarray(numbers)
+    return np.array(labels, dtype=object)
+
+
+def _refuse_lost_levels(frame: pd.DataFrame, table: Table, schema: Schema) -> None:
+    """pandas reads a category such as None as missing, and then nobody can tell which it was."""
+    has_nan = frame.isna().any().tolist()
+    for column in schema.columns:
+        raw = table.find(column.name)
+        if raw is None or not column.levels or not has_nan[table.columns.index(raw)]:
+            continue
+        if lost := sorted(_read_as_missing(column.levels) - set(raw.counts)):
+            raise InputError(
+                f"column {column.name!r} has NaN, which may stand for its category {lost[0]!r}; "
+                "read the file with keep_default_na=False, or write a missing value as empty text"
+            )
+
+
+@lru_cache(maxsize=256)
+def _read_as_missing(levels: tuple[str, ...]) -> set[str]:
+    text = pd.Series(levels).to_csv(index=False)
+    gaps = pd.read_csv(io.StringIO(text), dtype=str).iloc[:, 0].isna()
+    return set(compress(levels, gaps))
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:

@@ -62,9 +62,17 @@ def confusion_table(classes: Sequence[str], counts: Ints) -> str:
 def validation(predictor: Predictor) -> str:
     """How the estimate was made."""
     layout, folds = predictor.schema.layout, (predictor.expected or {})["folds"]
-    if layout.time:
-        return f"{folds}-fold cross-validation on later rows by {layout.time!r}"
-    return f"{folds}-fold cross-validation" + f" by {layout.group!r}" * bool(layout.group)
+    ways = [f" on later rows by {layout.time!r}"] if layout.time else []
+    if layout.group:
+        ways.append(f" by {layout.group!r}")
+    return f"{folds}-fold cross-validation{' and'.join(ways)}"
+
+
+def privacy(predictor: Predictor) -> list[str]:
+    """A line if the file must be guarded as the data is."""
+    if not predictor.keeps_rows:
+        return []
+    return ["The model contains training rows, so share it only as you would share the data."]
 
 
 def threshold(predictor: Predictor) -> str:
@@ -97,6 +105,7 @@ def facts(predictor: Predictor) -> dict[str, Any]:
         "columns": columns,
         "group": layout.group,
         "time": layout.time,
+        "keeps_rows": predictor.keeps_rows,
         "probabilities": predictor.calibration is not None,
         "threshold": point and {point.aim.kind: point.aim.value, "probability": point.probability},
         "expected": predictor.expected,
@@ -119,6 +128,7 @@ def description(predictor: Predictor) -> str:
         f"A model of {method} on {known['attributes']} inputs",
         f"Class {predictor.target!r}: {classes}",
         threshold(predictor),
+        *privacy(predictor),
         "",
         tabulate(rows, ["input", "type", "levels or unit"], disable_numparse=True),
         "",

@@ -1,7 +1,7 @@
 """The scikit-learn contract, around any method."""
 
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +11,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from elmbench.arrays import Floats, Ints
+from elmbench.arrays import Floats
 from elmbench.calibration import Calibration
 from elmbench.config.messages import explain
+from elmbench.datasets.copies import find_copies
 from elmbench.datasets.preparation import Preparation
 from elmbench.estimators.probabilities import FOLDS, Probabilities
 from elmbench.evaluation.fold import Fold
@@ -30,6 +31,11 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass names its method in `_method`; its arguments are that method's parameters."""
 
     random_state: RandomState
+
+    #: For `check_estimator`'s argument of this name.
+    expected_failed_checks: ClassVar[dict[str, str]] = {
+        "check_classifiers_train": "predict favours rare classes, so need not give the likeliest"
+    }
 
     def _method(self) -> Method:
         raise NotImplementedError
@@ -49,45 +55,34 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[self.model_.predict(inputs)])
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's probability, if the classes came at the rates `assumed_rates()`.
+        """Each class's probability, at the class rates of the training rows.
 
-        They are calibrated on held-out scores, at the first call. The largest is `predict`'s.
+        They are calibrated on held-out scores, at the first call. `predict` favours rare classes,
+        so its answer need not be the likeliest.
         """
         inputs = self._inputs(X)
-        return self.probabilities_(*self._scored(inputs))
+        return self.probabilities_(per_class(self.model_.scores(inputs)))
 
     def assumed_rates(self) -> Floats:
-        """The class rates at which `predict` is the likeliest class: near equal, with weights."""
+        """The class rates that `predict_proba` holds for: those of the training rows."""
         check_is_fitted(self, "model_")
-        return self.probabilities_.assumed_rates
-
-    def _scored(self, inputs: Floats) -> tuple[Floats, Ints]:
-        """A score for each class, and the class with the largest as `predict` settles it."""
-        scores = per_class(self.model_.scores(inputs))
-        return scores, scores.argmax(axis=1)
-
-    def _rescoring(self, train: TrainingSet) -> Callable[[Floats], Floats]:
-        """From the model's own scores to those of `_scored`."""
-        return per_class
+        return self.probabilities_.rates.copy()
 
     def _will_calibrate(
         self,
         method: Method,
         train: TrainingSet,
         cheaply: Callable[[], HeldOut | None] = lambda: None,
-        repeats: Floats | None = None,
+        weights: Floats | None = None,
     ) -> None:
-        rescored = self._rescoring(train)
-
         def calibrated() -> Calibration:
-            fold = Fold(
-                train.X, train.y, train.X[:0], train.y[:0], train.n_classes, costs=train.costs
-            )
+            rows = train.X, train.y, train.X[:0], train.y[:0], train.n_classes
+            fold = Fold(*rows, costs=train.costs, grouping=train.grouping)
             held_out = cheaply() or cross_validated(method, fold, FOLDS, train.seeds)
-            held_out = HeldOut(held_out.rows, rescored(held_out.scores))
-            return calibrate(held_out, train.y, train.n_classes, repeats)
+            return calibrate(held_out, train.y, train.n_classes, train.copies, weights)
 
-        self.probabilities_ = Probabilities(calibrated, np.bincount(train.y, repeats).astype(float))
+        sizes = np.bincount(train.y, weights)
+        self.probabilities_ = Probabilities(calibrated, sizes / sizes.sum())
 
     def _cell(self, method: type[M], *own: str) -> M:
         """The method with this estimator's arguments, but for those named in `own`."""
@@ -114,7 +109,8 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"needs at least two classes, got one class: {self.classes_[0]}")
         self.preparation_ = Preparation.fit(X, y, scale=method.wants_scaling())
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return TrainingSet(self.preparation_(X), y, len(self.classes_), Seeds((seed,)))
+        n_classes, copies = len(self.classes_), find_copies(X)
+        return TrainingSet(self.preparation_(X), y, n_classes, Seeds((seed,)), grouping=copies)
 
     def _inputs(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "model_")

@@ -1,25 +1,19 @@
 """The companion papers' methods."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from elmbench.arrays import Bools, Floats, Ints
+from elmbench.arrays import Bools, Floats
 from elmbench.estimators.base import MethodClassifier, RandomState
 from elmbench.methods import Method, TrainingSet
-from elmbench.methods.costs import costs_by_label, costs_of, default_costs, least_cost
+from elmbench.methods.costs import costs_by_label, default_costs, least_cost
 from elmbench.methods.sparse import EASRC
 from elmbench.methods.voting import CSDELM
 from elmbench.metrics import REJECT
-
-
-def _savings(costs: Floats, shares: Floats) -> Floats:
-    """Each answer's expected cost, negated, so that the largest is the one given."""
-    return -(shares @ costs[:, :-1])
 
 
 class CSDELMClassifier(MethodClassifier):
@@ -112,13 +106,6 @@ class CSDELMClassifier(MethodClassifier):
         same_kind = np.asarray(self.reject_label).dtype.kind == self.classes_.dtype.kind
         labels = [*self.classes_.tolist(), self.reject_label]
         return np.array(labels, dtype=None if same_kind else object)[answers]
-
-    def _scored(self, inputs: Floats) -> tuple[Floats, Ints]:
-        shares, costs = self.model_.scores(inputs), self.model_.costs
-        return _savings(costs, shares), least_cost(shares, costs)
-
-    def _rescoring(self, train: TrainingSet) -> Callable[[Floats], Floats]:
-        return partial(_savings, costs_of(train))
 
     def rejected(self, X: ArrayLike) -> Bools:
         """Which rows get no answer."""

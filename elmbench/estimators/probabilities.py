@@ -1,17 +1,15 @@
 """An estimator's calibration, which is put off until it is needed."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from elmbench.arrays import Floats, Ints
+from elmbench.arrays import Floats
 from elmbench.calibration import Calibration
 
 FOLDS = 5
-
-_NUDGE = 1e-12  # settles a tie as `predict` does
 
 
 class Probabilities:
@@ -20,26 +18,19 @@ class Probabilities:
     Until then it keeps the training rows. A pickle gets the calibration instead of them.
     """
 
-    def __init__(self, calibrate: Callable[[], Calibration], class_sizes: Floats) -> None:
-        self._state: Callable[[], Calibration] | Calibration = calibrate
-        self._sizes = class_sizes
+    def __init__(self, state: Callable[[], Calibration] | Calibration, rates: Floats) -> None:
+        self.rates = rates  #: of the classes in the training rows
+        self._state, self._lock = state, Lock()
 
-    @property
+    def __call__(self, scores: Floats) -> Floats:
+        """From a score for each class."""
+        return np.exp(self._calibration().logs(scores))
+
     def _calibration(self) -> Calibration:
-        if not isinstance(self._state, Calibration):
-            self._state = self._state()
-        return self._state
+        with self._lock:
+            if not isinstance(self._state, Calibration):
+                self._state = self._state()
+            return self._state
 
-    def __call__(self, scores: Floats, predictions: Ints) -> Floats:
-        """Without the biases, so that the largest is the predicted class's."""
-        logits = self._calibration.slope * (scores - scores.max(axis=1, keepdims=True))
-        logits[np.arange(len(scores)), predictions] = _NUDGE
-        return np.asarray(softmax(logits, axis=1))
-
-    @property
-    def assumed_rates(self) -> Floats:
-        """Dropping the biases is Bayes' rule for these class rates."""
-        return np.asarray(softmax(np.log(self._sizes) - self._calibration.biases))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_state": self._calibration, "_sizes": self._sizes}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._calibration(), self.rates)

@@ -26,6 +26,7 @@ class Fold:
     head: Floats | None = None
     grouping: Grouping | None = None  # of the training rows
     names: tuple[str, ...] = ()  # of the columns
+    bounded: bool = False  # whether test rows are held to the training range
 
     def within(self, split: Split) -> "Fold":
         """A split of the training part, as a fold of its own."""
@@ -64,7 +65,9 @@ def training_set(
     """
     X = fold.X_train[rows]
     present, y = np.unique(fold.y_train[rows], return_inverse=True)
-    prepare = Preparation.fit(X, y, fold.nominal, scale=scale, select=fold.select_features)
+    prepare = Preparation.fit(
+        X, y, fold.nominal, scale=scale, select=fold.select_features, bounded=fold.bounded
+    )
     costs = None if fold.costs is None else fold.costs[np.ix_(present, np.append(present, -1))]
     head = None if fold.head is None else fold.head[:, present]
     grouping = fold.grouping.take(rows) if fold.grouping else None

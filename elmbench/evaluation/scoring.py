@@ -10,7 +10,7 @@ import numpy as np
 
 from elmbench import metrics
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.splits import k_fold
+from elmbench.datasets.splits import validation_splits
 from elmbench.errors import describe
 from elmbench.evaluation.fold import Fold, training_set
 from elmbench.methods import Method, Outcome
@@ -30,19 +30,14 @@ def score_cells(
         return _score(cells, fold, slice(None), fold.X_test, fold.y_test, seeds, keep_scores)
 
 
-def validate_cells(
-    cells: Sequence[Method], fold: Fold, inner_folds: int, seeds: Seeds, only: int | None = None
-) -> Scored:
+def validate_cells(cells: Sequence[Method], fold: Fold, inner_folds: int, seeds: Seeds) -> Scored:
     """Pool the out-of-fold predictions of a cross-validation within the training part.
 
     The scores of different fits have no common scale, so their rankings are averaged instead.
-    `only` picks one of the folds, for work that is shared out.
     """
     parts = []
-    splits = k_fold(fold.y_train, inner_folds, seeds.child("inner"), fold.grouping)
+    splits = validation_splits(fold.y_train, inner_folds, seeds.child("inner"), fold.grouping)
     for number, split in enumerate(splits, 1):
-        if only not in (None, number - 1):
-            continue
         X, y = fold.X_train[split.test], fold.y_train[split.test]
         # The outer seeds again: a cell is validated on the hidden layer that it is tested on.
         with _placed(f"in inner fold {number}", fold.y_train[split.train]):

@@ -10,12 +10,13 @@ from elmbench.arrays import Floats, Ints
 from elmbench.config.schema import Config, ConfigFile, Costs, DataEntry, NetworkSettings, Splitting
 from elmbench.datasets import splits
 from elmbench.datasets.catalogue import GROUPS, SAMPLED, WITH_NETWORK, Catalogue, has_official_folds
-from elmbench.datasets.dataset import Benchmark, Dataset, Split
-from elmbench.datasets.names import OFFICIAL_FILES, PAPER_SETS, family_of
+from elmbench.datasets.dataset import Benchmark, Split
+from elmbench.datasets.names import PAPER_SETS, family_of
 from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.options import ReadOptions
+from elmbench.datasets.readers.options import AS_PUBLISHED, ReadOptions
 from elmbench.datasets.readers.text import COMPRESSED_SUFFIXES
 from elmbench.errors import InputError, MissingInputError, listing, unknown
+from elmbench.experiment.splitting import with_splits
 from elmbench.methods.costs import costs_by_label, default_costs
 from elmbench.networks import require_torch
 from elmbench.seeds import Seeds
@@ -123,7 +124,7 @@ def _read(
             raise InputError(f"`{extra[0]}` applies to files, but {given!r} is a catalogue name")
         if given in SAMPLED:
             return replace(_sampled(given, entry, catalogue), family=entry.family or given)
-        benchmark, family = catalogue.load(given), family_of(given)
+        benchmark, family, options = catalogue.load(given), family_of(given), AS_PUBLISHED
     else:
         if not path.exists():
             raise MissingInputError(f"{path}: no such file or folder")
@@ -132,12 +133,13 @@ def _read(
             raise InputError("give either `test` or `split`")
         splitting = None if test else splitting
         name = entry.name if entry.path and entry.name else _name_of(path)
-        benchmark = replace(load(path, entry.read_options, test), name=name)
+        options = entry.read_options
+        benchmark = replace(load(path, options, test), name=name)
         # Files in different folders may share a name, and then have labels.
         own = entry.family or family_of(entry.label or name)
         family = families.setdefault(path.resolve(), own)
     named = replace(benchmark, name=entry.label or benchmark.name, family=entry.family or family)
-    return _split(named, splitting)
+    return with_splits(named, splitting, options)
 
 
 def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
@@ -162,63 +164,6 @@ def _name_of(path: Path) -> str:
     if path.is_dir():
         return path.resolve().name
     return Path(path.stem).stem if path.suffix.lower() in COMPRESSED_SUFFIXES else path.stem
-
-
-def _split(benchmark: Benchmark, splitting: Splitting | None) -> Benchmark:
-    if benchmark.splits and splitting is None:
-        _check_own_splits(benchmark)
-        return benchmark
-    splitting, data = splitting or Splitting(), benchmark.whole
-    drawn, how = _draw(data, splitting)
-    risks = splits.order_warning(data)
-    data = replace(data, notes=(*data.notes, *risks), layout_notes=(*data.layout_notes, *risks))
-    keel = benchmark.keel_source
-    source = f"{OFFICIAL_FILES if keel == 'official' else benchmark.source}, {how}"
-    # KEEL's rows in folds of our own are neither of the two sources that a table must not mix.
-    keel = None if keel == "official" else keel
-    return replace(benchmark, source=source, data=data, splits=drawn, keel_source=keel)
-
-
-def _draw(data: Dataset, splitting: Splitting) -> tuple[tuple[Split, ...], str]:
-    """The splits, and how they were made in words."""
-    seeds, grouping, repeats = (
-        Seeds(("split", splitting.seed)),
-        data.grouping,
-        splitting.repeats or 1,
-    )
-    if grouping and grouping.in_time and repeats > 1:
-        raise InputError("splits in time are the same every time, so `repeats` does not apply")
-    by = "" if not grouping else f" {'in time by' if grouping.in_time else 'by'} {grouping.column}"
-    kind = "" if grouping else "stratified "
-    if not splitting.folds and (splitting.repeats or splitting.test_share):
-        share = splitting.test_share or 0.3
-        return splits.hold_out(
-            data.y, repeats, share, seeds, grouping
-        ), f"{kind}hold-out of {100 * share:g}%{by}"
-    each = (seeds.child("repeat", repeat) if repeat else seeds for repeat in range(repeats))
-    drawn = (
-        split
-        for own in each
-        for split in splits.k_fold(data.y, splitting.folds or 5, own, grouping)
-    )
-    return tuple(drawn), f"{kind}folds{by} drawn by elmbench" + f" {repeats} times" * (repeats > 1)
-
-
-def _check_own_splits(benchmark: Benchmark) -> None:
-    """The files' own splits must keep to `group` or `time` as well."""
-    if (grouping := benchmark.data.grouping) is None:
-        return
-    for split in benchmark.splits:
-        train, test = grouping.keys[split.train], grouping.keys[split.test]
-        if grouping.in_time and test.min() < train.max():
-            raise InputError(
-                f"some test rows are earlier by {grouping.column!r} than training rows"
-            )
-        if not grouping.in_time and (shared := len(np.intersect1d(train, test))):
-            raise InputError(
-                f"{shared} value(s) of {grouping.column!r} are in both the training "
-                "and the test rows"
-            )
 
 
 def _thinned(benchmark: Benchmark, train_rows: int | None, test_rows: int | None) -> Benchmark:
@@ -246,12 +191,6 @@ def _checked(benchmark: Benchmark, inner_folds: int) -> Benchmark:
     advice = f"for {inner_folds} inner folds; lower `inner_folds`, or give each method one cell"
     if train.max(axis=1).min() < inner_folds:
         raise InputError(f"{benchmark.name}: too few training rows {advice}")
-    for split in benchmark.splits if data.grouping and inner_folds else ():
-        own = data.take(split.train)
-        if splits.most_folds(own.y, own.grouping) < inner_folds:
-            raise InputError(
-                f"{benchmark.name}: a training part has too few groups or times {advice}"
-            )
     notes = list(data.notes)
     consequences = (
         ("training", train, "where it is never predicted"),

@@ -18,13 +18,14 @@ from elmbench.experiment.worker import Job, version_of
 from elmbench.methods import Shape
 from elmbench.metrics import rarest
 from elmbench.results.identity import Identity
-from elmbench.results.manifest import CATEGORY_SAMPLING, SELECTION
+from elmbench.results.manifest import CATEGORY_SAMPLING, CONSTANTS, SELECTION
 from elmbench.results.rows import Address
 
 MAX_TASKS = 2_000_000
 #: Revisions of steps that only some runs take. Raising one recomputes those runs and no others.
 SELECTION_REVISION = 2
 CATEGORY_SAMPLING_REVISION = 2
+CONSTANTS_REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Run:
         steps = {}
         if self.benchmark.select_features:
             steps[SELECTION] = SELECTION_REVISION
+        if self.benchmark.has_rounding_noise:
+            steps[CONSTANTS] = CONSTANTS_REVISION
         samplers = set(self.grid.method.samplers) - {"RandomUnderSampler"}  # it ignores the inputs
         if samplers and self.benchmark.data.nominal:
             steps[CATEGORY_SAMPLING] = CATEGORY_SAMPLING_REVISION

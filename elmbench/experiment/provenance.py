@@ -9,7 +9,7 @@ import numpy as np
 
 from elmbench.config.schema import shipped_configs
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
-from elmbench.datasets.splits import k_fold
+from elmbench.datasets.splits import validation_splits
 from elmbench.experiment.blocks import MethodGrid
 from elmbench.experiment.machine import machine
 from elmbench.experiment.plan import Plan
@@ -85,7 +85,9 @@ def _validated(data: Dataset, split: Split, inner_folds: int) -> list[int] | Non
     if not (inner_folds and data.grouping and data.grouping.in_time):
         return None
     part = data.take(split.train)
-    inner = k_fold(part.y, inner_folds, Seeds(()), part.grouping)  # in time, no seed matters
+    inner = validation_splits(
+        part.y, inner_folds, Seeds(()), part.grouping
+    )  # in time, no seed matters
     return part.counts(np.concatenate([own.test for own in inner]))
 
 

@@ -32,6 +32,16 @@ class TrainingSet:
     grouping: Grouping | None = None  # which any split inside a method should keep to
     origins: Origins | None = None  # the data set's columns behind those of X
 
+    @property
+    def allows_leave_one_out(self) -> bool:
+        """Leaving out a row with its `copies` would leak across any other group, or from later."""
+        return self.grouping is None or self.grouping.of_copies
+
+    @property
+    def copies(self) -> Ints | None:
+        """A key that the copies of a row share, if they are all that `grouping` is about."""
+        return self.grouping.keys if self.grouping and self.grouping.of_copies else None
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -99,11 +109,13 @@ class Method(BaseModel):
     results_revision: ClassVar[int] = 1
     #: Whether it may answer `REJECT`. From any other method, -1 is a mistaken label.
     rejects: ClassVar[bool] = False
+    #: Whether its fitted model consists of training rows.
+    keeps_rows: ClassVar[bool] = False
     #: Whether the extra `history` has a best fitness for the start and for every iteration.
     traces_convergence: ClassVar[bool] = False
     #: The values tried for parameters that the config leaves out.
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
-    #: What `elmbench fit` tries instead, where `grid` would take hours.
+    #: What `elmbench fit` tries instead, since it chooses anew in each fold of its estimate.
     fit_grid: ClassVar[Mapping[str, list[Any]]] = {}
     #: Parameters that time grows in step with, and the values above which --dry-run's samples
     #: halve them.
@@ -191,6 +203,12 @@ class Method(BaseModel):
         single = {key: [info.default] for key, info in fields.items() if not info.is_required()}
         grid = {key: list(values) for key, values in cls.grid.items()}
         return grid | {key: value for key, value in single.items() if key not in grid}
+
+    @classmethod
+    def grid_for_fit(cls) -> Mapping[str, list[Any]]:
+        """`fit_grid`, unless it was made for a `grid` that a subclass has replaced."""
+        nearest = next(own for own in map(vars, cls.__mro__) if {"grid", "fit_grid"} & set(own))
+        return cls.fit_grid if "fit_grid" in nearest else {}
 
     @classmethod
     def warm_up(cls) -> None:

@@ -72,8 +72,8 @@ class BWELM(Regularised):
 
     shared = ("C",)
     fit_grid: ClassVar[Mapping[str, list[Any]]] = {
-        "C": [2.0**power for power in range(0, 25, 4)],
-        "l": [20, 50, 100, 200],
+        "C": [2.0**power for power in range(4, 17, 4)],
+        "l": [30, 100],
     }
     effort_floors: ClassVar[Mapping[str, int]] = {"rounds": 3}
 

@@ -73,6 +73,7 @@ class CSSVM(Method):
         "C": [0.25, 1.0, 4.0, 16.0],
         "gamma": [0.25, 1.0, 4.0],
     }
+    keeps_rows = True
     shared = ("C", "gamma")
 
     def fit(self, train: TrainingSet) -> KernelMachine:

@@ -28,6 +28,8 @@ class DEWELM(WeightSearch):
         "l": list(range(10, 911, 100)),
     }
 
+    fit_grid = WeightSearch.fit_grid
+
     def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
         """Algorithm 1 from step 2. Step 1, scaling and Ω_vd, is common to all searches."""
         # Initial stage

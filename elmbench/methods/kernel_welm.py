@@ -43,6 +43,11 @@ class KernelWELM(Method):
         "C": FULL_GRID["C"],
         "gamma": [2.0**power for power in range(-10, 7, 2)],
     }
+    fit_grid: ClassVar[Mapping[str, list[Any]]] = {
+        "C": [2.0**power for power in range(0, 17, 2)],
+        "gamma": [2.0**-5, 2.0**-2, 2.0],
+    }
+    keeps_rows = True
     shared = ("C",)
     divisible = False
 

@@ -48,14 +48,13 @@ class Layered(Method):
         )
 
     @staticmethod
-    def left_out(
-        H: Floats, train: TrainingSet, weights: Floats, C: float, repeats: Floats | None = None
-    ) -> HeldOut | None:
+    def left_out(H: Floats, train: TrainingSet, weights: Floats, C: float) -> HeldOut | None:
         """Exact leave-one-out scores; None where they would leak across a group, or be noise."""
-        if train.grouping or not cholesky_is_sound(float(np.einsum("ij,ij,i->", H, H, weights)), C):
+        energy = float(np.einsum("ij,ij,i->", H, H, weights))
+        if not (train.allows_leave_one_out and cholesky_is_sound(energy, C)):
             return None
         fits = LeaveOneOut(H, encode(train.y, train.n_classes), weights, [C])
-        return HeldOut(np.arange(len(H)), fits.outputs(repeats)[0])
+        return HeldOut(np.arange(len(H)), fits.outputs(train.copies)[0])
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
@@ -71,6 +70,11 @@ class Regularised(Layered):
     C: Annotated[float, Field(ge=1e-30, le=1e30)]
 
     grid = FULL_GRID
+    # Beyond this C a fit passes through its rows, and its scores swing too much for a threshold.
+    fit_grid: ClassVar[Mapping[str, list[Any]]] = {
+        "C": [2.0**power for power in range(-4, 21, 2)],
+        "l": [20, 50, 100, 200, 500],
+    }
 
 
 def direct_flops(shape: Shape, l: int) -> float:

@@ -22,10 +22,7 @@ class PSOWELM(WeightSearch):
     inertia_start: Share = 0.9
     inertia_end: Share = 0.4
 
-    fit_grid: ClassVar[Mapping[str, list[Any]]] = {
-        "C": [2.0**power for power in range(-6, 7, 4)],
-        "l": [10, 110, 310],
-    }
+    fit_grid: ClassVar[Mapping[str, list[Any]]] = {"C": [1.0, 2.0**6], "l": [30, 110]}
 
     def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
         """Bests change only on strict improvement, after the whole swarm has moved."""

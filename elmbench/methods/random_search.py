@@ -11,6 +11,7 @@ class RandomSearch(WeightSearch):
     """Weighted ELM with the best of as many uniform weight vectors as DE-WELM tries."""
 
     grid = DEWELM.grid
+    fit_grid = DEWELM.fit_grid
 
     def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
         """DE's first population and its rule for ties, but every later vector is drawn afresh."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from time import thread_time
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -120,6 +120,10 @@ class WeightSearch(Regularised):
     schemes: Literal["unscaled", "max-1"] = "unscaled"
     restart: Annotated[int, Field(ge=0)] = 0  # redraws the search, but not the layer or Ω_vd
 
+    fit_grid: ClassVar[Mapping[str, list[Any]]] = {
+        "C": [2.0**-2, 2.0**2, 2.0**6],
+        "l": [10, 110, 310],
+    }
     shared = ("C", "restart")
     effort_floors: ClassVar[Mapping[str, int]] = {"iterations": 3, "population": 11}
 

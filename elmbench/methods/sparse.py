@@ -139,6 +139,8 @@ class SRC(_OnUnitRows):
     tau: Annotated[float, Field(gt=0)] = 5e-4
     gap: Annotated[float, Field(ge=1e-8, le=1)] = 1e-2
 
+    keeps_rows = True
+
     def dictionary(self, train: TrainingSet) -> Dictionary:
         """There is nothing to fit."""
         return Dictionary(unit_rows(train.X), train.y, self.tau, self.gap)

@@ -35,7 +35,7 @@ class ELM(Regularised):
     def leave_one_out(self, train: TrainingSet, repeats: Floats | None = None) -> HeldOut | None:
         """The leave-one-out scores alone."""
         weights = class_weights(train.y, self.scheme, repeats)
-        return self.left_out(self.layer(train)(train.X), train, weights, self.C, repeats)
+        return self.left_out(self.layer(train)(train.X), train, weights, self.C)
 
     @classmethod
     def evaluate(

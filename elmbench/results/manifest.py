@@ -14,6 +14,7 @@ _NAME = r"[A-Za-z0-9_-]+"
 
 #: The steps that `RunRecord.revised` can name.
 SELECTION = "feature selection"
+CONSTANTS = "scaling of constants"
 CATEGORY_SAMPLING = "sampling of categories"
 
 Size = Annotated[int, Field(ge=0)]

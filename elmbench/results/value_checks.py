@@ -11,6 +11,7 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from elmbench.arrays import Floats
 from elmbench.results.grid import Grid
@@ -18,6 +19,7 @@ from elmbench.results.grid import Grid
 COLUMN = "value_checks"
 TOLERANCE = 1e-6  # for each row; relative for values above 1
 
+_SUMS = TypeAdapter(dict[str, float])
 _CHECKED_ELSEWHERE = ("dataset", "method", "seed", "fold", "selection", "data_checksum")
 
 
@@ -31,8 +33,11 @@ def sums_of(rows: pd.DataFrame, rule: str) -> str:
 def check_values(rows: pd.DataFrame, rule: str) -> None:
     """Raise a ValueError unless the rows fit the sums that stand among them."""
     stored = rows[COLUMN].dropna()
-    if len(stored) != 1 or not isinstance(sums := json.loads(str(stored.iloc[0])), dict):
-        raise ValueError(f"they must have one entry in {COLUMN}")
+    try:
+        (text,) = stored
+        sums = _SUMS.validate_json(text)
+    except ValueError:
+        raise ValueError(f"they must have one entry in {COLUMN}, as it was exported") from None
     terms = _terms(rows, [name for name in sums if name in rows], rule)
     wrong = [
         name

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import eigh
 
-from elmbench.arrays import Floats
+from elmbench.arrays import Floats, Ints
 from elmbench.solver.factor import cholesky_is_sound, gram, thin_svd
 
 
@@ -24,20 +24,28 @@ class LeaveOneOut:
         """The fits on all rows, as (C, node, column of T)."""
         return np.tensordot(self._V, self._coefficients, axes=1).transpose(1, 0, 2)
 
-    def outputs(self, repeats: Floats | None = None) -> Floats:
+    def outputs(self, copies: Ints | None = None) -> Floats:
         """Each row's outputs by the fit that lacks it, as (C, row, column of T).
 
-        Of a row that stands for several, one is left out.
+        Rows with one key in `copies` must be equal in H, and are left out together.
         """
         fitted = np.tensordot(self._Z, self._coefficients, axes=1).transpose(1, 0, 2)
         leverages = (np.square(self._Z) @ self._inverses).T[:, :, None]
-        if repeats is not None:
-            leverages /= np.maximum(repeats, 1)[:, None]
-        return np.asarray(self._T - (self._B - fitted) / (self._root * (1 - leverages)))
+        if copies is None:
+            return np.asarray(self._T - (self._B - fitted) / (self._root * (1 - leverages)))
+        own_part, own_share = (_summed(own, copies) for own in (leverages * self._T, leverages))
+        return np.asarray((fitted / self._root - own_part) / (1 - own_share))
 
     def press(self) -> Floats:
         """For each C, the mean over rows of the squared leave-one-out error."""
         return np.asarray(np.square(self.outputs() - self._T).sum(axis=2).mean(axis=1))
+
+
+def _summed(values: Floats, keys: Ints) -> Floats:
+    """For each row, along the second axis, the sum over the rows with its key."""
+    sums = np.zeros((keys.max() + 1, len(values), values.shape[2]))
+    np.add.at(sums, keys, values.swapaxes(0, 1))
+    return sums[keys].swapaxes(0, 1)
 
 
 def _decompose(A: Floats, largest_C: float) -> tuple[Floats, Floats, Floats]:

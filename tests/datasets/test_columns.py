@@ -131,8 +131,9 @@ def test_a_date_with_two_readings_needs_its_format(tmp_path):
 
 
 @pytest.mark.parametrize("cells", [DAYS.strftime("%Y%m%d"), [45300 + n % 9 for n in range(N)]])
-def test_dates_written_as_numbers_are_pointed_out(tmp_path, cells):
-    assert "dates written as numbers" in notes_of(with_column(tmp_path, cells, "order_date"))
+def test_dates_written_as_numbers_are_the_time_and_no_input(tmp_path, cells):
+    data = with_column(tmp_path, cells, "order_date")
+    assert (data.grouping.column, len(data.columns)) == ("order_date", 1)
 
 
 @pytest.mark.parametrize(

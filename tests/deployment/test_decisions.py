@@ -14,6 +14,7 @@ from sklearn import metrics as sk
 from support import blobs, start, wait_until, write
 
 import elmbench as package
+from elmbench.datasets.dataset import Grouping
 from elmbench.deployment.assessment import Answered, assess
 from elmbench.deployment.operating_point import Aim, operating_point
 
@@ -135,7 +136,7 @@ def test_intervals_cover_the_truth_and_widen_for_rows_that_are_alike():
     copies = np.repeat(np.arange(len(y)), 9)
     widths = [
         np.ptp(assess(answered.take(copies), 1, units)["intervals"]["roc_auc"])
-        for units in (copies, None)
+        for units in (Grouping("", False, copies), None)
     ]
     assert widths == pytest.approx(np.ptp(alone["roc_auc"]) * np.array([1, 1 / 3]), rel=0.25)
     perfect = Answered(y, y, answered.scores, 0 * y)

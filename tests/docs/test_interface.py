@@ -16,7 +16,7 @@ from elmbench.methods import models
 
 TEXT = (DOCS / "python.md").read_text(encoding="utf-8")
 ESTIMATORS = [name for name in elmbench.__all__ if name.endswith("Classifier")]
-COMMON = {"fit", "predict", "predict_proba", "assumed_rates"}
+COMMON = {"fit", "predict", "predict_proba", "assumed_rates", "expected_failed_checks"}
 
 
 def names_in(text):

@@ -63,9 +63,10 @@ def visits(tmp_path):
 def test_labels_that_only_identify_the_group_score_chance(visits):
     text = """
 datasets:
-  - {path: visits.csv, label: leaky, ignore: patient}
-  - {path: visits.csv, label: grouped, group: patient}
-  - {path: visits.csv, label: timed, time: day, ignore: patient}
+  - {path: visits.csv, label: leaky, group: false, time: false}
+  - {path: visits.csv, label: plain}
+  - {path: visits.csv, label: grouped, group: patient, time: false}
+  - {path: visits.csv, label: timed, time: day, group: false}
 methods: {auto-welm: {}, welm-w1: {C: [2^10, 2^20], l: 200}}
 split: {folds: 3}
 inner_folds: 2
@@ -81,11 +82,10 @@ inner_folds: 2
     "method", [(), ("--method", "welm-w1", "--set", "C=2^20", "--set", "l=200")]
 )
 @pytest.mark.parametrize(
-    "option", [("--group", "patient"), ("--time", "day", "--ignore", "patient")]
+    "option", [("--group", "patient", "--no-time"), ("--time", "day", "--no-group"), ()]
 )
 def test_fit_promises_chance_and_gives_flat_probabilities(elmbench, visits, method, option):
-    answer = elmbench("fit", "visits.csv", "--out", "m", "--folds", 3, *method, *option)
-    assert ("the folds ignore time" in answer.err) == ("--group" in option)
+    assert elmbench("fit", "visits.csv", "--out", "m", "--folds", 3, *method, *option).code == 0
     facts = json.loads(elmbench("data", "info", "m", "--json").out)
     assert (facts["attributes"], facts["expected"]["roc_auc"] < 0.62) == (8, True)
     # Calibrated across patients, it would be sure of these rows, which it has seen.
@@ -131,20 +131,18 @@ def test_repeated_folds_start_with_the_plain_ones(tmp_path):
     assert np.bincount(np.concatenate(tests)).tolist() == [4] * 150
 
 
-def test_dates_without_time_are_a_noted_risk(visits):
-    notes = benchmark(visits, "path: visits.csv, ignore: [patient, day]").data.notes
-    assert any("--time day" in note for note in notes)
-
-
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ("group: patient, time: day", "give either"),
+        ("group: true", "must name a column, or be false"),
         ("group: patiant", "did you mean 'patient'"),
         ("group: label", "both the class and"),
         ("time: patient", "'P.*' is not a number"),
         ("time: day, split: {repeats: 2}", "`repeats` does not apply"),
-        ("group: patient, split: {folds: 200}", "200 different values of 'patient', not 120"),
+        (
+            "group: patient, time: false, split: {folds: 200}",
+            "200 different values of 'patient', not 120",
+        ),
         ("group: patient, test: visits.csv", "120 value.s. of 'patient' are in both"),
         ("time: day, test: visits.csv", "some test rows are earlier"),
         ("group: patient, test: bare.csv", "lacks the column 'patient'"),

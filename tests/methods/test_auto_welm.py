@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from support import blobs, split_of
 
 from elmbench import AutoWELMClassifier
-from elmbench.datasets.dataset import Grouping, Split
+from elmbench.datasets.dataset import Grouping
 from elmbench.methods import TrainingSet
 from elmbench.methods.auto_welm import AutoWELM, candidates, ensemble, sampling, stacking
 from elmbench.methods.auto_welm.forest import Forest, grow
@@ -73,7 +73,7 @@ def test_a_candidate_is_ridge_with_an_intercept_refitted_without_each_row(monkey
     view, weights, t = Standardised.fit(X), np.where(y, 8, 20) ** -balance, 2.0 * y - 1
     weights /= weights.sum()
     layer = Projections.draw(view(X), "bump", 1.0, np.random.default_rng(0))
-    found, _ = candidates.blend_over_c(view, layer, training(X, y), weights, balance)
+    found = candidates.blend_over_c(view, layer, training(X, y), weights, balance)
     H = layer(view(X))
 
     def ridge(rows):
@@ -86,22 +86,6 @@ def test_a_candidate_is_ridge_with_an_intercept_refitted_without_each_row(monkey
 
 
 ODD, EVEN = np.arange(1, 28, 2), np.arange(0, 28, 2)
-
-
-@pytest.mark.parametrize(
-    ("splits", "released"),
-    [
-        ((), [-0.557693, -0.802869, -0.660659]),
-        ((Split(EVEN, ODD), Split(ODD, EVEN)), [-0.551117, -0.686461, -0.774648]),
-    ],
-)
-def test_the_first_revisions_steps_give_what_release_adde736_gave(splits, released):
-    train, weights = training(*blobs((20, 8))), np.full(28, 1 / 28)
-    layers = ensemble.draw_layers(train, weights)
-    found = [ensemble.judge(*drawn, train, weights, splits) for drawn in layers]
-    shares = ensemble.pruned_shares(np.array([candidate.merit for candidate in found]))
-    blended = np.tensordot(shares, [candidate.held_out for candidate in found], 1)
-    assert blended[:3, 0] == pytest.approx(released, abs=1e-5)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from elmbench.datasets.readers import numbers
-from elmbench.datasets.readers.interpret import TARGET_NAMES
 from elmbench.datasets.readers.layout import Reading, clean_all
+from elmbench.datasets.readers.roles import TARGET_NAMES
 from elmbench.datasets.readers.table import Cells, RawColumn, Table, check_size, folded
 from elmbench.datasets.readers.text import count_bytes
 from elmbench.errors import InputError

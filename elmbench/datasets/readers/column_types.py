@@ -26,6 +26,12 @@ def is_dates(column: RawColumn, missing: numbers.Missing) -> bool:
     return dates.share_of_dates(list(_filled(column, missing).elements())) >= 0.5
 
 
+def is_numbered_dates(column: RawColumn) -> bool:
+    """Whether it is called a date, and holds Excel's day numbers or ones like 20240131."""
+    values = _whole_numbers(column) if re.search(r"(?i)date|\bday\b", column.heading) else None
+    return values is not None and dates.are_numbered(column.heading, values)
+
+
 def is_row_index(table: Table, column: RawColumn) -> bool:
     """Whether it only numbers or names the rows, as pandas and R write them out."""
     first = column is table.columns[0]

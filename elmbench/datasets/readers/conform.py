@@ -1,14 +1,15 @@
 """Reading a test file, or a file to predict, by the schema of the training file."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
-from elmbench.datasets.dataset import Dataset, Schema
-from elmbench.datasets.readers.grouping import read_grouping
+from elmbench.datasets.dataset import Dataset, Grouping, Schema
+from elmbench.datasets.readers.grouping import read_group, read_time
 from elmbench.datasets.readers.inputs import Inputs, missing_of, read_inputs, read_labels
 from elmbench.datasets.readers.levels import known_levels, read_levels
 from elmbench.datasets.readers.options import ReadOptions
 from elmbench.datasets.readers.table import RawColumn, Table
-from elmbench.errors import listing
+from elmbench.errors import InputError, listing
 
 
 def conform_inputs(table: Table, options: ReadOptions, schema: Schema, notes: list[str]) -> Inputs:
@@ -25,13 +26,19 @@ def conform(table: Table, options: ReadOptions, schema: Schema) -> Dataset:
     levels = read_levels(table, target, missing_of(options, schema))
     y, classes = read_labels(table, target, known_levels(target, levels, schema.classes, notes))
     data = Dataset(inputs.X, y, inputs.columns, classes, schema.target, (*table.notes, *notes))
-    key = schema.layout.group or schema.layout.time
-    if key and (keyed := table.find(key)):
-        grouping = read_grouping(
-            table, keyed, bool(schema.layout.time), options, missing_of(options, schema)
-        )
-        data = replace(data, grouping=grouping)
-    return replace(data, layout_notes=table.notes, layout=inputs.layout)
+    grouping = _grouping(table, options, schema)
+    return replace(data, layout_notes=table.notes, layout=inputs.layout, grouping=grouping)
+
+
+def _grouping(table: Table, options: ReadOptions, schema: Schema) -> Grouping | None:
+    """By the training file's columns. Only those that the options name must be readable."""
+    missing, time, group = missing_of(options, schema), None, None
+    if schema.layout.group and (column := table.find(schema.layout.group)):
+        group = read_group(table, column, missing, asked=bool(options.group))
+    if schema.layout.time and (column := table.find(schema.layout.time)):
+        with nullcontext() if options.time else suppress(InputError):
+            time = read_time(table, column, options, missing, asked=bool(options.time))
+    return Grouping.of(time, group)
 
 
 def new_levels(schema: Schema, found: Inputs | Dataset) -> list[str]:

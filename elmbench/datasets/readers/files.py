@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from elmbench.datasets.dataset import Benchmark, Dataset, Split
+from elmbench.datasets.dataset import Benchmark, Dataset, Grouping, Split
 from elmbench.datasets.readers import text
 from elmbench.datasets.readers.array_files import ARRAY_KINDS, read_arrays
 from elmbench.datasets.readers.conform import conform, new_levels
@@ -209,9 +209,20 @@ def _pair_up(parts: Sequence[Dataset]) -> Benchmark:
     layout_notes = tuple(note for part in parts for note in part.layout_notes)
     data = replace(parts[0], X=X, y=y, columns=tuple(columns), classes=classes)
     data = replace(data, notes=notes, layout_notes=layout_notes)
-    if grouping := data.grouping:
-        keys = [part.grouping.keys for part in parts if part.grouping]
-        if len(keys) < len(parts):
-            raise InputError(f"the test file lacks the column {grouping.column!r}")
-        data = replace(data, grouping=replace(grouping, keys=np.concatenate(keys)))
+    time, group = (_joined_keys(parts, place) for place in range(2))
+    data = replace(data, grouping=Grouping.of(time, group))
     return _unnamed(data, tuple(map(Split, rows[::2], rows[1::2])))
+
+
+def _joined_keys(parts: Sequence[Dataset], place: int) -> Grouping | None:
+    """The times or the groups. Rows of a file that lacks inferred ones count as later and new."""
+    first, *_ = found = [part.grouping.parts[place] if part.grouping else None for part in parts]
+    if first is None:
+        return None
+    if not first.inferred and not all(found):
+        raise InputError(f"the test file lacks the column {first.column!r}")
+    unknown = np.array([np.inf] if first.in_time else [""], dtype=first.keys.dtype)
+    keys = (
+        own.keys if own else unknown.repeat(len(p.y)) for own, p in zip(found, parts, strict=True)
+    )
+    return replace(first, keys=np.concatenate(list(keys)))

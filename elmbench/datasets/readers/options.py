@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from typing import Literal
 
 from elmbench.errors import InputError
 
@@ -26,12 +27,10 @@ class ReadOptions:
     skip_footer: int = 0
     missing: tuple[str, ...] = ()
     date_format: str | None = None
-    group: str | None = None
-    time: str | None = None
+    group: str | Literal[False] | None = None  # None: find it out
+    time: str | Literal[False] | None = None
 
     def __post_init__(self) -> None:
-        if self.group and self.time:
-            raise InputError(f"give either {option('group')} or {option('time')}")
         if self.separator is not None:
             separator = (SEPARATOR_NAMES | {"\\t": "\t"}).get(self.separator, self.separator)
             if len(separator) != 1 or separator in "\r\n\"'":
@@ -43,6 +42,10 @@ class ReadOptions:
         except (LookupError, ValueError):
             advice = "examples are utf-8, cp1251, gb18030 and shift_jis"
             raise InputError(f"unknown encoding {self.encoding!r}; {advice}") from None
+
+
+#: For named data sets, whose published folds take every row as independent.
+AS_PUBLISHED = ReadOptions(group=False, time=False)
 
 
 def option(key: str, value: object = None) -> str:

@@ -32,13 +32,16 @@ class Blend:
 
     members: tuple[Member | Forest, ...]
     offsets: Floats
+    low: Floats | float  # the training range, to which inputs are held
+    high: Floats | float
 
     def scores(self, X: Floats) -> Floats:
         """A column per class, or the second class's alone if there are two."""
         scores = np.empty((len(X), len(self.offsets)))
         for start in range(0, len(X), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            scores[rows] = self.offsets + sum(member.scores(X[rows]) for member in self.members)
+            held = np.clip(X[rows], self.low, self.high)
+            scores[rows] = self.offsets + sum(member.scores(held) for member in self.members)
         return scores
 
     def predict(self, X: Floats) -> Ints:

@@ -14,6 +14,7 @@ from elmbench.methods.auto_welm.blend import Member
 from elmbench.methods.auto_welm.forest import Forest, grow, relevance_of
 from elmbench.methods.auto_welm.inputs import InputView
 from elmbench.methods.auto_welm.layers import Layer, Radial
+from elmbench.methods.auto_welm.mixtures import Mixtures
 from elmbench.methods.auto_welm.recipes import Recipe
 from elmbench.methods.base import TrainingSet
 from elmbench.methods.weighting import class_weights
@@ -40,11 +41,10 @@ class Trials:
 
     def __init__(self, train: TrainingSet) -> None:
         self._train, seeds = train, train.seeds.child("folds")
-        # Leaving one row out would leak across a group, or from the future.
-        self._grouped = (
-            inner_splits(train.y, FOLDS, seeds, train.grouping) if train.grouping else ()
-        )
-        self._folds = self._grouped or inner_splits(train.y, FOLDS, seeds, None)
+        self._mixtures = Mixtures(train.X, train.seeds)
+        grouped = inner_splits(train.y, FOLDS, seeds, train.grouping) if train.grouping else ()
+        self._grouped = () if train.allows_leave_one_out else grouped
+        self._folds = grouped or inner_splits(train.y, FOLDS, seeds, None)
         self.rows = _tested(self._folds) if self._folds else np.arange(len(train.y))
         self._trees = [
             grow(train.X[fold.train], train.y[fold.train], TREES_A_FOLD, seeds.integer(number))
@@ -62,9 +62,9 @@ class Trials:
             if recipe.stretch and self._folds:
                 yield self._stretched(recipe)
             else:
-                drawn = recipe.draw(self._train, row_weights(self._train.y))
+                drawn = recipe.draw(self._train, self._mixtures, row_weights(self._train.y))
                 weights = row_weights(self._train.y, recipe.balance)
-                yield blend_over_c(*drawn, self._train, weights, recipe.balance, self._grouped)[0]
+                yield blend_over_c(*drawn, self._train, weights, recipe.balance, self._grouped)
         if self._folds:
             yield self._forest()
 
@@ -81,13 +81,15 @@ class Trials:
     def _stretched(self, recipe: Recipe) -> Candidate:
         """Relevance is learnt from the labels, so each fold is scored under its own trees'."""
         train, chances = self._train, row_weights(self._train.y)
-        *by_fold, whole = (recipe.draw(train, chances, own) for own in self._relevances)
+        *by_fold, whole = (
+            recipe.draw(train, self._mixtures, chances, own) for own in self._relevances
+        )
         parts = [
             _outputs(_hidden(*drawn, train.X)[0], train, recipe.balance, fold)
             for drawn, fold in zip(by_fold, self._folds, strict=True)
         ]
         weights = row_weights(train.y, recipe.balance)
-        return blend_over_c(*whole, train, weights, recipe.balance, self._folds, parts)[0]
+        return blend_over_c(*whole, train, weights, recipe.balance, self._folds, parts)
 
 
 def blend_over_c(
@@ -98,8 +100,8 @@ def blend_over_c(
     balance: float,
     splits: Sequence[Split] = (),
     parts: Sequence[Floats] = (),
-) -> tuple[Candidate, Floats]:
-    """The layer's fits at every C, blended by their weighted held-out error, and each fit's merit.
+) -> Candidate:
+    """The layer's fits at every C, blended by their weighted held-out error.
 
     That error is on each row left out in turn, or on the test parts of `splits`, whose rows are
     weighted anew by `balance` and whose outputs may be given as `parts`.
@@ -111,14 +113,14 @@ def blend_over_c(
         held_out, y = _in_row_order(parts, splits), y[_tested(splits)]
         weights = row_weights(y, balance)
     else:
-        held_out = fits.outputs()
+        held_out = fits.outputs(train.copies)
     errors = np.square(held_out - encode(y, train.n_classes)).mean(axis=2) @ weights
     # A tempered Gaussian likelihood: the more rows count, the more a lower error is believed.
     merits = -SHARPNESS / (weights @ weights) * np.log(errors + 1e-4)
     shares = softmax(merits)
     beta = np.tensordot(shares, fits.betas(), axes=1)
     member = Member(view, layer, beta[:-1] if mixing is None else mixing @ beta[:-1])
-    return Candidate(member, INTERCEPT * beta[-1], np.tensordot(shares, held_out, axes=1)), merits
+    return Candidate(member, INTERCEPT * beta[-1], np.tensordot(shares, held_out, axes=1))
 
 
 def row_weights(y: Ints, balance: float = 1.0) -> Floats:

@@ -7,18 +7,14 @@ from typing import ClassVar, Self
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.methods.auto_welm.blend import Blend, Member, scaled
+from elmbench.methods.auto_welm.blend import Blend, scaled
 from elmbench.methods.auto_welm.candidates import CS, FOLDS, TREES_A_FOLD, Trials
 from elmbench.methods.auto_welm.forest import MOST_INPUTS_TRIED, Forest
-from elmbench.methods.auto_welm.merit import Candidate, draw_layers, judge, pruned_shares
 from elmbench.methods.auto_welm.recipes import MOST_INPUTS, RECIPES, nodes_for
 from elmbench.methods.auto_welm.sampling import MOST_ROWS, at_true_rates, thinned
 from elmbench.methods.auto_welm.stacking import stacked_shares
 from elmbench.methods.auto_welm.threshold import best_offsets
 from elmbench.methods.base import FLOPS, HeldOut, Method, Model, Shape, TrainingSet
-
-# Programs written against earlier releases import all of these from here.
-__all__ = ["AutoWELM", "Blend", "Candidate", "Member", "draw_layers", "judge", "pruned_shares"]
 
 FOREST_SHARE = 4.0  # as many layers', until the held-out scores say otherwise
 SMALLEST_SHARE = 0.02  # of the best member's; a member below it is pruned
@@ -28,7 +24,7 @@ N_LAYERS = len(RECIPES)
 class AutoWELM(Method):
     """Weighted ELMs and trees, stacked and thresholded on held-out scores. No settings."""
 
-    results_revision: ClassVar[int] = 2
+    results_revision: ClassVar[int] = 3
 
     def fit(self, train: TrainingSet) -> Blend:
         """On a sample of the common classes, if the table is long."""
@@ -45,7 +41,12 @@ class AutoWELM(Method):
     @classmethod
     def warm_up(cls) -> None:
         """Load what the folds, the trees and the stack import."""
-        for module in ("sklearn.model_selection", "sklearn.tree", "scipy.optimize"):
+        for module in (
+            "sklearn.model_selection",
+            "sklearn.neighbors",
+            "sklearn.tree",
+            "scipy.optimize",
+        ):
             import_module(module)
 
     def planned_fits(self) -> int:
@@ -84,7 +85,8 @@ def _fit(train: TrainingSet) -> tuple[Blend, HeldOut]:
     intercept = np.sum([share * c.intercept for share, c in kept], axis=0)
     members = tuple(scaled(c.member, share) for share, c in kept)
     offsets = best_offsets(held_out, y)
-    return Blend(members, intercept + offsets), HeldOut(trials.rows, held_out + offsets)
+    blend = Blend(members, intercept + offsets, train.X.min(axis=0), train.X.max(axis=0))
+    return blend, HeldOut(trials.rows, held_out + offsets)
 
 
 def pruned(shares: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Projections:
-    """Nodes that each look along one random direction, through one training row."""
+    """Nodes that each look along one random direction, through a point among the rows."""
 
     weights: Floats
     biases: Floats
@@ -58,7 +58,7 @@ class Projections:
 
 @dataclass(frozen=True)
 class Radial:
-    """Nodes that fall off with the distance from a training row."""
+    """Nodes that fall off with the distance from a point among the rows."""
 
     centres: Floats
     kernel: Kernel

@@ -8,6 +8,7 @@ import numpy as np
 from elmbench.arrays import Floats
 from elmbench.methods.auto_welm.inputs import Chosen, InputView, Ranked, Standardised, Whitened
 from elmbench.methods.auto_welm.layers import Activation, Inputs, Kernel, Layer, Projections, Radial
+from elmbench.methods.auto_welm.mixtures import Mixtures
 from elmbench.methods.base import TrainingSet
 
 MOST_INPUTS = 256  # that a layer of nodes sees, which bounds its size on a wide table
@@ -27,7 +28,11 @@ class Recipe:
     stretch: float = 0.0  # an input is multiplied by its relevance to this power
 
     def draw(
-        self, train: TrainingSet, chances: Floats, relevance: Floats | None = None
+        self,
+        train: TrainingSet,
+        mixtures: Mixtures,
+        chances: Floats,
+        relevance: Floats | None = None,
     ) -> tuple[InputView, Layer]:
         """`chances` are each row's of carrying a node. Only a stretched layer takes `relevance`."""
         if self.nodes == "linear":
@@ -35,9 +40,13 @@ class Recipe:
         rng, n_rows, l = train.seeds.rng("layer", self.name), len(train.y), nodes_for(len(train.y))
         view = self._view(train.X, relevance, rng)
         if self.nodes == "gaussian" or self.nodes == "laplacian":
-            centres = train.X[rng.choice(n_rows, min(l, n_rows), replace=False, p=chances)]
+            centres = mixtures.near(
+                rng.choice(n_rows, min(l, n_rows), replace=False, p=chances), rng
+            )
             return view, Radial.around(view(centres), self.nodes, self.scale)
-        anchors = train.X[rng.choice(n_rows, l, p=chances if self.nodes == "tanh" else None)]
+        anchors = mixtures.near(
+            rng.choice(n_rows, l, p=chances if self.nodes == "tanh" else None), rng
+        )
         layer = Projections.draw(view(anchors), self.nodes, self.scale, rng, self.inputs_a_node)
         return view, layer
 
