@@ -76,7 +76,7 @@ VARIANTS = {
 
 def folds() -> Iterator[tuple[str, str, Fold]]:
     """Each split, with its kind of data and its data set."""
-    for benchmark in load_benchmarks(read_config(shipped_configs()["development"]), DATA)[0]:
+    for benchmark in load_benchmarks(read_config(shipped_configs()["development"]), DATA, 0)[0]:
         kind = "binary" if len(benchmark.data.classes) == 2 else "multiclass"
         for number in range(len(benchmark.splits)):
             yield kind, benchmark.name, fold_of(benchmark, number + 1)

@@ -43,7 +43,7 @@ class Runner:
         """Every cell's row, and the whole command's CPU seconds."""
         self.count += 1
         file, out = self.folder / f"c{self.count}.yaml", self.folder / f"out{self.count}"
-        file.write_text(json.dumps(config | ONE_SPLIT))
+        file.write_text(json.dumps(config | ONE_SPLIT | {"inner_folds": 0}))
         command = [sys.executable, "-P", "-m", "elmbench", "run", file, "--out", out, "--jobs", "1"]
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         environment = os.environ | {"PYTHONPATH": str(self.code[version])}

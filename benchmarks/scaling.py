@@ -20,6 +20,7 @@ from elmbench.methods.search import SearchProblem, SearchSpace
 WORKLOAD = """
 datasets: [glass2, pima, yeast4, ecoli1]
 methods: [welm-w1, de-welm]
+inner_folds: 0
 """
 
 
