@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from elmbench.cli.options import data_dir_option, read_options, say
+from elmbench.cli.options import data_dir_option, is_model, read_options, say
 from elmbench.errors import MissingInputError, listing
 
 if TYPE_CHECKING:
@@ -52,10 +52,11 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.datasets.readers.options import ReadOptions
-    from elmbench.deployment import model_file, wording
     from elmbench.seeds import Seeds
 
-    if model_file.is_model(Path(file)):
+    if is_model(Path(file)):
+        from elmbench.deployment import model_file, wording
+
         model = model_file.load(Path(file))
         as_text = json.dumps(wording.facts(model), indent=2, ensure_ascii=False)
         click.echo(as_text if as_json else wording.description(model))

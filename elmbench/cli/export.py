@@ -42,9 +42,8 @@ def export(paths: tuple[Path, ...], select_by: str | None, out: Path) -> None:
     from elmbench.results.joined import Results
 
     pack = _PACKERS.get(out.suffix.lower())
-    if (out.with_suffix("") if pack else out).suffix.lower() != ".csv" and not Output(
-        out
-    ).is_stream:
+    suffix = (out.with_suffix("") if pack else out).suffix.lower()
+    if suffix != ".csv" and not Output(out).is_stream:
         raise InputError(
             f"--out {out}: a summary is a CSV, so its name must end in .csv, .csv.gz or .csv.xz"
         )

@@ -9,6 +9,7 @@ import click
 from elmbench.cli.options import (
     class_index,
     data_dir_option,
+    is_model,
     jobs_option,
     positive_option,
     read_options,
@@ -78,12 +79,7 @@ def fit(
     aim = _aim({kind: options.pop(kind) for kind in ("recall", "precision", "cost")})
     grid = grid_for(method, dict(map(_setting, settings)))
     output = Output.checked(out, [Path(data)])
-    if (
-        not output.is_stream
-        and out.exists()
-        and out.stat().st_size
-        and not model_file.is_model(out)
-    ):
+    if not output.is_stream and out.exists() and out.stat().st_size and not is_model(out):
         raise InputError(f"--out {out} would overwrite a file that is not a model")
     reading = ReadOptions(**options)
     rows = load_named_or_file(data, reading, data_dir).whole

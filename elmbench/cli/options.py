@@ -1,6 +1,8 @@
 """Options and output that several commands share."""
 
+import zipfile
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -105,6 +107,15 @@ def class_index(label: str | None, classes: Sequence[str]) -> int | None:
     if label is not None and label not in classes:
         raise InputError(f"--positive: {unknown('class', label, classes)}")
     return None if label is None else classes.index(label)
+
+
+def is_model(path: Path) -> bool:
+    """A model is an archive of arrays with a description."""
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {"description.npy", "array0.npy"} <= set(archive.namelist())
+    return False
 
 
 def say(message: str) -> None:

@@ -42,11 +42,6 @@ class Output:
         return output
 
     @property
-    def is_standard_output(self) -> bool:
-        """As /dev/stdout is, wherever the shell has sent that."""
-        return self._is(1)
-
-    @property
     def is_stream(self) -> bool:
         """Whether it can only be written to, and not replaced."""
         return self._is(1) or self._is(2) or (self.path.exists() and not self.path.is_file())
@@ -67,7 +62,7 @@ class Output:
 
     def echo(self, message: object) -> None:
         """Print on standard output, unless the content went there."""
-        click.echo(message, err=self.is_standard_output)
+        click.echo(message, err=self._is(1))
 
     def _is(self, descriptor: int) -> bool:
         try:

@@ -33,14 +33,12 @@ def arranged(data: Dataset, options: ReadOptions, draw: Draw) -> Dataset:
     groups = [group] if group and not group.inferred else [*filter(None, [group, copies]), None]
     choices = [(own_time, own_group) for own_group in groups for own_time in times]
     reasons = []
-    for own_time, own_group in choices[:-1]:
-        if not (
-            reason := _objection(replace(data, grouping=Grouping.of(own_time, own_group)), draw)
-        ):
+    for choice in choices[:-1]:
+        reason = _objection(replace(data, grouping=Grouping.of(*choice)), draw)
+        if not reason:
             break
-        reasons.append(f"the rows cannot be split {manner(own_time, own_group)}, since {reason}")
-    else:
-        own_time, own_group = choices[-1]
+        reasons.append(f"the rows cannot be split {manner(*choice)}, since {reason}")
+    own_time, own_group = choices[len(reasons)]
     decided = _decision(own_time, own_group, copies)
     return replace(
         data.grouped(Grouping.of(own_time, own_group)),

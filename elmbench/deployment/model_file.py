@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -72,15 +71,6 @@ def packed(predictor: Predictor) -> bytes:
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
     return content.getvalue()
-
-
-def is_model(path: Path) -> bool:
-    """A model is an archive of arrays with a description."""
-    if not (path.is_file() and zipfile.is_zipfile(path)):
-        return False
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return {"description.npy", "array0.npy"} <= set(archive.namelist())
-    return False
 
 
 def load(path: Path) -> Predictor:

@@ -85,9 +85,8 @@ def _validated(data: Dataset, split: Split, inner_folds: int) -> list[int] | Non
     if not (inner_folds and data.grouping and data.grouping.in_time):
         return None
     part = data.take(split.train)
-    inner = validation_splits(
-        part.y, inner_folds, Seeds(()), part.grouping
-    )  # in time, no seed matters
+    # In time, no seed matters.
+    inner = validation_splits(part.y, inner_folds, Seeds(()), part.grouping)
     return part.counts(np.concatenate([own.test for own in inner]))
 
 

@@ -79,7 +79,7 @@ class Resumption:
         return replace(run, stored_cut=run.grid.cut_for(run.shape, stored)) if stored else run
 
     def _standing(self, run: Run, record: RunRecord) -> Standing:
-        """Results are never computed again in place, so a table is all old or all new."""
+        """What would give another answer goes into a new generation, so no table mixes the two."""
         generations = self._generations(run, record)
         newest = max(generations)
         later = max(time.time_ns() // 10**6, newest + 1)  # unique even if a manifest is lost
@@ -137,9 +137,11 @@ class Resumption:
     def _generations(self, run: Run, record: RunRecord) -> set[int]:
         """Those that a manifest lists for this key or, if they were deleted, that have a folder."""
         listed = {own.generation for _, own in self._known[record.dataset] if own.key == record.key}
+        if listed:
+            return listed
         first = self._folder / run.identity.folder(record.method)
         suffixes = (path.name.rpartition("-")[2] for path in first.parent.glob(f"{first.name}-*"))
-        return listed or {0, *(int(suffix) for suffix in suffixes if suffix.isdecimal())}
+        return {0, *(int(suffix) for suffix in suffixes if suffix.isdecimal())}
 
     def _homes(self, run: Run, label: str, generation: int) -> list[str]:
         """The existing folders that hold this run's results under `label`, the one in use first."""

@@ -84,10 +84,11 @@ def _under_own_splits(benchmark: Benchmark, options: ReadOptions) -> Dataset:
         train = arranged_for_folds(data.take(split.train), options, FOLDS, Seeds(()))
         places = np.zeros(len(data.y), dtype=np.intp)
         places[split.train] = np.arange(len(split.train))
-        grouping = train.grouping and train.grouping.take(places)
-        if not (data.grouping and _same(data.grouping.take(split.train), train.grouping)):
-            data = replace(data, grouping=grouping)
-        data = replace(train, X=data.X, y=data.y, grouping=data.grouping)
+        if data.grouping and _same(data.grouping.take(split.train), train.grouping):
+            grouping: Grouping | None = data.grouping
+        else:
+            grouping = train.grouping and train.grouping.take(places)
+        data = replace(train, X=data.X, y=data.y, grouping=grouping)
     return replace(data, notes=(*data.notes, *notes))
 
 

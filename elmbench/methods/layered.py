@@ -70,7 +70,7 @@ class Regularised(Layered):
     C: Annotated[float, Field(ge=1e-30, le=1e30)]
 
     grid = FULL_GRID
-    # Beyond this C a fit passes through its rows, and its scores swing too much for a threshold.
+    # On small tables the paper's grid chose no better cells, and kept a promised recall less well.
     fit_grid: ClassVar[Mapping[str, list[Any]]] = {
         "C": [2.0**power for power in range(-4, 21, 2)],
         "l": [20, 50, 100, 200, 500],

@@ -98,14 +98,19 @@ def holm(p_values: list[float]) -> list[float]:
     return [min(float(value), 1.0) for value in adjusted]
 
 
+def _signed_ranks(differences: Floats) -> Floats:
+    differences = differences[differences != 0]
+    return np.asarray(np.sign(differences) * stats.rankdata(np.abs(differences)))
+
+
 def wilcoxon(differences: Floats) -> float:
     """The exact two-sided p of the signed-rank test. Zeros are dropped, and ties share a rank.
 
     SciPy picks an exact or an approximate method by its version and by whether there are ties.
     """
-    differences = differences[differences != 0]
-    ranks = np.rint(2 * stats.rankdata(np.abs(differences))).astype(int)  # doubled, to be whole
-    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    signed = _signed_ranks(differences)
+    ranks = np.rint(2 * np.abs(signed)).astype(int)  # doubled, to be whole
+    smaller = min(ranks[signed > 0].sum(), ranks[signed < 0].sum())
     chances = np.zeros(smaller + 1)  # of each sum of ranks, if every sign is a coin's toss
     chances[0] = 1
     for rank in ranks:
@@ -189,11 +194,6 @@ def compare(
         pairs=pairs,
         control=None if control is None else methods[control],
     )
-
-
-def _signed_ranks(differences: Floats) -> Floats:
-    differences = differences[differences != 0]
-    return np.asarray(np.sign(differences) * stats.rankdata(np.abs(differences)))
 
 
 def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:

@@ -19,6 +19,16 @@ _UNNAMED = re.compile(r"|Unnamed: ?\d+(\.\d+)*|\.\.\.\d+")
 _INDEX_NAME = re.compile(r"(?i)index|idx|level_0|row[ _.]?(|id|no|num|number|names?)|no\.?|#")
 
 
+def filled_cells(column: RawColumn, missing: numbers.Missing) -> Counter[str]:
+    """How often each value occurs."""
+    if column.values is not None and not missing.markers:  # its text may be slow to get
+        values, sizes = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+        words = (f"{value:.17g}" for value in values.tolist())
+        return Counter(dict(zip(words, sizes.tolist(), strict=True)))
+    counts = column.counts.items()
+    return Counter({cell: n for cell, n in counts if cell and not missing.among_numbers(cell)})
+
+
 def is_dates(column: RawColumn, missing: numbers.Missing) -> bool:
     """Mostly dates means dates."""
     if column.declared is not None or _is_plain(column):
@@ -83,9 +93,7 @@ def guess_type(
     sample = _filled(column, missing)
     if 2 * sum(n for cell, n in sample.items() if numbers.marks_of(cell)) >= sample.total():
         return numeric
-    filled = {
-        cell: n for cell, n in column.counts.items() if cell and not missing.among_numbers(cell)
-    }
+    filled = filled_cells(column, missing)
     units = {cell: parts[1] for cell in filled if (parts := numbers.split_unit(cell))}
     forced = forced or column.declared == "numeric"
     if forced or 2 * sum(filled[cell] for cell in units) >= sum(filled.values()):

@@ -8,10 +8,9 @@ import numpy as np
 from elmbench.arrays import Bools, Floats
 from elmbench.datasets.dataset import Grouping
 from elmbench.datasets.readers import numbers
-from elmbench.datasets.readers.column_types import is_dates
+from elmbench.datasets.readers.column_types import filled_cells, is_dates
 from elmbench.datasets.readers.dates import parse_dates
 from elmbench.datasets.readers.decimal_mark import decimal_mark
-from elmbench.datasets.readers.identifiers import filled_cells
 from elmbench.datasets.readers.levels import read_levels, skeleton
 from elmbench.datasets.readers.options import ReadOptions, option
 from elmbench.datasets.readers.table import RawColumn, Table
@@ -42,8 +41,12 @@ def read_time(
     keys = _times(table, column, options, missing)
     if asked:
         _refuse_gaps(table, column, np.isnan(keys), "time")
+    return _in_time(column, keys, inferred=not asked)
+
+
+def _in_time(column: RawColumn, keys: Floats, inferred: bool) -> Grouping:
     earliest = np.fmin.reduce(keys, initial=np.inf)
-    return Grouping(column.name, True, np.nan_to_num(keys, nan=earliest), inferred=not asked)
+    return Grouping(column.name, True, np.nan_to_num(keys, nan=earliest), inferred)
 
 
 def find_time(
@@ -70,7 +73,7 @@ def find_time(
             f"are sorted by none; name the one that orders them with {option('time')}, "
             f"or give {option('time', False)}"
         )
-    return read_time(table, chosen[0], options, missing, asked=False) if chosen else None
+    return _in_time(chosen[0], readable[chosen[0]], inferred=True) if chosen else None
 
 
 def _times(

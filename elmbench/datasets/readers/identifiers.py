@@ -5,13 +5,12 @@ decides the class. So names come first, and values count only where they leave l
 """
 
 import re
-from collections import Counter
 
 import numpy as np
 
 from elmbench.arrays import Floats
 from elmbench.datasets.readers import numbers
-from elmbench.datasets.readers.column_types import ENOUGH_TO_JUDGE, FEW
+from elmbench.datasets.readers.column_types import ENOUGH_TO_JUDGE, FEW, filled_cells
 from elmbench.datasets.readers.table import RawColumn
 
 NEARLY_ALL = 0.9
@@ -79,16 +78,6 @@ def best_group(identifiers: list[RawColumn], missing: numbers.Missing) -> RawCol
     return max(repeating, key=merit, default=None)
 
 
-def filled_cells(column: RawColumn, missing: numbers.Missing) -> Counter[str]:
-    """How often each value occurs."""
-    if column.values is not None and not missing.markers:  # its text may be slow to get
-        values, sizes = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
-        words = (f"{value:.17g}" for value in values.tolist())
-        return Counter(dict(zip(words, sizes.tolist(), strict=True)))
-    counts = column.counts.items()
-    return Counter({cell: n for cell, n in counts if cell and not missing.among_numbers(cell)})
-
-
 def _words(heading: str) -> list[str]:
     """patient_id, PatientID and patientid all give patient and id."""
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
@@ -101,7 +90,12 @@ def _by_values(column: RawColumn, missing: numbers.Missing) -> bool:
         return False
     if column.values is not None:
         return _is_count(column.values)
-    sample = [cell for cell in column.sample if cell and not missing.among_numbers(cell)]
+    filled = (cell for cell in column.sample if cell and not missing.among_numbers(cell))
+    # On a wide table of measurements, the first value settles it for every column.
+    first = next(filled, "")
+    if not (first.isdecimal() or _CODE.fullmatch(first) or _HASH.fullmatch(first)):
+        return False
+    sample = [first, *filled]
     if len(sample) < ENOUGH_TO_JUDGE:
         return False
     if len(set(sample)) == len(sample) and all(c.isascii() and c.isdecimal() for c in sample):
