@@ -1,4 +1,4 @@
-# The field's methods on KEEL's whole collection.
+# The field's methods on KEEL's whole collection: `elmbench report --results leaderboard`.
 # Every method with settings has 28 cells. The grids were fixed before any of these scores was
 # seen, and must not be adjusted to them. Needs the `peers` extra.
 name: leaderboard

@@ -5,7 +5,7 @@ methods:
   welm-w1: {}
   welm-w2: {}
   bwelm: {C: {from: 2^-2, to: 2^10, times: 16}, l: [500, 1000]}
-  pso-welm: {C: [2^-6, 1], l: 910}
+  pso-welm: {C: {from: 2^-6, to: 2^6, times: 4}, l: 910} # DE-WELM's range of C, at its largest l
   de-welm: {}
 seeds: 1
 inner_folds: 0 # the paper describes no validation

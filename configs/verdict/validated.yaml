@@ -1,8 +1,9 @@
-# DE-WELM with no look at the test fold, beside WELM on grids of as few cells.
+# What the verdict sets against DE-WELM under all three rules. DE-WELM itself, on the same folds,
+# is among the shipped results.
 name: verdict_validated
 datasets: [keel-binary]
+keel_source: packaged
 methods:
-  de-welm: {}
   w1-de-grid:
     method: welm-w1
     C: {from: 2^-6, to: 2^6, times: 4}
@@ -11,5 +12,7 @@ methods:
   # This grid has every fifth C of the paper's grid for WELM instead.
   w1-70-cells: &sparse {method: welm-w1, C: {from: 2^-14, to: 2^46, times: 2^10}, l: *nodes}
   w2-70-cells: {<<: *sparse, method: welm-w2}
-seeds: 2
+  random-search: {} # DE-WELM's grid, first population and number of fits, without its evolution
+  de-min-max: {method: de-welm, bounds: min-max}
+seeds: 1
 inner_folds: 3

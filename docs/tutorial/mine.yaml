@@ -1,6 +1,9 @@
-# Your method on the paper's 39 two-class data sets. Put your own class or estimator after `method`.
+# Your weighting on KEEL's 100 two-class sets, with the 28 cells of the leaderboard's ELMs.
 name: mine
-datasets: [keel-binary]
+datasets: [keel-100]
 methods:
-  mine: {method: "class_search.py:ClassSearch", C: [1, 2^6], l: 60, population: 10, iterations: 3}
-keel_source: packaged   # the folds on which the shipped results cover every selection rule
+  mine:
+    method: welm
+    weighting: "mine.py:weights"
+    C: {from: 2^-5, to: 2^25, times: 32}
+    l: [20, 50, 150, 500]

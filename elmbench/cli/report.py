@@ -11,7 +11,11 @@ from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, MEASURE_NAMES, RULES
 
-METRICS = (*MEASURE_NAMES, "time", "class-accuracy", "optimism", "parameters", "data", "protocols")
+METRICS = (
+    *MEASURE_NAMES,
+    *("time", "class-accuracy", "optimism", "parameters", "data", "protocols"),
+    *("standings", "family-ranks"),
+)
 FIGURES = (
     *("1", "2", "3", "4", "5"),
     *("confusion", "heatmap", "ranks", "rules", "training-size", "threshold", "gate"),
@@ -39,8 +43,8 @@ def _levels(
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="PATH",
-    help="A results folder, a summary, or `reference` for the shipped results; repeat to join "
-    "several.  [default: that of --table or --figure, or the one run last]",
+    help="A results folder, a summary, or the shipped `reference` or `leaderboard`; repeat to "
+    "join several.  [default: that of --table or --figure, or the one run last]",
 )
 @click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
 @click.option("--figure", type=click.Choice(FIGURES), help="A figure of the paper, or a plot.")
@@ -49,7 +53,8 @@ def _levels(
     "metrics",
     type=click.Choice(METRICS),
     multiple=True,
-    help="What to show; repeat for several tables.  [default: gmean]",
+    help="What to show; repeat for several tables.  "
+    "[default: gmean, or standings for the leaderboard]",
 )
 @click.option(
     "--selection",
@@ -98,11 +103,10 @@ def report(
     """Make tables and figures from stored results. Nothing is fitted."""
     from elmbench.report.request import Request
 
-    names = dict.fromkeys(metrics or ["gmean"])
-    requests = [Request(**options, metric=name, metric_given=bool(metrics)) for name in names]
+    form = _format(form, out, is_figure=options["figure"] is not None)
+    requests = Request(**options).for_each(metrics, as_page=form == "html")
     # --positive need only concern one of the metrics.
     request = next((r for r in requests if r.metric in ABOUT_ONE_CLASS), requests[0])
-    form = _format(form, out, is_figure=request.figure is not None)
     view = request.view()
     if request.figure:
         out = out or Path(f"figure-{request.figure}.{form}")

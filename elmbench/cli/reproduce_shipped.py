@@ -14,37 +14,42 @@ from elmbench.results import shipped
 from elmbench.results.folder import RESULTS
 
 #: Small sets, on which every cell, fold and rule is computed again.
-SAMPLES = {"packaged": ("glass2", "hayes-roth"), "official": ("ecoli3",)}
+SAMPLES = {
+    "reference/keel": ("glass2", "hayes-roth"),
+    "reference/rivals": ("glass2", "hayes-roth"),
+    "keel_binary": ("ecoli3",),
+    "auto_welm": ("ecoli3",),
+    "leaderboard": ("cleveland-0_vs_4", "zoo-3"),
+}
 TOLERANCE = Tolerance(cell=2.0, average=2.0)  # rounding can send a search down another path
 
 
 def check_shipped(data_dir: Path, jobs: int | None) -> tuple[list[str], list[str]]:
     """A verdict on each summary, and the breaches."""
     verdicts, breaches = [], []
-    for keel_source, configs in shipped.CONFIGS.items():
-        for config in configs:
-            try:
-                plan = make_plan(_sampled(config, keel_source), data_dir)
-            except InputError as error:  # the official folds or a rival's library may be lacking
-                if config == shipped.CONFIGS["packaged"][0]:
-                    raise
-                verdicts.append(f"Shipped {config}: skipped, since {error}")
-                continue
-            folder = RESULTS / f"sample_{plan.config.name}"
-            execute_anew(plan, folder, jobs)
-            largest, found = compare(folder, shipped.file_of(config))
-            state = "DRIFTED" if found else "matches"
-            verdicts.append(
-                f"Shipped {config}: {state} on {', '.join(SAMPLES[keel_source])} "
-                f"(largest difference {largest:g}; tolerance {TOLERANCE.cell:g})"
-            )
-            breaches += [f"shipped {config}: {breach}" for breach in found]
+    for config, keel_source in shipped.CONFIGS.items():
+        try:
+            plan = make_plan(_sampled(config, keel_source), data_dir)
+        except InputError as error:  # the official folds or a rival's library may be lacking
+            if config == "reference/keel":  # which needs neither
+                raise
+            verdicts.append(f"Shipped {config}: skipped, since {error}")
+            continue
+        folder = RESULTS / f"sample_{plan.config.name}"
+        execute_anew(plan, folder, jobs)
+        largest, found = compare(folder, shipped.file_of(config))
+        state = "DRIFTED" if found else "matches"
+        verdicts.append(
+            f"Shipped {config}: {state} on {', '.join(SAMPLES[config])} "
+            f"(largest difference {largest:g}; tolerance {TOLERANCE.cell:g})"
+        )
+        breaches += [f"shipped {config}: {breach}" for breach in found]
     return verdicts, breaches
 
 
 def _sampled(config: str, keel_source: str) -> ConfigFile:
     file = read_config(find_config(config))
-    entries = [file.config.datasets[0].model_copy(update={"name": n}) for n in SAMPLES[keel_source]]
+    entries = [file.config.datasets[0].model_copy(update={"name": n}) for n in SAMPLES[config]]
     narrowed = file.config.model_copy(update={"datasets": entries, "keel_source": keel_source})
     return replace(file, config=narrowed)
 

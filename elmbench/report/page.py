@@ -77,7 +77,8 @@ class _Page:
 
     @property
     def request(self) -> Request:
-        return self.requests[0]
+        """The one that the verdict and the figures are about."""
+        return next((own for own in self.requests if own.metric in MEASURES), self.requests[0])
 
     @property
     def is_comparison(self) -> bool:
@@ -106,19 +107,20 @@ class _Page:
             yield "Results", "\n".join(map(self.tables, asked))
             return
         yield "Results", "\n".join(self.tables(replace(own, selection=self.rule)) for own in asked)
-        plain = replace(asked[0], compare=False, selection=self.rule)
+        plain = replace(self.request, stats=False, compare=False, selection=self.rule)
         extras: dict[str, Callable[[], str]] = {
             "Significance": partial(self.tables, replace(plain, stats=True))
         }
         if len(self.request.rules(self.view)) > 1:
             extras["Chosen on test data"] = partial(
-                self.tables, replace(asked[0], selection="test-mean")
+                self.tables, replace(self.request, stats=False, selection="test-mean")
             )
         if self.request.table and not self.request.compare and (own := self._papers_part()):
             beside = replace(plain, compare=True, spread=False)
             extras["Gap to the paper"] = partial(self.tables, beside, own)
         extras |= {heading: partial(self.plot, name, heading) for name, heading in _PLOTS.items()}
-        extras |= {h: partial(self.tables, replace(plain, metric=m)) for m, h in _METRICS.items()}
+        lacking = {m: h for m, h in _METRICS.items() if all(own.metric != m for own in asked)}
+        extras |= {h: partial(self.tables, replace(plain, metric=m)) for m, h in lacking.items()}
         for heading, make in extras.items():
             with suppress(InputError):  # these results do not have what that section needs
                 yield heading, make()

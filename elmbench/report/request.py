@@ -1,17 +1,18 @@
 """From what `elmbench report` was asked to the results and tables that answer it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from elmbench.datasets.conditions import CONDITIONS, name_under
 from elmbench.errors import InputError, listing, unknown
-from elmbench.report import paper, tables
+from elmbench.report import paper, standings, tables
 from elmbench.report.protocols import protocols_table
 from elmbench.report.published import published, published_scores
 from elmbench.report.scores import optimism_table, score_table
 from elmbench.report.table import Table
 from elmbench.report.view import View
+from elmbench.results import shipped
 from elmbench.results.joined import Results
 from elmbench.results.manifest import slug
 from elmbench.results.measures import MEASURES, Measure
@@ -24,6 +25,12 @@ _WITHOUT_RULE: dict[str, Callable[[View], Table]] = {
     "data": tables.data_table,
     "time": tables.time_table,
     "protocols": protocols_table,
+}
+_UNDER_A_RULE: dict[str, Callable[[View, str], Table]] = {
+    "class-accuracy": tables.class_table,
+    "parameters": tables.parameter_table,
+    "standings": standings.standings_table,
+    "family-ranks": standings.family_ranks_table,
 }
 
 
@@ -53,6 +60,22 @@ class Request:
     def describes_data(self) -> bool:
         """Whether the table asked for is about the data rather than the methods."""
         return self.table is not None and paper.TABLES[self.table].describes_data
+
+    @property
+    def is_leaderboard(self) -> bool:
+        """Whether the shipped leaderboard is among the results."""
+        meant = filter(None, map(shipped.meant_by, self.folders))
+        return any(collection.name == shipped.LEADERBOARD for collection in meant)
+
+    def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Request"]:
+        """One for each metric. Without any, the leaderboard opens with its standings."""
+        if metrics:
+            return [replace(self, metric=m, metric_given=True) for m in dict.fromkeys(metrics)]
+        specific = self.table or self.figure or self.stats or self.compare or self.spread
+        if specific or not self.is_leaderboard:
+            return [self]
+        further = ["family-ranks", "gmean", "average-precision"] if as_page else []
+        return [replace(self, metric=metric) for metric in ["standings", *further]]
 
     def view(self) -> View:
         """Open the results, and find the rows and columns wanted."""
@@ -89,7 +112,8 @@ class Request:
         if len(set(self.parameters)) != len(self.parameters) or len(self.parameters) > 2:
             raise InputError("--parameter may name one parameter or two")
         options = {name: getattr(self, name) for name in ("control", "positive", "parameters")}
-        return replace(view, datasets=datasets, methods=methods, **options)
+        view = replace(view, datasets=datasets, methods=methods, **options)
+        return standings.with_design_marked(view) if self.is_leaderboard else view
 
     def _rows(self, view: View) -> list[str]:
         """A set's name stands for its levels, unless it is a row that a table can show alone."""
@@ -122,8 +146,8 @@ class Request:
         results = Results(
             paths, self.select_by, self.positive, "official" if main_table else "packaged"
         )
-        shipped = any(run.shipped_config for run in results.runs.values())
-        if main_table and shipped and not set(self.methods) <= set(results.methods):
+        any_shipped = any(run.shipped_config for run in results.runs.values())
+        if main_table and any_shipped and not set(self.methods) <= set(results.methods):
             return Results(paths, self.select_by, self.positive, "packaged")
         return results
 
@@ -208,10 +232,8 @@ class Request:
         return {f"-{rule}": self._score_table(view, rule) for rule in rules}
 
     def _score_table(self, view: View, rule: str) -> Table:
-        if self.metric == "class-accuracy":
-            return tables.class_table(view, rule)
-        if self.metric == "parameters":
-            return tables.parameter_table(view, rule)
+        if self.metric in _UNDER_A_RULE:
+            return _UNDER_A_RULE[self.metric](view, rule)
         if self.table == 9 and self.metric == "gmean" and not self.spread:
             return tables.score_and_time_table(view, rule, published(9) if self.compare else None)
         if self.compare and not published_scores(view.datasets):

@@ -1,6 +1,6 @@
 """The table of a score by data set and method, with the best marked and ranks beneath."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -68,6 +68,12 @@ def ranked(merits: Floats) -> tuple[Floats, list[int]]:
     return ranks, [int(index) for index in np.lexsort((-merits.mean(axis=0), ranks))]
 
 
+def family_means(matrix: Floats, families: Sequence[str]) -> Floats:
+    """A row for each family, from a row for each data set."""
+    each = np.array(families)
+    return np.array([matrix[each == family].mean(axis=0) for family in dict.fromkeys(families)])
+
+
 def score_table(
     view: View, measure: Measure, rule: str, *, compare: bool = False, spread: bool = False
 ) -> Table:
@@ -110,7 +116,9 @@ class _Column:
         paper = []
         if compare and not np.isnan(theirs := view.published(method)).all():
             paper = [PaperScore(p, own - p) for own, p in zip(means, theirs, strict=True)]
-        spreads = _spreads(scores, method) if spread else {}
+        spreads = _spread_over_folds(scores, method) if spread else {}
+        if spread or paper:  # a gap means little until it exceeds what another seed changes
+            spreads |= _spread_over_seeds(scores, method)
         return cls(method, scores.measure.digits, means, gaps, spreads, paper)
 
     def text(self, row: int) -> str:
@@ -149,14 +157,19 @@ def _table(scores: Scores, caption: str, compare: bool, spread: bool, marked: bo
         if marked and not np.isnan(merits).all():
             best = columns[np.nanargmax(merits)].text(row)
         part = rows if row < len(view.datasets) else footer
-        part.append([name, *(column.cell(row, best) for column in columns)])
+        mark = " †" * (name in view.designed_on)
+        part.append([name + mark, *(column.cell(row, best) for column in columns)])
         if any(column.paper for column in columns):
             part.append(["(paper, gap)", *(c.paper[row] if c.paper else "" for c in columns)])
     standing, notes = _standing(scores) if marked and view.averaged else ([], [])
+    if view.designed_on:
+        notes.append("† auto-welm was designed on this set, so its score here may be optimistic.")
     if spread:
         notes.append(
             "± the standard deviation over folds, averaged over seeds; with one split, over seeds."
         )
+    elif any(column.spreads for column in columns):
+        notes.append("± the standard deviation over seeds, for the methods that have several.")
     if compare:
         notes.append("Under each score are the figure of Ri et al. (2018), and ours minus theirs.")
         if view.averaged and view.selects:
@@ -180,19 +193,29 @@ def _with_average(values: list[float]) -> list[float]:
     return [*values, float(np.mean(values))]
 
 
-def _spreads(scores: Scores, method: str) -> dict[str, list[float]]:
-    def deviation(values: Floats) -> float:
-        defined = values[~np.isnan(values)]
-        return float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
+def _deviation(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
 
+
+def _by_seed_and_fold(scores: Scores, method: str) -> list[Floats]:
     none = np.full((1, 1), np.nan)
-    each = [scores.values.get((dataset, method), none) for dataset in scores.view.datasets]
-    kinds = {
-        "sd folds": [float(np.mean([deviation(folds) for folds in own])) for own in each],
-        "sd seeds": [deviation(mean_of_defined(own, axis=1)) for own in each],
-    }
-    # One split or one seed has none.
-    return {kind: _with_average(own) for kind, own in kinds.items() if not np.isnan(own).all()}
+    return [scores.values.get((dataset, method), none) for dataset in scores.view.datasets]
+
+
+def _spread_over_folds(scores: Scores, method: str) -> dict[str, list[float]]:
+    """Nothing for one split."""
+    each = _by_seed_and_fold(scores, method)
+    spreads = [float(np.mean([_deviation(folds) for folds in own])) for own in each]
+    return {} if np.isnan(spreads).all() else {"sd folds": _with_average(spreads)}
+
+
+def _spread_over_seeds(scores: Scores, method: str) -> dict[str, list[float]]:
+    """Nothing for one seed. The average has a spread of its own, well below that of a data set."""
+    means = [mean_of_defined(own, axis=1) for own in _by_seed_and_fold(scores, method)]
+    alike = len({len(own) for own in means}) == 1
+    spreads = [*map(_deviation, means), _deviation(np.mean(means, axis=0)) if alike else np.nan]
+    return {} if np.isnan(spreads).all() else {"sd seeds": spreads}
 
 
 def _standing(scores: Scores) -> tuple[list[list[str]], list[str]]:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from elmbench.arrays import Floats
 from elmbench.errors import InputError, listing
-from elmbench.report.scores import Scores, ranked
+from elmbench.report.scores import Scores, family_means, ranked
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 from elmbench.results.selection import mean_of_defined
@@ -239,5 +239,4 @@ def _by_family(
     if len(distinct) == 1:
         untested = compared(matrix, testable=lambda first, second: False)
         return replace(untested, by_set=by_set, sole_family=distinct[0])
-    means = [matrix[np.array(families) == family].mean(axis=0) for family in distinct]
-    return replace(compared(np.array(means)), unit="families", by_set=by_set)
+    return replace(compared(family_means(matrix, families)), unit="families", by_set=by_set)

@@ -40,6 +40,7 @@ class View:
     control: str | None = None  # the method that the others are compared with
     positive: str | None = None  # the class that curves are about, if not the rare one
     parameters: tuple[str, ...] = ()  # those of the sensitivity figure
+    designed_on: frozenset[str] = frozenset()  # the data sets that are marked for auto-welm
 
     @cached_property
     def runs(self) -> dict[tuple[str, str], StoredRun]:
@@ -125,8 +126,7 @@ class View:
         for pair, grid in self.chosen(rule).items():
             if not np.isnan(measure.of(grid, "test")).all():
                 run = self.runs[pair]
-                hardware = (run.manifest.machine.get(k) for k in ("system", "processor", "cores"))
-                planners.add((bool(run.shipped_config), *map(str, hardware)))
+                planners.add((bool(run.shipped_config), *run.hardware))
                 workers |= {own for own in grid.rows.get("machine", ()) if isinstance(own, str)}
         return len(planners) > 1 or len(workers) > 1
 

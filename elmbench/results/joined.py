@@ -29,18 +29,19 @@ class Results:
         positive: str | None = None,
         shipped_on: str = "packaged",
     ) -> None:
-        """Each path is a results folder, one of its manifests, a summary, or `reference`.
+        """Each path is a results folder, one of its manifests, a summary, or a shipped name.
 
-        `shipped_on` says which shipped summaries `reference` stands for when it is the only path.
+        `shipped_on` says which summaries a shipped name stands for when no other path says.
         """
         self.paths = list({path.resolve(): path for path in paths}.values())
         self.datasets: dict[str, DataRecord] = {}
         self.methods: dict[str, MethodRecord] = {}
         self.runs: dict[tuple[str, str], StoredRun] = {}
-        opened = {path: _open(path) for path in self.paths if not shipped.is_meant(path)}
+        meant = {path: found for path in self.paths if (found := shipped.meant_by(path))}
+        opened = {path: _open(path) for path in self.paths if path not in meant}
         own = [data for datasets, _ in opened.values() for data in datasets]
         for path in self.paths:
-            self._add(path, *(opened.get(path) or shipped.open_shipped(own, shipped_on)))
+            self._add(path, *(opened.get(path) or meant[path].open(own, shipped_on)))
         if {"official", "packaged"} <= {data.keel_source for data in self.datasets.values()}:
             raise InputError(f"results on {OFFICIAL} and on {PACKAGED} cannot share a table")
         self.select_by = select_by or next(iter(self.runs.values())).manifest.select_by

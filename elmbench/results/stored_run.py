@@ -90,6 +90,11 @@ class StoredRun:
         return self.manifest.inner_folds_of(self.record)
 
     @property
+    def hardware(self) -> tuple[str, ...]:
+        """Of the machine that planned it."""
+        return tuple(str(self.manifest.machine.get(k)) for k in ("system", "processor", "cores"))
+
+    @property
     def splits(self) -> list[tuple[int, int]]:
         """Each seed and fold. Folds count from 1."""
         folds = range(1, len(self.data.splits) + 1)

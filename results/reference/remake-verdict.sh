@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
-# Remakes the pages in verdict/. Run it from the top of the checkout, with KEEL's official folds in
-# ELMBENCH_DATA. With --no-run it only reports on the results that are there.
+# Remakes the pages in verdict/. Run it from the top of the checkout. The paper's methods come from
+# the shipped results. With --no-run it only reports on the results that are there.
 set -euo pipefail
 shopt -s inherit_errexit
 
 if [[ ${1:-} != --no-run ]]; then
-    for config in keel_binary keel_binary_validated \
-        verdict/{seeds,validated,readings,random_search,convergence}; do
+    for config in verdict/{validated,readings,convergence}; do
         elmbench run "$config"
     done
 fi
@@ -35,29 +34,29 @@ scores_and_tests() {
     elmbench report "${@:2}" --stats --format markdown
 }
 
+# against_de RESULTS RULE METHOD...: DE-WELM, as shipped, is tested against each of the methods.
+against_de() {
+    local methods=("${@:3}")
+    scores_and_tests "Under $2" --results "results/$1" --results reference --selection "$2" \
+        --control de-welm --method de-welm "${methods[@]/#/--method=}"
+}
+
 gains() {
     for rule in "${rules[@]}"; do
-        # The first folder with a label keeps it, so de-welm is always the one with the most seeds.
-        local folders=(--results=results/{verdict_seeds,keel_binary})
-        if [[ $rule == validated ]]; then
-            folders=(--results=results/{verdict_validated,keel_binary_validated})
-        fi
-        scores_and_tests "Under $rule" "${folders[@]}" --method=de-welm "${rivals[@]}" \
-            --selection "$rule" --compare --table 3
+        scores_and_tests "Under $rule" --results reference --table 3 --compare --selection "$rule" \
+            --control de-welm --method de-welm "${rivals[@]}"
     done
-    scores "Spread over ten seeds" --results results/verdict_seeds --selection test-mean --spread
 }
 
 small_grid() {
     for rule in "${rules[@]}"; do
-        scores_and_tests "Under $rule" --results results/verdict_validated --selection "$rule"
+        against_de verdict_validated "$rule" w1-de-grid w{1,2}-70-cells
     done
 }
 
 random_search() {
     for rule in "${rules[@]}"; do
-        scores_and_tests "Under $rule" --results=results/{keel_binary_validated,verdict_random_search} \
-            --selection "$rule" --method={de-welm,random-search}
+        against_de verdict_validated "$rule" random-search
     done
 }
 
@@ -67,22 +66,17 @@ convergence() {
 }
 
 readings() {
-    local folders=(--results=results/{keel_binary_validated,verdict_readings})
-    for rule in "${rules[@]}"; do
-        scores_and_tests "DE-WELM under $rule" "${folders[@]}" --selection "$rule" \
+    local folders=(--results={results/verdict_validated,results/verdict_readings,reference})
+    for rule in test-mean test-fold; do
+        scores_and_tests "Under $rule" "${folders[@]}" --selection "$rule" --control de-welm \
             --method=de-{welm,min-max,fit-rest,fit-validation,max-1}
     done
-    scores_and_tests "The best reading against the other methods" \
-        --results=results/{verdict_readings,keel_binary_validated} \
-        --method=de-min-max "${rivals[@]}" --selection validated
-    for rule in "${rules[@]}"; do
-        scores_and_tests "PSO-WELM under $rule" "${folders[@]}" --selection "$rule" \
-            --method=pso-{welm,100}
-    done
+    scores_and_tests "Under validated" --results={results/verdict_validated,reference} \
+        --selection validated --control de-min-max --method=de-{min-max,welm} "${rivals[@]}"
 }
 
 protocols() {
-    scores "Perfect scores and averages" --results results/keel_binary --table 3 --metric protocols
+    scores "Perfect scores and averages" --results reference --table 3 --metric protocols
 }
 
 page gains "Does DE-WELM beat the other methods?" the-gains
@@ -92,7 +86,7 @@ page random-search "Does evolution beat a random search?" what-evolution-adds
 page convergence "Does DE-WELM converge in ten iterations?" convergence
 page readings "Does another reading of the paper change the result?" other-readings
 
-elmbench report --results results/keel_binary --table 3 --figure protocols \
+elmbench report --results reference --table 3 --figure protocols \
     --out results/reference/verdict/protocols.png
 elmbench report --results reference --table 3 --figure rules --selection validated "${rivals[@]}" \
     --method={de-welm,softmax,kernel-welm,auto-welm,tuned-{forest,extra-trees,lightgbm}} \

@@ -122,11 +122,13 @@ def test_the_readmes_path_to_table_3(readme):
     assert all(text in table for text in ("Table 3.", "DE-WELM", "93.33"))
 
 
-def test_the_readmes_path_for_a_new_method(readme):
+def test_the_readmes_path_for_a_new_method(readme, elmbench):
     _, table, tests = readme("mine.yaml")
-    assert all(text in table for text in ("mine", "DE-WELM"))
-    assert "over 39 data sets" in tests
+    assert all(text in table for text in ("Standings over 100 data sets", "mine", "de-welm"))
+    assert "over 100 data sets" in tests
     assert "Verdict at the 5% level" in tests
+    beside = elmbench("report", "--results=results/mine", "--results=reference", "--table", 3)
+    assert all(text in beside.out for text in ("mine", "DE-WELM"))
 
 
 def test_the_readmes_path_to_a_model(readme):

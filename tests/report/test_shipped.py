@@ -10,7 +10,7 @@ from support import ROOT, run, table_of, write
 from elmbench import load_results
 from elmbench.cli.reproduce_shipped import compare
 from elmbench.config.schema import find_config, read_config
-from elmbench.datasets.names import BINARY, PAPER_SETS
+from elmbench.datasets.names import BINARY, KEEL_100, PAPER_SETS
 from elmbench.evaluation.grids import method_grids
 from elmbench.experiment.worker import RUNNER_REVISION
 from elmbench.report.paper import HEADINGS
@@ -25,12 +25,12 @@ JOINED = ("report", "--results", "out", "--results", "reference")
 SEVEN = [name for name in HEADINGS if name not in ("lenet-5", "cifarnet")]
 
 
-@pytest.mark.parametrize("config", [c for own in shipped.CONFIGS.values() for c in own])
+@pytest.mark.parametrize("config", shipped.CONFIGS)
 def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
     file = read_config(find_config(config))
     grids = {grid.label: grid for grid in method_grids(file)}
     datasets, runs = shipped.read(config)
-    names = BINARY if config == "keel_binary" else PAPER_SETS
+    names = {"keel_binary": BINARY, "leaderboard": KEEL_100}.get(config, PAPER_SETS)
     assert list(dict.fromkeys(data.name for data in datasets)) == list(names)
     assert len(runs) == len(names) * len(grids)
     for stored in runs:

@@ -98,6 +98,19 @@ def test_compare_adds_the_published_value_and_the_gap(elmbench, demo):
     assert table["average"]["elm published"] == f"{(87.77 + 49.16 + 78.51) / 3:.2f}"
 
 
+def test_compare_gives_the_spread_over_seeds_beside_each_gap(elmbench, demo):
+    rows = stored_rows(demo).query("method == 'elm'").astype({"test_gmean": float})
+    best = rows.groupby(["seed", "dataset", "fold"]).test_gmean.max()
+    by_seed = 100 * best.groupby(["seed", "dataset"]).mean().unstack()
+    by_seed["average"] = by_seed.mean(axis=1)
+    table = table_of(elmbench(*CSV, "test-fold", "--compare").out)
+    spreads = {name: float(row["elm sd seeds"]) for name, row in table.items()}
+    assert spreads == pytest.approx(by_seed.std().to_dict(), abs=0.0051)
+    text = elmbench("report", "--compare", "--selection", "test-fold").out
+    assert f"{by_seed.average.mean():.2f} ± {by_seed.average.std():.2f}" in text
+    assert "± the standard deviation over seeds" in text
+
+
 def test_a_missing_result_is_marked_and_never_averaged_or_filled_in(elmbench, demo):
     whole = table_of(elmbench(*CSV, "test-mean").out)
     next(demo.glob("runs/elm/glass0*/*.csv")).unlink()
@@ -146,7 +159,8 @@ def test_selecting_by_cost_lowers_the_cost(elmbench, demo):
 @pytest.mark.parametrize("metric", command.METRICS)
 def test_every_metric_gives_a_table(elmbench, demo, metric):
     answer = elmbench("report", "--metric", metric)
-    a_row = "welm-w1" if metric == "protocols" else "ecoli1"
+    rows = {"protocols": "welm-w1", "standings": "welm-w1", "family-ranks": "ecoli "}
+    a_row = rows.get(metric, "ecoli1")
     assert (answer.code, a_row in answer.out) == (0, True)
 
 

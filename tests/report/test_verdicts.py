@@ -43,7 +43,7 @@ def test_the_39_sets_are_13_families_and_no_cut_is_a_family_of_its_own():
 def test_the_shipped_results_by_family_against_scipy(elmbench, first, second, significant):
     asked = ("--results", "reference", "--table", 3, "--selection", "validated")
     (row,), _ = pairs_of(elmbench, *asked, "--method", first, "--method", second)
-    rows = pd.concat(pd.read_csv(shipped.file_of(config)) for config in shipped.CONFIGS["packaged"])
+    rows = pd.concat(pd.read_csv(shipped.file_of(f"reference/{n}")) for n in ("keel", "rivals"))
     rows = rows[rows.dataset.isin(BINARY) & (rows.selection == "validated")]
     means = rows.pivot_table("gmean", "dataset", "method")
     gaps = means[first] - means[second]

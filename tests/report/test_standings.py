@@ -1,0 +1,139 @@
+"""`--results leaderboard`, and the tables of standings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT, run, table_of
+
+from elmbench import load_results
+from elmbench.config.schema import find_config, read_config
+from elmbench.datasets.names import BINARY, family_of
+from elmbench.evaluation.grids import method_grids
+from elmbench.results import shipped
+
+BOARD = ("report", "--results", "leaderboard")
+MINE = """
+name: mine
+datasets: [glass0, glass2, zoo-3, ecoli-0-1_vs_5, glass-0-4_vs_5]
+keel_source: packaged
+methods: {mine: {method: welm-w1, C: [1, 1024], l: 20}}
+"""
+
+
+@pytest.fixture(scope="module")
+def rows():
+    everything = pd.read_csv(shipped.file_of("leaderboard"), low_memory=False)
+    return everything[everything.selection == "validated"]
+
+
+def by_family(rows, score="gmean"):
+    means = 100 * rows.pivot_table(score, "dataset", "method")
+    return means.groupby(family_of).mean().round(6)
+
+
+def mean_ranks(rows):
+    return by_family(rows).rank(axis=1, ascending=False).mean()
+
+
+def column(table, heading):
+    return {name: float(row[heading]) for name, row in table.items()}
+
+
+def designed_on():
+    return {*BINARY, *(e.name for e in read_config(find_config("development")).config.datasets)}
+
+
+def test_every_tuned_method_has_as_many_cells_as_the_example():
+    files = find_config("leaderboard"), ROOT / "docs/tutorial/mine.yaml"
+    cells = [grid.n_cells for file in files for grid in method_grids(read_config(file))]
+    assert set(cells) == {1, 28}
+    assert len(cells) > 12
+
+
+def test_the_standings_against_pandas(elmbench, rows):
+    answer = elmbench(*BOARD, "--format", "csv")
+    table = table_of(answer.out)
+    assert "100 data sets in 26 families. Selection validated" in answer.err
+    counts = rows.test_confusion.str.split(expand=True).astype(int)
+    sizes = pd.concat([counts[0] + counts[1], counts[2] + counts[3]], axis=1)
+    sizes = sizes.groupby(rows.dataset).transform("sum")
+    ratio = sizes.max(axis=1) / sizes.min(axis=1)
+    expected = {
+        "mean rank": mean_ranks(rows),
+        "Gmean": by_family(rows).mean(),
+        "AP": by_family(rows, "average_precision").mean(),
+        "under 9:1": mean_ranks(rows[ratio < 9]),
+        "9 to 30:1": mean_ranks(rows[ratio.between(9, 30, inclusive="left")]),
+        "over 30:1": mean_ranks(rows[ratio >= 30]),
+        "unmarked": mean_ranks(rows[~rows.dataset.isin(designed_on())]),
+    }
+    for heading, values in expected.items():
+        assert column(table, heading) == pytest.approx(values.to_dict(), abs=0.0051), heading
+    assert np.all(np.diff(list(column(table, "mean rank").values())) >= 0)
+    seconds = rows[rows.method == "auto-welm"].test_seconds.sum()
+    assert column(table, "CPU s")["auto-welm"] == pytest.approx(seconds, abs=0.51)
+
+
+def test_the_ranks_in_each_family_against_pandas(elmbench, rows):
+    table = table_of(elmbench(*BOARD, "--metric", "family-ranks", "--format", "csv").out)
+    assert sum(column(table, "sets").values()) == 100
+    for method, ranks in by_family(rows).rank(axis=1, ascending=False).items():
+        assert column(table, method) == ranks.to_dict()
+
+
+def test_the_manual_shows_todays_standings(elmbench):
+    printed = elmbench(*BOARD, "--format", "markdown").out.splitlines()
+    table = "\n".join(line for line in printed if line.startswith("|"))
+    assert table.count("\n") > 12
+    assert table in (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def joined(elmbench, tmp_path):
+    run(tmp_path, MINE, jobs=1)
+    return lambda *options: elmbench(*BOARD, "--results", "out", *options)
+
+
+@pytest.mark.slow
+def test_a_method_of_ones_own_joins_on_its_own_sets(joined, tmp_path, rows):
+    answer = joined("--format", "csv")
+    own = load_results(tmp_path / "out", "validated")
+    both = pd.concat([own, rows[rows.dataset.isin(own.dataset)]])
+    table = table_of(answer.out)
+    assert column(table, "mean rank") == pytest.approx(mean_ranks(both).to_dict(), abs=0.0051)
+    assert (table["mine"]["cells"], "over 30:1" in table["mine"]) == ("2", False)
+    assert "5 data sets in 3 families" in answer.err
+    assert "times were taken on different machines" in answer.err
+    assert "Verdict" in joined("--stats", "--control", "mine").out
+
+
+@pytest.mark.slow
+def test_the_sets_that_auto_welm_was_designed_on_are_marked(joined, tmp_path):
+    lines = joined("--metric", "gmean").out.splitlines()
+    marked = {line.split()[0] for line in lines if " † " in line}
+    assert marked == {"glass0", "glass2", "zoo-3"}
+    assert "†" not in joined("--metric", "gmean", "--method", "mine", "--method", "elm").out
+    assert "†" not in joined("--metric", "gmean", "--format", "csv").out
+    assert "zoo-3 \\dag{}" in joined("--metric", "gmean", "--format", "latex").out
+    assert joined("--out", "page.html").code == 0
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    parts = ("Standings over", "in each family", "zoo-3 †", "Average precision", "CPU seconds")
+    assert [part for part in parts if part not in page] == []
+
+
+def test_the_official_folds_are_refused(elmbench, tmp_path, real_data):
+    config = "datasets: [glass0]\nmethods: {elm: {C: 1, l: 5}}"
+    run(tmp_path, config, data_dir=real_data("keel").parent, jobs=1)
+    assert "keel_source: packaged" in elmbench(*BOARD, "--results", "out").refusal()
+
+
+def test_standings_of_any_results_leave_out_the_sets_that_a_method_lacks(elmbench, tmp_path):
+    for out, sets, method in (("a", "glass0, pima", "elm"), ("b", "pima, haberman", "welm-w1")):
+        run(tmp_path, f"datasets: [{sets}]\nmethods: {{{method}: {{C: 1, l: 5}}}}", out, jobs=1)
+    asked = ("report", "--results", "a", "--results", "b", "--format", "csv")
+    answer = elmbench(*asked, "--metric", "standings")
+    assert "Only 1 of 3 data sets have every method" in answer.err
+    on_pima = {method: float(s) for method, s in table_of(elmbench(*asked).out)["pima"].items()}
+    assert column(table_of(answer.out), "Gmean") == on_pima
+    apart = ("--dataset", "glass0", "--dataset", "haberman", "--metric", "standings")
+    assert "no data set has results of every method" in elmbench(*asked, *apart).refusal()
