@@ -9,11 +9,13 @@ depends on the row's rule and its place among the seeds and folds.
 """
 
 import json
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -227,7 +229,8 @@ def sums_of(rows: Rows, rule: str) -> str:
     """The `value_checks` of one data set, method and rule."""
     unchecked = (name for name in rows if name not in (*_ADDRESS, "data_checksum"))
     names = [name for name in unchecked if not pd.isna(rows[name]).all()]
-    sums = {name: float(f"{terms.sum():.9g}") for name, terms in _terms(rows, names, rule).items()}
+    totals = _terms(rows, names, rule).sum(axis=1)
+    sums = {name: float(f"{total:.9g}") for name, total in zip(names, totals, strict=True)}
     return json.dumps(sums, separators=(",", ":"))
 
 
@@ -238,11 +241,10 @@ def _check_sums(column: NDArray[Any], rows: Rows, rule: str) -> None:
     except ValueError:
         raise ValueError(f"the {rule} rows must have one entry in {SUMS}, as exported") from None
     rows = {SHORTENED.get(name, name): own for name, own in rows.items()}
-    wrong = [
-        name
-        for name, terms in _terms(rows, [name for name in sums if name in rows], rule).items()
-        if not abs(terms.sum() - sums[name]) <= TOLERANCE * np.maximum(np.abs(terms), 2).sum()
-    ]
+    names = [name for name in sums if name in rows]
+    terms = _terms(rows, names, rule)
+    errors = np.abs(terms.sum(axis=1) - [sums[name] for name in names])
+    wrong = list(compress(names, ~(errors <= TOLERANCE * np.maximum(np.abs(terms), 2).sum(axis=1))))
     if "format" in wrong and "select_by" in wrong:  # which are the same in every row
         raise ValueError(f"the {rule} rows were exported under another rule")
     if wrong:
@@ -251,21 +253,27 @@ def _check_sums(column: NDArray[Any], rows: Rows, rule: str) -> None:
         )
 
 
-def _terms(rows: Rows, names: Iterable[str], rule: str) -> dict[str, Floats]:
+def _terms(rows: Rows, names: Sequence[str], rule: str) -> Floats:
+    """As (column, row)."""
     places = np.argsort(np.lexsort((rows["fold"], rows["seed"])))
     weights = 1.5 + np.sin((places + 1) * (1 + _hashed(rule)))
-    return {name: weights * _numbers(rows[name], name.startswith("param_")) for name in names}
+    numbers = [_numbers(rows[name].tolist(), name.startswith("param_")) for name in names]
+    return np.asarray(weights * np.reshape(numbers, (len(names), len(weights))))
 
 
-def _numbers(column: NDArray[Any], is_parameter: bool) -> Floats:
-    if column.dtype.kind in "if" and not is_parameter and np.isfinite(column).all():
-        return column
-    codes, values = pd.factorize(column)
-    numbers = [_number(value, is_parameter) for value in values.tolist()]
-    return np.asarray(np.take([*numbers, -1.0], codes))  # the last is for an empty cell
+def _numbers(values: list[Any], is_parameter: bool) -> list[float]:
+    return [
+        value
+        if type(value) in (int, float) and not is_parameter and math.isfinite(value)
+        else _number(value, is_parameter)
+        for value in values
+    ]
 
 
+@lru_cache(maxsize=4096, typed=True)
 def _number(value: Any, is_parameter: bool) -> float:
+    if pd.isna(value):
+        return -1.0
     text = str(value).replace(",", ".").casefold()
     try:
         number = float(text)

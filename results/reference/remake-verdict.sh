@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Remakes the pages in verdict/. Run it from the top of the checkout. The paper's methods come from
-# the shipped results. With --no-run it only reports on the results that are there.
+# Remakes the summaries and pages in verdict/. Run it from the top of the checkout. The paper's
+# methods come from the shipped results. With --no-run it makes the pages from the summaries there.
 set -euo pipefail
 shopt -s inherit_errexit
+here=results/reference/verdict
 
 if [[ ${1:-} != --no-run ]]; then
-    for config in verdict/{validated,readings,convergence}; do
-        elmbench run "$config"
+    for config in validated readings convergence; do
+        elmbench run "verdict/$config"
+        elmbench export --results "results/verdict_$config" --out "$here/$config.csv.xz"
     done
 fi
 
@@ -20,7 +22,7 @@ page() {
     body=$("${1//-/_}")
     printf '# %s\n\n%s\n%s\n%s\n' "$2" \
         "These are the tables behind [the verdict](../../../docs/reproduction.md#$3)." \
-        "[The index](../README.md) says how they were made." "$body" >"results/reference/verdict/$1.md"
+        "[The index](../README.md) says how they were made." "$body" >"$here/$1.md"
 }
 
 scores() {
@@ -34,10 +36,10 @@ scores_and_tests() {
     elmbench report "${@:2}" --stats --format markdown
 }
 
-# against_de RESULTS RULE METHOD...: DE-WELM, as shipped, is tested against each of the methods.
+# against_de RULE METHOD...: DE-WELM, as shipped, is tested against each of the methods.
 against_de() {
-    local methods=("${@:3}")
-    scores_and_tests "Under $2" --results "results/$1" --results reference --selection "$2" \
+    local methods=("${@:2}")
+    scores_and_tests "Under $1" --results={$here/validated.csv.xz,reference} --selection "$1" \
         --control de-welm --method de-welm "${methods[@]/#/--method=}"
 }
 
@@ -50,28 +52,28 @@ gains() {
 
 small_grid() {
     for rule in "${rules[@]}"; do
-        against_de verdict_validated "$rule" w1-de-grid w{1,2}-70-cells
+        against_de "$rule" w1-de-grid w{1,2}-70-cells
     done
 }
 
 random_search() {
     for rule in "${rules[@]}"; do
-        against_de verdict_validated "$rule" random-search
+        against_de "$rule" random-search
     done
 }
 
 convergence() {
-    scores_and_tests "Fitness" --results results/verdict_convergence --metric fitness
-    scores_and_tests "Test Gmean" --results results/verdict_convergence
+    scores_and_tests "Fitness" --results $here/convergence.csv.xz --metric fitness
+    scores_and_tests "Test Gmean" --results $here/convergence.csv.xz
 }
 
 readings() {
-    local folders=(--results={results/verdict_validated,results/verdict_readings,reference})
+    local folders=(--results={$here/{validated,readings}.csv.xz,reference})
     for rule in test-mean test-fold; do
         scores_and_tests "Under $rule" "${folders[@]}" --selection "$rule" --control de-welm \
             --method=de-{welm,min-max,fit-rest,fit-validation,max-1}
     done
-    scores_and_tests "Under validated" --results={results/verdict_validated,reference} \
+    scores_and_tests "Under validated" --results={$here/validated.csv.xz,reference} \
         --selection validated --control de-min-max --method=de-{min-max,welm} "${rivals[@]}"
 }
 
@@ -86,8 +88,7 @@ page random-search "Does evolution beat a random search?" what-evolution-adds
 page convergence "Does DE-WELM converge in ten iterations?" convergence
 page readings "Does another reading of the paper change the result?" other-readings
 
-elmbench report --results reference --table 3 --figure protocols \
-    --out results/reference/verdict/protocols.png
+elmbench report --results reference --table 3 --figure protocols --out $here/protocols.png
 elmbench report --results reference --table 3 --figure rules --selection validated "${rivals[@]}" \
     --method={de-welm,softmax,kernel-welm,auto-welm,tuned-{forest,extra-trees,lightgbm}} \
-    --out results/reference/verdict/rules.png
+    --out $here/rules.png
