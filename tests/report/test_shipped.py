@@ -10,11 +10,12 @@ from support import ROOT, run, table_of, write
 from elmbench import load_results
 from elmbench.cli.reproduce_shipped import compare
 from elmbench.config.schema import find_config, read_config
-from elmbench.datasets.names import BINARY, KEEL_100, PAPER_SETS
+from elmbench.datasets.catalogue import GROUPS
 from elmbench.evaluation.grids import method_grids
 from elmbench.experiment.worker import RUNNER_REVISION
 from elmbench.report.paper import HEADINGS
 from elmbench.results import shipped
+from elmbench.results.summary import read_summary
 
 MINE = """
 name: mine
@@ -23,14 +24,18 @@ methods: {elm: {C: 64, l: 20}, bayes: {method: sklearn.naive_bayes.GaussianNB}}
 """
 JOINED = ("report", "--results", "out", "--results", "reference")
 SEVEN = [name for name in HEADINGS if name not in ("lenet-5", "cifarnet")]
+SUMMARIES = {config: shipped.file_of(config) for config in shipped.CONFIGS} | {
+    f"verdict/{file.stem}": ROOT / f"results/reference/verdict/{file.stem}.csv.xz"
+    for file in sorted((ROOT / "configs/verdict").iterdir())
+}
 
 
-@pytest.mark.parametrize("config", shipped.CONFIGS)
+@pytest.mark.parametrize("config", SUMMARIES)
 def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
     file = read_config(find_config(config))
     grids = {grid.label: grid for grid in method_grids(file)}
-    datasets, runs = shipped.read(config)
-    names = {"keel_binary": BINARY, "leaderboard": KEEL_100}.get(config, PAPER_SETS)
+    datasets, runs = read_summary(SUMMARIES[config])
+    names = [name for entry in file.config.datasets for name in GROUPS[entry.name]]
     assert list(dict.fromkeys(data.name for data in datasets)) == list(names)
     assert len(runs) == len(names) * len(grids)
     for stored in runs:
@@ -38,7 +43,7 @@ def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
         assert (stored.method.revision, manifest.runner_revision) == (
             grid.method.results_revision,
             RUNNER_REVISION,
-        ), f"run {config} again, and export it to {shipped.file_of(config)}"
+        ), f"run {config} again, and export it to {SUMMARIES[config]}"
         assert stored.method.grid == grid.axes
         assert (manifest.seeds, stored.inner_folds) == (
             file.config.seeds,
@@ -47,8 +52,9 @@ def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
 
 
 def test_they_are_small_and_name_no_folder_of_their_maker():
-    files = list(shipped.FOLDER.glob("*.xz"))
-    assert 0 < sum(file.stat().st_size for file in files) < 3e6
+    files = SUMMARIES.values()
+    assert set(shipped.FOLDER.glob("*.xz")) <= set(files)
+    assert sum(file.stat().st_size for file in files) < 5e6
     assert not any(b'"/' in lzma.decompress(file.read_bytes()) for file in files)
 
 
