@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from elmbench import metrics
-from elmbench.errors import InputError
+from elmbench.errors import InputError, listing
 from elmbench.report.published import Published
 from elmbench.report.scores import Scores
 from elmbench.report.table import INCOMPLETE, UNDEFINED, Table, number, rows_of
@@ -156,6 +156,7 @@ def score_and_time_table(view: View, rule: str, published: Published | None) -> 
             difference = number(ours - gmean, signed=True)
             cells += [number(gmean), difference, number(seconds, 1)]
         columns.append(cells)
+        notes += _missed_classes(view, dataset, method, rule)
     caption = (
         f"{view.title}Gmean, and the time of the whole grid per seed on {_machines(view)}. "
         f"{view.selection(rule)}"
@@ -164,6 +165,21 @@ def score_and_time_table(view: View, rule: str, published: Published | None) -> 
     titles = [dataset, *map(view.heading, view.methods)]
     notes += [*view.origins(), *view.notes()]
     return Table(caption, titles, rows, notes=notes, csv_header=["measure", *view.methods])
+
+
+def _missed_classes(view: View, dataset: str, method: str, rule: str) -> list[str]:
+    """A note on why a Gmean is 0, if it is so for every seed."""
+    if not (grid := view.results.chosen(dataset, method, rule)):
+        return []
+    data, recalls = view.results.datasets[dataset], metrics.recalls(grid.pooled_counts())
+    sizes = map(sum, zip(*(split.test for split in data.splits), strict=True))
+    missed = [
+        f"{label!r} ({size})"
+        for label, size, recall in zip(data.classes, sizes, recalls, strict=True)
+        if recall == 0
+    ]
+    note = f"{view.heading(method)} has a Gmean of 0, because it misses all the test rows of"
+    return [f"{note} {listing(missed, 4)}."] if missed else []
 
 
 def class_table(view: View, rule: str) -> Table:

@@ -247,7 +247,9 @@ def describe_values(name: str, values: list[Any]) -> str:
     words = [_word(value) for value in values]
     if all(type(value) in (int, float) and value > 0 for value in values):
         powers = [math.log2(value) for value in values]
-        if name in ("C", "C_rare", "gamma", "lambda") and all(power.is_integer() for power in powers):
+        if name in ("C", "C_rare", "gamma", "lambda") and all(
+            power.is_integer() for power in powers
+        ):
             words = [f"2^{power:g}" for power in powers]
         for scale in (values, powers):
             steps = {round(b - a, 9) for a, b in pairwise(scale)}

@@ -250,3 +250,24 @@ def test_reports_need_neither_data_nor_fitting_code(demo, tmp_path):
 )
 def test_drift(table, breaches):
     assert len(drift(table, "d,m\na,50\naverage,50\n", Tolerance(2, 0.2)).breaches) == breaches
+
+
+def test_table_9_names_the_classes_behind_a_gmean_of_0(elmbench, tmp_path):
+    sizes = {"Games": 40, "Arts": 12, "Finance": 6}
+    rows = [
+        f"{10 * k + n / 100},{name}" for k, name in enumerate(sizes) for n in range(sizes[name])
+    ]
+    (tmp_path / "videos.csv").write_text("\n".join(["x,class", *rows]), encoding="utf-8")
+    config = """
+datasets: [{name: youtube8m, path: videos.csv, split: {repeats: 1, test_share: 0.5}}]
+methods:
+  commonest: {method: sklearn.dummy.DummyClassifier}
+  bayes: {method: sklearn.naive_bayes.GaussianNB}
+"""
+    run(tmp_path, config, jobs=1)
+    answer = elmbench("report", "--results", "out", "--table", 9, "--format", "csv")
+    assert table_of(answer.out)["Gmean (%)"] == {"commonest": "0.00", "bayes": "100.00"}
+    assert [line for line in answer.err.splitlines() if "Gmean of 0" in line] == [
+        "commonest has a Gmean of 0, because it misses all the test rows of "
+        "'Arts' (6), 'Finance' (3)."
+    ]
