@@ -39,7 +39,7 @@ reference: $(VENV)/.installed-reproduce
 
 # Only after a change that moves the shipped results. It needs KEEL's official folds.
 shipped: $(VENV)/.installed-reproduce
-	for config in reference/keel reference/rivals keel_binary auto_welm leaderboard; do \
+	for config in $$($(BIN)/python -c 'from elmbench.results.shipped import CONFIGS; print(*CONFIGS)'); do \
 		name=$$(echo $$config | tr / _); \
 		$(BIN)/elmbench run $$config --out results/$$name && \
 		$(BIN)/elmbench export --results results/$$name \

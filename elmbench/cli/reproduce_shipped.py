@@ -17,7 +17,9 @@ from elmbench.results.folder import RESULTS
 SAMPLES = {
     "reference/keel": ("glass2", "hayes-roth"),
     "reference/rivals": ("glass2", "hayes-roth"),
-    "keel_binary": ("ecoli3",),
+    "reference/seeds": ("hayes-roth",),
+    "reference/boosting": ("hayes-roth",),
+    "reference/swarm": ("ecoli3",),
     "auto_welm": ("ecoli3",),
     "leaderboard": ("cleveland-0_vs_4", "zoo-3"),
 }

@@ -141,13 +141,13 @@ class Request:
 
     def _results(self) -> Results:
         paths = self.folders or self._default_folders()
-        # The official folds are the nearest to the paper, but are shipped only for its main table.
-        main_table = self.table in (1, 3) and not self._needs_validation
+        # The official folds are the nearest to the paper, but are shipped without validation.
+        official = self.table in (1, 2, 3, 4) and not self._needs_validation
         results = Results(
-            paths, self.select_by, self.positive, "official" if main_table else "packaged"
+            paths, self.select_by, self.positive, "official" if official else "packaged"
         )
         any_shipped = any(run.shipped_config for run in results.runs.values())
-        if main_table and any_shipped and not set(self.methods) <= set(results.methods):
+        if official and any_shipped and not set(self.methods) <= set(results.methods):
             return Results(paths, self.select_by, self.positive, "packaged")
         return results
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Remakes this folder's tables and figures. Run it from the top of the checkout, with all the data
-# in ELMBENCH_DATA. With --no-run it only reports on the results that are there.
+# in ELMBENCH_DATA. With --no-run it only reports on the results that are there. Tables 1 to 4 come
+# from the shipped results.
 set -euo pipefail
 
 if [[ ${1:-} != --no-run ]]; then
-    for config in keel_binary keel_multiclass mnist cifar10 youtube8m fan_in figures \
-        cost_sensitive sparse_faces; do
+    for config in keel_binary mnist cifar10 youtube8m fan_in figures cost_sensitive sparse_faces; do
         elmbench run "$config"
     done
 fi
@@ -16,12 +16,17 @@ save() {
     elmbench report "$@" --out "$file"
 }
 
-for number in 1 2 3 4 5 6 7 8 9; do
+for number in 1 2 3 4; do
+    save "table$number.md" --results reference --table "$number" --compare
+done
+for number in 3 4; do
+    save "table$number-test-fold.md" --results reference --table "$number" --compare \
+        --selection test-fold
+done
+save table3-time.md --table 3 --metric time
+for number in 5 6 7 8 9; do
     save "table$number.md" --table "$number" --compare
 done
-save table3-test-fold.md --table 3 --compare --selection test-fold
-save table3-time.md --table 3 --metric time
-save table4-test-fold.md --table 4 --compare --selection test-fold
 save table9-balanced-accuracy.md --table 9 --metric balanced-accuracy --select-by balanced-accuracy
 save fan-in.md --results results/fan_in
 for number in 1 2 3 4 5; do

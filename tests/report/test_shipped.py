@@ -58,21 +58,37 @@ def test_they_are_small_and_name_no_folder_of_their_maker():
     assert not any(b'"/' in lzma.decompress(file.read_bytes()) for file in files)
 
 
-def test_table_3_at_once_says_whose_it_is_and_equals_the_committed_one(elmbench):
-    answer = elmbench("report", "--results", "reference", "--table", 3, "--format", "csv")
+@pytest.mark.parametrize("number", [3, 4])
+def test_a_table_at_once_says_whose_it_is_and_equals_the_committed_one(elmbench, number):
+    answer = elmbench("report", "--results", "reference", "--table", number, "--format", "csv")
     assert "shipped with elmbench" in answer.err
-    assert "elmbench run keel_binary" in answer.err
+    assert "elmbench run reference/seeds" in answer.err
     assert "KEEL's official folds" in answer.err
     averages = table_of(answer.out)["average"]
     assert list(averages) == SEVEN
-    committed = (ROOT / "results/reference/table3.md").read_text().splitlines()
+    committed = (ROOT / f"results/reference/table{number}.md").read_text().splitlines()
     line = next(line for line in committed if line.startswith("| average"))
     assert all(value in line for value in averages.values())
 
 
+def test_each_gap_to_the_paper_has_the_spread_of_its_ten_seeds(elmbench):
+    options = ("--results", "reference", "--table", 4, "--compare", "--format", "csv")
+    answer = elmbench("report", *options)
+    table = table_of(answer.out)
+    rows = pd.read_csv(shipped.file_of("reference/seeds")).query("selection == 'test-mean'")
+    means = 100 * rows.groupby(["dataset", "method", "seed"]).gmean.mean()
+    for dataset in GROUPS["keel-multiclass"]:
+        for method in ("elm", "welm-w1", "welm-w2", "de-welm"):
+            own, shown = means[dataset, method], table[dataset]
+            assert len(own) == 10
+            assert float(shown[method]) == pytest.approx(own.mean(), abs=0.006)
+            assert float(shown[f"{method} sd seeds"]) == pytest.approx(own.std(), abs=0.006)
+    assert "(not the full grid)" in answer.err.partition("pso-welm: C")[2].partition("de-welm")[0]
+
+
 @pytest.mark.parametrize(
     "options",
-    [("--table", 4), ("--table", 3, "--selection", "validated", "--method", "kernel-welm")],
+    [("--table", 4, "--selection", "validated"), ("--table", 3, "--method", "kernel-welm")],
 )
 def test_what_the_official_folds_lack_comes_from_the_packaged_data(elmbench, options):
     out = " ".join(elmbench("report", "--results", "reference", *options).out.split())
@@ -104,7 +120,7 @@ def test_a_method_of_ones_own_joins_on_its_own_sets(elmbench, tmp_path):
 def test_the_official_folds_get_the_summary_of_the_official_folds(elmbench, tmp_path, real_data):
     run(tmp_path, MINE.replace("C: 64", "C: [1, 64]"), data_dir=real_data("keel").parent, jobs=1)
     out = elmbench(*JOINED, "--selection", "test-mean").out
-    assert "elmbench run keel_binary" in " ".join(out.split())
+    assert "elmbench run reference/seeds" in " ".join(out.split())
     for rule in ((), ("--selection", "validated")):
         assert "keel_source: packaged" in elmbench(*JOINED, *rule).refusal()
 
@@ -123,7 +139,7 @@ def test_other_data_is_refused(elmbench, tmp_path, config, cause):
 
 def test_what_needs_every_cell_names_the_run(elmbench):
     options = ("--results", "reference", "--table", 3, "--select-by", "mcc")
-    assert "elmbench run keel_binary" in elmbench("report", *options).refusal()
+    assert "elmbench run reference/seeds" in elmbench("report", *options).refusal()
 
 
 def test_a_users_own_folder_of_that_name_comes_first(tmp_path, monkeypatch):

@@ -65,7 +65,7 @@ COLLECTIONS = (
         "keel-binary",
         {
             "packaged": ("reference/keel", "reference/rivals"),
-            "official": ("keel_binary", "auto_welm"),
+            "official": ("reference/seeds", "reference/boosting", "reference/swarm", "auto_welm"),
         },
     ),
     Collection(LEADERBOARD, "KEEL's 100 two-class sets", "keel-100", {"packaged": (LEADERBOARD,)}),
