@@ -49,16 +49,13 @@ def test_every_table_and_figure_is_in_an_index():
 
 def test_the_readmes_averages_are_table_3s():
     def figures(page, row):
-        """Those of the first row that matches, without the gaps, which have a sign."""
+        """Those of the first row that matches, without the gaps and spreads, which have a sign."""
         found = re.search(rf"(?m)^\| {row}", page.read_text(encoding="utf-8"))
-        return re.findall(r"(?<![+\-\d])\d+\.\d\d", found[0])
+        return re.findall(r"(?<![+\-\d])(?<!± )\d+\.\d\d", found[0])
 
     ours, published = figures(README, "elmbench .*"), figures(README, "Published .*")
     assert len(ours) == 7
-    # A stored table has the published figures either in a row below ours or in columns beside them.
-    beside = [value for pair in zip(ours, published, strict=True) for value in pair]
-    table = figures(REFERENCE / "table3.md", r"average .*(\n\| \(paper.*)?")
-    assert table in (ours + published, beside)
+    assert figures(REFERENCE / "table3.md", r"average .*\n\| \(paper.*") == ours + published
 
 
 def parse(command, words):

@@ -75,7 +75,8 @@ def test_each_gap_to_the_paper_has_the_spread_of_its_ten_seeds(elmbench):
     options = ("--results", "reference", "--table", 4, "--compare", "--format", "csv")
     answer = elmbench("report", *options)
     table = table_of(answer.out)
-    rows = pd.read_csv(shipped.file_of("reference/seeds")).query("selection == 'test-mean'")
+    rows = pd.read_csv(shipped.file_of("reference/seeds"), low_memory=False)
+    rows = rows[rows.selection == "test-mean"]
     means = 100 * rows.groupby(["dataset", "method", "seed"]).gmean.mean()
     for dataset in GROUPS["keel-multiclass"]:
         for method in ("elm", "welm-w1", "welm-w2", "de-welm"):
