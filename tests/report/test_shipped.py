@@ -84,7 +84,7 @@ def test_each_gap_to_the_paper_has_the_spread_of_its_ten_seeds(elmbench):
             assert len(own) == 10
             assert float(shown[method]) == pytest.approx(own.mean(), abs=0.006)
             assert float(shown[f"{method} sd seeds"]) == pytest.approx(own.std(), abs=0.006)
-    assert "(not the full grid)" in answer.err.partition("pso-welm: C")[2].partition("de-welm")[0]
+    assert "(not the full grid)" in answer.err.partition("PSO-WELM: C")[2].partition("DE-WELM")[0]
 
 
 @pytest.mark.parametrize(
