@@ -1,8 +1,7 @@
-# BWELM for the shipped Tables 3 and 4, with a tenth of the paper's values of l.
+# BWELM for the shipped Tables 3 and 4: one seed on its full grid, which takes two CPU-hours.
 name: reference_boosting
 datasets: [keel-binary, keel-multiclass]
 keel_source: official
-methods:
-  bwelm: {l: [10, 20, 30, 50, 70, 100, 150, 200, 300, 500]}
+methods: [bwelm]
 seeds: 1
 inner_folds: 0
