@@ -89,7 +89,11 @@ def test_each_gap_to_the_paper_has_the_spread_of_its_ten_seeds(elmbench):
 
 @pytest.mark.parametrize(
     "options",
-    [("--table", 4, "--selection", "validated"), ("--table", 3, "--method", "kernel-welm")],
+    [
+        ("--table", 4, "--selection", "validated"),
+        ("--table", 3, "--method", "kernel-welm"),
+        ("--table", 3, "--selection", "validated", "--method", "kernel-welm"),
+    ],
 )
 def test_what_the_official_folds_lack_comes_from_the_packaged_data(elmbench, options):
     out = " ".join(elmbench("report", "--results", "reference", *options).out.split())
