@@ -20,7 +20,7 @@ from elmbench.report.table import (
     number,
     rows_of,
 )
-from elmbench.report.view import MIXED_MACHINES, View
+from elmbench.report.view import View
 from elmbench.results.measures import Measure
 from elmbench.results.selection import mean_of_defined
 
@@ -79,9 +79,9 @@ def score_table(
 ) -> Table:
     """The measure of the chosen cells, optionally with its spread or the paper's figures."""
     caption = f"{view.title}{measure.title}. {view.selection(rule)}"
-    if mixed := view.mixes_machines(measure, rule):
-        view = replace(view, remarks=(*view.remarks, f"{MIXED_MACHINES}."))
-    return _table(Scores.of(view, measure, rule), caption, compare, spread, marked=not mixed)
+    if unranked := view.why_unranked(measure, rule):
+        view = replace(view, remarks=(*view.remarks, f"{unranked}."))
+    return _table(Scores.of(view, measure, rule), caption, compare, spread, marked=not unranked)
 
 
 def optimism_table(view: View) -> Table:

@@ -42,6 +42,7 @@ class _Field:
 
     @classmethod
     def of(cls, view: View, rule: str) -> "_Field":
+        view.check_ranked(MEASURES["gmean"], rule, "table")
         whole = np.asarray(~np.isnan(cls(view, rule).gmeans).any(axis=1))
         if not whole.any():
             raise InputError(

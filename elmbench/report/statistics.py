@@ -196,7 +196,7 @@ def compare(
 
 def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
     """Over the families of the data sets that every method has; for one set, over its splits."""
-    view.check_comparable(measure, rule, "comparison")
+    view.check_ranked(measure, rule, "comparison")
     scores, names = Scores.of(view, measure, rule), list(map(view.heading, view.methods))
     matrix = scores.matrix
     if by_split := len(view.datasets) == 1 and not np.isnan(matrix).any():

@@ -19,7 +19,7 @@ from elmbench.results.folder import progress_of
 from elmbench.results.grid import Grid
 from elmbench.results.joined import Results
 from elmbench.results.manifest import MethodRecord
-from elmbench.results.measures import Measure
+from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import RULES
 from elmbench.results.stored_run import StoredRun
 
@@ -93,11 +93,17 @@ class View:
         return f"{NOT_STORED}: {cause}. To add them, run: {commands}" if commands else ""
 
     def check_comparable(self, measure: Measure, rule: str, what: str) -> None:
-        """Refuse a figure or a comparison of values that are not stored, or cannot be ranked."""
+        """Refuse a figure or a comparison of values that are not stored, or on no one scale."""
         if advice := self.unstored(measure):
             raise InputError(advice)
         if self.mixes_machines(measure, rule):
             raise InputError(f"{MIXED_MACHINES}; narrow the {what} with --method")
+
+    def check_ranked(self, measure: Measure, rule: str, what: str) -> None:
+        """Refuse also to rank values that cover different rows."""
+        self.check_comparable(measure, rule, what)
+        if reason := self.rejections(measure, rule):
+            raise InputError(f"{reason}, or narrow the {what} with --method")
 
     @property
     def selects(self) -> bool:
@@ -117,6 +123,28 @@ class View:
             return True
         ours, theirs = self.grid_sizes(first), self.grid_sizes(second)
         return all(size == theirs.get(dataset, size) for dataset, size in ours.items())
+
+    def why_unranked(self, measure: Measure, rule: str) -> str:
+        """Empty if the methods' values may be set against each other."""
+        if self.mixes_machines(measure, rule):
+            return MIXED_MACHINES
+        return self.rejections(measure, rule)
+
+    def rejections(self, measure: Measure, rule: str) -> str:
+        """Names any methods that the measure flatters, as they may skip the hardest rows."""
+        if not measure.skips_rejected:
+            return ""
+        rejecting = dict.fromkeys(
+            self.heading(method)
+            for (_, method), grid in self.chosen(rule).items()
+            if (MEASURES["rejection"].of(grid, "test") > 0).any()
+        )
+        if not rejecting:
+            return ""
+        return (
+            f"The {measure.name} of {listing(rejecting, 20)} leaves out rejected rows, so it "
+            "cannot be ranked; compare by --metric cost"
+        )
 
     def mixes_machines(self, measure: Measure, rule: str) -> bool:
         """Whether the measure is a time, and was not all taken on one kind of machine."""

@@ -25,6 +25,7 @@ class Measure:
     by_class: bool = False
     needs_rankings: bool = False
     positive: str | None = None  # the class of interest, if not the rare one
+    skips_rejected: bool = False  # whether it covers only the rows that got an answer
     timed: bool = False  # whether it depends on the machine
     if_undefined: str = ""  # why a method may have no value
 
@@ -64,6 +65,10 @@ def _of_counts(score: Callable[[Ints], Floats]) -> Callable[[Grid, str], Floats]
     return lambda grid, part: grid.scored(score, part)
 
 
+def _of_answers(name: str, score: Callable[[Ints], Floats], *, by_class: bool = False) -> Measure:
+    return Measure(name, _of_counts(score), by_class=by_class, skips_rejected=True)
+
+
 def _ranking(name: str, column: str) -> Measure:
     return Measure(
         name, lambda grid, part: grid.rankings(part, column), by_class=True, needs_rankings=True
@@ -89,16 +94,16 @@ def _fitness(grid: Grid, part: str) -> Floats:
 
 
 MEASURES = {
-    "gmean": Measure("Gmean", lambda grid, part: grid.values(f"{part}_gmean")),
-    "accuracy": Measure("accuracy", _of_counts(metrics.accuracy)),
-    "balanced-accuracy": Measure("balanced accuracy", _of_counts(metrics.balanced_accuracy)),
-    "f1": Measure("macro F1", _of_counts(metrics.f1)),
-    "mcc": Measure("MCC", _of_counts(metrics.mcc)),
+    "gmean": Measure("Gmean", lambda grid, part: grid.values(f"{part}_gmean"), skips_rejected=True),
+    "accuracy": _of_answers("accuracy", metrics.accuracy),
+    "balanced-accuracy": _of_answers("balanced accuracy", metrics.balanced_accuracy),
+    "f1": _of_answers("macro F1", metrics.f1),
+    "mcc": _of_answers("MCC", metrics.mcc),
     "roc-auc": _ranking("ROC AUC", "roc_auc"),
     "average-precision": _ranking("average precision", "average_precision"),
-    "precision": Measure("precision", _of_counts(metrics.precisions), by_class=True),
-    "recall": Measure("recall", _of_counts(metrics.recalls), by_class=True),
-    "f-measure": Measure("F-measure", _of_counts(metrics.f_measures), by_class=True),
+    "precision": _of_answers("precision", metrics.precisions, by_class=True),
+    "recall": _of_answers("recall", metrics.recalls, by_class=True),
+    "f-measure": _of_answers("F-measure", metrics.f_measures, by_class=True),
     "cost": Measure("average cost", _cost, "", sign=-1, digits=3),
     "rejection": Measure("rejection rate", _of_counts(metrics.rejection_rate), sign=-1),
     "fitness": Measure("search fitness", _fitness),

@@ -139,3 +139,36 @@ def test_times_from_different_machines_are_never_ranked(elmbench, tmp_path, move
     assert ("mean rank" in out, "different machines" in out) == (False, True)
     for more in (("--stats",), ("--figure", "ranks")):
         assert "different machines" in elmbench(*asked, *more).refusal()
+
+
+REJECTING = """
+datasets: [pima, haberman, glass0]
+split: {repeats: 2}
+costs: {}
+inner_folds: 0
+methods:
+  sure: {method: cs-d-elm, l: [4, 5], members: 9, reject: margin, delta: 0}
+  voting: {method: v-elm, l: [4, 5], members: 9}
+  doubting: {method: cs-d-elm, l: [4, 5], members: 9, reject: margin, delta: 0.9}
+"""
+
+
+def test_a_method_cannot_win_by_rejecting_rows(elmbench, tmp_path):
+    run(tmp_path, REJECTING, "results/rejecting")
+    warning = "of doubting leaves out rejected rows"
+
+    def table(*options):
+        return elmbench("report", "--format", "markdown", *options).out
+
+    for metric in ("gmean", "accuracy", "balanced-accuracy", "f1", "mcc", "recall", "precision"):
+        out = table("--metric", metric)
+        assert (warning in out, "mean rank" in out, "**" in out) == (True, False, False)
+    ranking = ("--stats", "--figure=ranks", "--figure=rules", "--metric=standings")
+    for option in (*ranking, "--metric=family-ranks"):
+        assert warning in elmbench("report", option).refusal()
+    assert warning in elmbench("report", "--figure=sensitivity", "--out=cells.svg").err
+    assert warning not in elmbench("report", "--figure=roc", "--out=roc.svg").err
+
+    for fair in (["--metric=cost"], ["--metric=roc-auc"], ["--method=sure", "--method=voting"]):
+        assert (warning in table(*fair), "mean rank" in table(*fair)) == (False, True)
+        assert "Verdict" in table(*fair, "--stats")

@@ -38,6 +38,8 @@ PAINTERS: dict[str, Painter] = {
     "protocols": comparisons.protocols,
     "robustness": robustness.robustness,
 }
+#: These show a rejecting method's scores without ranking them.
+_OF_SCORES = {"confusion", "heatmap", "training-size", "sensitivity", "robustness"}
 
 _STYLE = {
     "font.size": 9,
@@ -63,7 +65,10 @@ def render(
 ) -> bytes:
     """The picture as PNG, SVG or PDF. The same results give the same bytes."""
     view.check_comparable(measure, rule, "figure")
-    return picture_of(lambda: PAINTERS[name](view, measure, rule), form, captioned, say)
+    picture = picture_of(lambda: PAINTERS[name](view, measure, rule), form, captioned, say)
+    if name in _OF_SCORES and (rejections := view.rejections(measure, rule)):
+        say(rejections)
+    return picture
 
 
 def picture_of(

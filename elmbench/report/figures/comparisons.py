@@ -59,6 +59,7 @@ def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
 
 def by_rule(view: View, measure: Measure, rule: str) -> Figure:
     """A row for each method, the best under `rule` on top, and the paper's figure if it has one."""
+    view.check_ranked(measure, rule, "figure")
     means = {name: _means(view, measure, name) for name in _SERIES}
     if np.isnan(means[rule]).any():
         lacking = view.methods[int(np.isnan(means[rule]).argmax())]
