@@ -139,7 +139,7 @@ def each_class(answered: Answered, classes: Sequence[str]) -> dict[str, Any]:
 
 
 def assess(answered: Answered, positive: int | None, grouping: Grouping | None) -> dict[str, Any]:
-    """The figures, None where undefined, and their `intervals`."""
+    """The figures, None where undefined, their `intervals`, and the count of `rejected` rows."""
     found, weighted = figures(answered, positive), _Figures(answered, positive)
     size = answered.scores.size if positive is None else len(answered.y)
     count = int(np.clip(RESAMPLED_SCORES / size, FEWEST_RESAMPLES, RESAMPLES))
@@ -153,7 +153,8 @@ def assess(answered: Answered, positive: int | None, grouping: Grouping | None) 
             ends = np.append(ends, [value, *_wilson_ends(name, answered.counts, positive)])
             intervals[name] = [float(ends.min()), float(ends.max())]
     plain = {name: _defined(value) for name, value in found.items()}
-    return {"rows": len(answered.y), **plain, "intervals": intervals}
+    rejected = int(answered.counts[:, -1].sum())
+    return {"rows": len(answered.y), "rejected": rejected, **plain, "intervals": intervals}
 
 
 def _defined(value: float) -> float | None:

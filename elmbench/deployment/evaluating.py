@@ -54,7 +54,6 @@ def evaluate(
             true: dict(zip(classes, row, strict=False))
             for true, row in zip(classes, answered.counts.tolist(), strict=True)
         },
-        "rejected": int(answered.counts[:, -1].sum()),
     }
     if importances:
         # A class that the model lacks keeps its one score, whatever is shuffled.

@@ -42,7 +42,11 @@ def figure_table(found: Mapping[str, Any]) -> str:
         for name, title in TITLES.items()
         if found[name] is not None or name != "flagged"
     ]
-    return _table(rows, ["", "estimate", f"{CONFIDENCE:.0%} interval"])
+    table = _table(rows, ["", "estimate", f"{CONFIDENCE:.0%} interval"])
+    if rejected := found.get("rejected"):
+        share = percent(rejected / found["rows"])
+        table += f"\nGmean, recall and precision leave out the {share} of rows that were rejected."
+    return table
 
 
 def class_table(found: Mapping[str, Any]) -> list[str]:

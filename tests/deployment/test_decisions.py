@@ -246,3 +246,17 @@ def test_one_cell_uses_every_worker_and_they_end_with_the_command(fit, tmp_path)
     process.kill()
     assert "Fitting" in process.communicate(timeout=30)[1]
     wait_until(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers), 20)
+
+
+def test_figures_that_skip_rejected_rows_say_how_many(elmbench, fit):
+    assert "rejected" not in fit().out + elmbench("evaluate", "m", "test.csv").out
+    doubting = ("--method=cs-d-elm", "--set=members=9", "--set=reject=margin", "--set=delta=0.9")
+    fitting = elmbench("fit", "train.csv", "--ignore=id", "--out=m", "--jobs=1", *doubting).out
+    expected = json.loads(elmbench("data", "info", "m", "--json").out)["expected"]
+    promised = expected["rejected"] / expected["rows"]
+    for text in (fitting, elmbench("data", "info", "m").out):
+        assert f"leave out the {promised:.1%} of rows that were rejected" in text
+    share = predicted(elmbench).iloc[:, -1].isna().mean()
+    assert share > 0
+    assert promised == pytest.approx(share, rel=0.5)
+    assert f"leave out the {share:.1%} of rows" in elmbench("evaluate", "m", "test.csv").out
