@@ -24,12 +24,17 @@ for number in 3 4; do
         --selection test-fold
 done
 save table3-time.md --table 3 --metric time
-for number in 5 6 7 8 9; do
+for number in 7 9; do
     save "table$number.md" --table "$number" --compare
 done
 save table9-balanced-accuracy.md --table 9 --metric balanced-accuracy --select-by balanced-accuracy
 save fan-in.md --results results/fan_in
-for number in 1 2 3 4 5; do
+# It has the same three samples as the configs of Tables 7 and 9, and takes far less time.
+for number in 5 6 8; do
+    save "table$number.md" --results results/fan_in --table "$number" --compare
+done
+save figure2.png --results results/fan_in --figure 2
+for number in 1 3 4 5; do
     save "figure$number.png" --figure "$number" --selection test-mean
 done
 
