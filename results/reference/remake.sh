@@ -29,7 +29,7 @@ for number in 7 9; do
 done
 save table9-balanced-accuracy.md --table 9 --metric balanced-accuracy --select-by balanced-accuracy
 save fan-in.md --results results/fan_in
-# It has the same three samples as the configs of Tables 7 and 9, and takes far less time.
+# fan_in has all three samples, so these can be remade without the long runs of Tables 7 and 9.
 for number in 5 6 8; do
     save "table$number.md" --results results/fan_in --table "$number" --compare
 done
