@@ -7,6 +7,7 @@ import numpy as np
 from elmbench.arrays import Floats, Ints
 
 PRIOR_ROWS = 20.0  # at the overall rates, added to every level
+ROUNDING = 1e-12  # a level's value is a logarithm, whose last digit depends on the processor
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class LevelRates:
     def __call__(self, X: Floats) -> Floats:
         parts = [X[:, self.kept]]
         for values, levels, rates in zip(X.T[self.columns], self.levels, self.rates, strict=True):
-            places = levels.searchsorted(values).clip(max=len(levels) - 1)
-            parts.append(rates[np.where(levels[places] == values, places, -1)])
+            places = levels.searchsorted(values - ROUNDING).clip(max=len(levels) - 1)
+            parts.append(rates[np.where(np.abs(levels[places] - values) <= ROUNDING, places, -1)])
         return np.hstack(parts)
 
     def unseen(self, X: Floats, targets: Floats, known: Ints, parts: Ints) -> Floats:

@@ -108,6 +108,13 @@ def test_level_rates_are_scikit_learns_target_encoding():
     assert layer(new) + y.mean() == pytest.approx(expected)
 
 
+def test_a_level_is_known_again_on_a_processor_that_rounds_otherwise():
+    X = np.log1p(np.arange(60.0) % 20)[:, None]
+    layer = LevelRates.fit(X, (X > 1) * 1.0, np.arange(0), np.arange(1))
+    for way in (-np.inf, np.inf):
+        assert np.array_equal(layer(np.nextafter(X, way)), layer(X))
+
+
 def test_no_label_reaches_the_held_out_score_of_its_own_row():
     """Levels of two rows are where an encoding gives a label away."""
     rng = np.random.default_rng(0)
