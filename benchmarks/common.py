@@ -1,6 +1,8 @@
 """What the benchmarks share: their data, their clock and their heading."""
 
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -50,6 +52,12 @@ def seconds(work: Callable[..., object], *arguments: object, repeats: int = 1) -
         work(*arguments)
         times.append(time.process_time() - start)
     return min(times)
+
+
+def command(*arguments: object) -> str:
+    """Run elmbench, and give what it prints."""
+    whole = [sys.executable, "-m", "elmbench", *map(str, arguments)]
+    return subprocess.run(whole, capture_output=True, text=True, check=True).stdout
 
 
 def introduce() -> None:

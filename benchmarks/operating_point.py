@@ -1,13 +1,11 @@
 """`fit --recall 0.8` and its probabilities on the data folder's tabular/, against a test half."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import DATA, introduce, show
+from common import DATA, command, introduce, show
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import brier_score_loss
 from sklearn.model_selection import train_test_split
@@ -15,11 +13,6 @@ from sklearn.model_selection import train_test_split
 from elmbench import AutoWELMClassifier
 
 MOST_TRAINING_ROWS = 10_000
-
-
-def command(*arguments: object) -> str:
-    whole = [sys.executable, "-m", "elmbench", *map(str, arguments)]
-    return subprocess.run(whole, capture_output=True, text=True, check=True).stdout
 
 
 def measure(file: Path, folder: Path) -> list[float]:

@@ -61,6 +61,12 @@ class Calibration:
         """The logarithm of each class's probability."""
         return np.asarray(log_softmax(self.slope * scores + self.biases, axis=1))
 
+    def mean_scores(self, each: Floats) -> Floats:
+        """Give the scores whose probabilities are the mean of those of `each` in a stack."""
+        logs = logsumexp(log_softmax(self.slope * each + self.biases, axis=2), axis=0)
+        scores = (logs - self.biases) / self.slope
+        return np.asarray(scores + (each.mean(axis=0) - scores).mean(axis=1, keepdims=True))
+
     def log_odds(self, scores: Floats) -> Floats:
         """Of each class against the rest. Unlike probabilities they never round to a tie at 1."""
         logits = self.slope * scores + self.biases

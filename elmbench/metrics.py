@@ -71,6 +71,14 @@ def of_interest(values: Floats, rare: int) -> Floats:
     return values[..., rare] if values.shape[-1] == 2 else _mean_of_defined(values)
 
 
+def with_rejections_missed(counts: Ints) -> Ints:
+    """Give counts under which a rejected row lowers its class's recall, and no precision.
+
+    The rejections become the answers of one more class, which has no rows.
+    """
+    return np.pad(counts, [(0, 0)] * (counts.ndim - 2) + [(0, 1), (0, 1)])
+
+
 def gmean(counts: Ints) -> Floats:
     """Eq. 10 over the classes present; NaN with fewer than two.
 

@@ -4,6 +4,7 @@ The files under stored/ are never regenerated. A new format adds a folder.
 """
 
 import shutil
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +24,9 @@ def test_a_stored_model_predicts_as_it_did(elmbench, model):
     assert answer.out == model.with_suffix(".csv").read_text()
     assert len(set(answer.out.split())) > 2
     if (stored := model.with_suffix(".probabilities")).exists():
-        found = load_model(model).predict_proba(pd.read_csv(model.parents[1] / "rows.csv"))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* not seen in training")
+            found = load_model(model).predict_proba(pd.read_csv(model.parents[1] / "rows.csv"))
         assert found == pytest.approx(pd.read_csv(stored).iloc[:, 1:].to_numpy(), abs=1e-6)
 
 

@@ -65,7 +65,7 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     loaded = load_named_or_file(file, reading, data_dir)
     whole = loaded.whole
     if Path(file).exists():
-        whole = arranged_for_folds(whole, reading, 5, Seeds(()))
+        whole = arranged_for_folds(whole, reading, 5, Seeds(()), strict=False)
     facts = _facts(whole, len(loaded.splits))
     if as_json:
         click.echo(json.dumps(facts, indent=2, ensure_ascii=False))

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from elmbench import shell
 from elmbench.cli.options import class_index, file_options, positive_option, say
 from elmbench.cli.output import Output
 from elmbench.cli.report import FIGURE_FORMATS
@@ -50,6 +51,14 @@ def evaluate(
     found = evaluating.evaluate(predictor, data, ReadOptions(**options), label, importances)
     for note in found.notes:
         say(f"Note: {note}")
+    if share := found.share_trained_on:
+        which = (
+            "these are" if share > 0.85 else f"about {round(share, 1) or share:.0%} of these are"
+        )
+        say(
+            f"Warning: {which} the model's training rows, so the figures are too good. "
+            f"`elmbench data info {shell.quoted(str(model))}` shows what to expect on new rows."
+        )
     if output:
         from elmbench.deployment.curves import curves
         from elmbench.report.figures import picture_of

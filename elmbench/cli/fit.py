@@ -86,18 +86,20 @@ def fit(
     reading = ReadOptions(**options)
     rows = load_named_or_file(data, reading, data_dir).whole
     if Path(data).exists():
-        rows = arranged_for_folds(rows, reading, folds, estimate_seeds(seed))
+        rows = arranged_for_folds(rows, reading, folds, estimate_seeds(seed), in_blocks=True)
     out.parent.mkdir(parents=True, exist_ok=True)
     label = class_index(positive, rows.classes)
     for note in rows.notes:
         say(f"Note: {note}")
     fitted = fit_best(rows, grid, folds, seed, jobs, progress=True, aim=aim, positive=label)
+    if pooled := [repr(column.name) for column in fitted.predictor.columns if column.pooled]:
+        say(f"Note: levels that few rows or groups share are not saved, in {listing(pooled)}")
     output.write(model_file.packed(fitted.predictor))
     shown = [key for key, values in grid.axes.items() if len(values) > 1 or key in ("C", "l")]
     cell = [f"{k} = {describe_values(k, [fitted.predictor.parameters[k]])}" for k in shown]
     output.echo(f"Saved {out}: {', '.join([method, *cell])}; fitted on {len(rows.y)} rows")
     output.echo(_outlook(fitted))
-    for remark in wording.leak_remarks(fitted.predictor):
+    for remark in wording.remarks(fitted.predictor):
         say(remark)
     for warning in _warnings(fitted):
         say(f"Warning: {warning}")

@@ -1,5 +1,7 @@
 """Finding rows that were copied, as opposed to rows that are equal by chance."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import pdtrc
 
@@ -11,6 +13,7 @@ EXCESS = 3.0  # how many times more repeats there must be than chance would give
 SURPRISE = 0.01  # and how improbable that must be
 COMMONPLACE = 0.1  # a row that makes up this share of a table is a default, such as all zeros
 FEWEST_COMMONPLACE = 20
+HUGE = 1 / 3  # of the rows, for one group
 
 
 def find_copies(X: Floats) -> Grouping | None:
@@ -19,7 +22,7 @@ def find_copies(X: Floats) -> Grouping | None:
     Natural repeats come with near repeats. So the inputs are cut in two halves, and a row's chance
     of a twin follows from how many other rows agree with it on each.
     """
-    rows = _codes(X)
+    rows = row_codes(X)
     copies, n = np.bincount(rows)[rows], len(X)
     if (copies == 1).all():
         return None
@@ -35,18 +38,34 @@ def find_copies(X: Floats) -> Grouping | None:
     return Grouping("", False, keys, inferred=True).ranked()
 
 
-def with_copies(group: Grouping, copies: Grouping) -> Grouping:
-    """Groups that share copies of a row become one."""
+def combined(group: Grouping | None, other: Grouping) -> Grouping:
+    """Give what keeps the rows of both kinds of group together.
+
+    Groups that nest are merged, under the coarser one's name. Groups that cross would merge into a
+    few huge ones, so they stay two kinds.
+    """
+    if group is None:
+        return other
+    own, others = (np.bincount(part.ranked().keys) for part in (group, other))
+    is_coarser = len(others) < len(own) and not other.of_copies
+    both = _merged(other, group) if is_coarser else _merged(group, other)
+    sizes, before = np.bincount(both.keys), others if is_coarser else own
+    if 2 * len(sizes) >= len(before) and sizes.max() <= max(HUGE * sizes.sum(), before.max()):
+        return replace(both, groups=group.groups)
+    return replace(group, groups=combined(group.groups, other))
+
+
+def _merged(group: Grouping, other: Grouping) -> Grouping:
+    """Join the groups that share a key of the `other`, as copies of a row do."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     own, n = group.ranked().keys, len(group.keys)
-    links = coo_array((np.ones(n), (own, n + copies.keys)), shape=(2 * n, 2 * n))
-    keys = connected_components(links, directed=False)[1][own]
-    return Grouping(group.column, False, keys, group.inferred).ranked()
+    links = coo_array((np.ones(n), (own, n + other.ranked().keys)), shape=(2 * n, 2 * n))
+    return replace(group, keys=connected_components(links, directed=False)[1][own]).ranked()
 
 
-def _codes(X: Floats | Ints) -> Ints:
+def row_codes(X: Floats | Ints) -> Ints:
     """One number for each different row, in the order of their first occurrences."""
     if X.dtype.kind == "f":
         X = np.where(np.isnan(X), np.nan, X + 0.0)  # one spelling of a gap, and of zero
@@ -71,4 +90,4 @@ def _agreement(half: Ints, copies: Ints) -> Floats:
     if_independent = np.ones(len(half))
     for values in half.T:
         if_independent *= (others(values) + 1) / (len(half) - copies + 1)
-    return np.asarray(np.maximum(others(_codes(half)) / len(half), if_independent))
+    return np.asarray(np.maximum(others(row_codes(half)) / len(half), if_independent))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.arrays import Floats, Ints
+from elmbench.datasets.anonymity import POOLED_LEVEL, is_shared
 from elmbench.datasets.preparation import COMMON, MOST_INDICATORS, has_rounding_noise
 
 
@@ -23,6 +24,9 @@ class Column:
     unit: str | None = None  # what stands beside each number in the file
     date_format: str | None = None  # set if the numbers are read from dates: as days, or a `part`
     part: Literal["hour", "weekday", "month", "unused"] | None = None
+    zones: tuple[float, ...] = ()  # of the dates, in hours ahead of UTC, the commonest first
+    partial: bool = False  # whether some dates lacked the `part`, as midnight may lack its time
+    pooled: bool = False  # whether it had further levels, which were too rare to be kept
 
 
 def in_use(columns: Sequence[Column], used: Ints) -> tuple[Column, ...]:
@@ -54,17 +58,35 @@ class Grouping:
     in_time: bool
     keys: NDArray[Any]
     inferred: bool = False  # as opposed to asked for
-    groups: "Grouping | None" = None  # which splits in time keep to as well
+    groups: "Grouping | None" = None  # which cross these keys, and which splits keep to as well
+    in_blocks: bool = False  # whether blocks of times test each other, instead of the later ones
+    fold_limit: int | None = None  # if the keys are so few that they may give fewer folds
 
     @classmethod
     def of(cls, time: "Grouping | None", group: "Grouping | None") -> "Grouping | None":
         """Both together. It is the reverse of `parts`."""
         return replace(time, groups=group) if time else group
 
+    @classmethod
+    def by_time(cls, column: str, times: Floats, inferred: bool) -> "Grouping":
+        """Order the rows by these times. A row without one counts as among the earliest."""
+        earliest = np.fmin.reduce(times, initial=np.inf)
+        return cls(column, True, np.nan_to_num(times, nan=earliest), inferred)
+
     @property
     def parts(self) -> "tuple[Grouping | None, Grouping | None]":
         """The time and the group, each alone."""
         return (replace(self, groups=None), self.groups) if self.in_time else (None, self)
+
+    @property
+    def owners(self) -> Ints | None:
+        """The number of each row's group, if the rows have groups besides any time."""
+        return self.parts[1].ranked().keys if self.parts[1] else None
+
+    @property
+    def goes_forward(self) -> bool:
+        """Whether only later rows are tested."""
+        return self.in_time and not self.in_blocks
 
     @property
     def of_copies(self) -> bool:
@@ -79,6 +101,15 @@ class Grouping:
         """With the keys' ranks in their place, which are smaller and quicker."""
         ranks = np.unique(self.keys, return_inverse=True)[1]
         return replace(self, keys=ranks, groups=self.groups and self.groups.ranked())
+
+
+@dataclass(frozen=True)
+class Aside:
+    """A column that is no input, but may mark the groups or the time."""
+
+    name: str
+    values: Floats  # a number for each different value, such as a date's day; NaN for a gap
+    kind: Literal["number", "date", "text"]
 
 
 @dataclass(frozen=True)
@@ -105,6 +136,9 @@ class Dataset:
     layout: Layout = Layout(header=False)
     dates: tuple[str, ...] = ()  # the columns of dates, whether or not they are inputs
     grouping: Grouping | None = None
+    asides: tuple[Aside, ...] = ()
+    insisted: tuple[str, ...] = ()  # the columns that the user has declared to be inputs
+    doubt: str = ""  # why the rows cannot be split until the user says more
 
     @property
     def schema(self) -> Schema:
@@ -154,7 +188,55 @@ class Dataset:
     def take(self, rows: Ints) -> "Dataset":
         """Only these rows."""
         grouping = self.grouping.take(rows) if self.grouping else None
-        return replace(self, X=self.X[rows], y=self.y[rows], grouping=grouping)
+        asides = tuple(replace(own, values=own.values[rows]) for own in self.asides)
+        return replace(self, X=self.X[rows], y=self.y[rows], grouping=grouping, asides=asides)
+
+    def values_of(self, name: str) -> Floats:
+        """Give the values of an input, or of a column that was set aside."""
+        for place, column in enumerate(self.columns):
+            if column.name == name and not column.part:
+                return self.X[:, place]
+        return next(own.values for own in self.asides if own.name == name)
+
+    def by_day(self, time: Grouping) -> Grouping:
+        """Give the moments of one day one key. A time that is no date stays as it is."""
+        for own in self.asides:
+            if (own.name, own.kind) == (time.column, "date"):
+                ranks, days = time.ranked().keys, np.full(len(self.y), np.nan)
+                np.fmin.at(days, ranks, own.values)  # an undated row has another row's key
+                return replace(time, keys=days[ranks]).ranked()
+        return time
+
+    def without(self, name: str) -> "Dataset":
+        """Set an input of numbers aside. The layout still lists it, for files without a header."""
+        kept = [place for place, column in enumerate(self.columns) if column.name != name]
+        names = self.layout.names or tuple(column.name for column in self.columns)
+        return replace(
+            self,
+            X=self.X.take(kept, axis=1),
+            columns=tuple(self.columns[place] for place in kept),
+            asides=(*self.asides, Aside(name, self.values_of(name), "number")),
+            layout=replace(self.layout, names=names),
+        )
+
+    def pooled(self) -> "Dataset":
+        """Forget the text of each level that is too rare to be anonymous."""
+        X, columns = self.X.copy() if self.nominal else self.X, list(self.columns)
+        owners = self.grouping.owners if self.grouping else None
+        for place in self.nominal:
+            values, old = X[:, place], columns[place].levels or ()
+            known = ~np.isnan(values)
+            shared = is_shared(values, owners) & known
+            kept = np.unique(values[shared])
+            X[known, place] = np.where(shared, kept.searchsorted(values), POOLED_LEVEL)[known]
+            levels = tuple(old[int(code)] for code in kept)
+            columns[place] = replace(columns[place], levels=levels, pooled=len(levels) < len(old))
+        return replace(self, X=X, columns=tuple(columns))
+
+    def noting(self, *decisions: str) -> "Dataset":
+        """Add notes on how the file is used, which a table of results does not print."""
+        notes, layout_notes = (*self.notes, *decisions), (*self.layout_notes, *decisions)
+        return replace(self, notes=notes, layout_notes=layout_notes)
 
 
 @dataclass(frozen=True)

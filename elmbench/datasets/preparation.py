@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.arrays import Bools, Floats, Ints
+from elmbench.datasets.anonymity import MISSING_LEVEL, Pooling, shared_medians, shared_range
 
-MISSING_LEVEL = -1.0
 ROUNDING = 1e-13  # a spread below this share of the values' size is no signal
 FEW_LEVELS = 8  # up to which compact inputs have an indicator for each
 MOST_INDICATORS = 1000  # up to which any others do
@@ -43,6 +43,7 @@ class Preparation:
     high: Floats | None = None
     numbered: tuple[int, ...] = ()  # the inputs that give a level's place in one of the `orders`
     orders: tuple[Floats, ...] = ()  # the levels, the commonest first
+    pooling: Pooling | None = None  # applied first, if rare levels are pooled
 
     @classmethod
     def fit(
@@ -54,6 +55,8 @@ class Preparation:
         scale: bool = True,
         select: int | None = None,
         bounded: bool = False,
+        anonymous: bool = False,
+        owners: Ints | None = None,
         compact: bool = False,
         left_out: Sequence[int] = (),
     ) -> "Preparation":
@@ -64,19 +67,28 @@ class Preparation:
         ANOVA F score. `scale` maps each input's range to [-1, 1], and a constant to 0.
         `bounded` moves later values that lie outside that range to its nearer end.
 
+        If `anonymous`, the map keeps nothing of a single row or of one of the rows' `owners`: rare
+        levels are pooled, and several rows make up each median and each end of a range.
+
         Too many levels give indicators for the common ones alone, and one input that numbers all
         by their frequency. `compact` does that from fewer levels, and marks the gaps in numbers.
         """
-        result = _encoding(X, nominal, compact)
+        pooling = Pooling.fit(X, y, nominal, owners) if anonymous and len(nominal) else None
+        X = pooling(X) if pooling else X
+        result = _encoding(X, nominal, compact, shared_medians(X) if anonymous else _medians(X))
         if left_out:
             result = _selected(result, np.flatnonzero(~np.isin(result.source, left_out)))
         if select is not None and select < len(result.source):
             result = _selected(result, _best_inputs(result(X), y, select))
-        if not (scale or bounded):
+        if not (scale or bounded or anonymous):
             return result
         encoded = result(X)
         low, high = encoded.min(axis=0), encoded.max(axis=0)
-        result = replace(result, low=low, high=high) if bounded else result
+        if anonymous:
+            numbers = np.setdiff1d(np.flatnonzero(np.isnan(result.level)), result.numbered)
+            low[numbers], high[numbers] = shared_range(encoded[:, numbers], owners)
+        if bounded or anonymous:
+            result = replace(result, low=low, high=high, pooling=pooling)
         if not scale:
             return result
         factor = np.divide(2, high - low, out=np.zeros(len(low)), where=_varies(low, high))
@@ -93,6 +105,7 @@ class Preparation:
 
     def __call__(self, X: Floats) -> Floats:
         """Model inputs in float64."""
+        X = self.pooling(X) if self.pooling else X
         inputs = X.take(self.source, axis=1).astype(np.float64, copy=False)
         np.copyto(inputs, self.fill, where=np.isnan(inputs))
         indicators = ~np.isnan(self.level)
@@ -106,13 +119,13 @@ class Preparation:
         return inputs
 
 
-def _encoding(X: Floats, nominal: Sequence[int], compact: bool) -> Preparation:
+def _encoding(X: Floats, nominal: Sequence[int], compact: bool, medians: Floats) -> Preparation:
     """All but the scaling. It looks at no label."""
     inputs: list[tuple[int, float, float]] = []  # source, level and fill
     orders: dict[int, Floats] = {}
     marked: set[bytes] = set()
     categories = set(nominal)
-    for column, median in enumerate(_medians(X).tolist()):
+    for column, median in enumerate(medians.tolist()):
         if column not in categories:
             inputs.append((column, np.nan, median))
             gaps = np.isnan(X[:, column]) if compact else None

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from elmbench.errors import InputError
 from elmbench.seeds import Seeds
 
 MANY_GROUPS = 2000
+BLOCKS = 20
 
 
 def k_fold(
@@ -20,12 +22,21 @@ def k_fold(
     """Stratified folds. A class with fewer rows than folds is spread over as many as it can.
 
     In time, the keys are cut into one more part than folds, and each part but the first is tested
-    on after training on all before it.
+    on after training on all before it. In blocks, runs of consecutive times are dealt as groups.
     """
     from sklearn import model_selection  # here, so that workers start quickly
 
+    folds = min(folds, (grouping and grouping.fold_limit) or folds)
     if most_folds(y, grouping) < folds:
         raise InputError(_too_few(y, folds, grouping))
+    if grouping and grouping.in_blocks:
+        blocks = stretches(grouping.keys, max(BLOCKS, 4 * folds))
+        return k_fold(
+            y, folds, seeds, Grouping(grouping.column, False, blocks, groups=grouping.groups)
+        )
+    if grouping and grouping.groups and not grouping.in_time:
+        alone = k_fold(y, folds, seeds, replace(grouping, groups=None))
+        return _with_groups_apart(alone, y, grouping.groups)
     if grouping and grouping.in_time:
         moments, ranks = np.unique(grouping.keys, return_inverse=True)
         splits = tuple(
@@ -44,6 +55,12 @@ def k_fold(
         plain = model_selection.GroupKFold(folds).split(y, y, grouping.keys)
         return tuple(Split(*parts) for parts in plain)
     return splits
+
+
+def stretches(times: Floats | Ints, count: int) -> Ints:
+    """Cut the different times into `count` runs of one length, and give each row's run."""
+    ranks = np.unique(times, return_inverse=True)[1]
+    return np.asarray(ranks * min(count, ranks.max() + 1) // (ranks.max() + 1))
 
 
 def _has_small_groups(y: Ints, grouping: Grouping, folds: int) -> bool:
@@ -65,7 +82,7 @@ def _by_group(
 def _with_groups_apart(
     splits: Iterable[Split], y: Ints, groups: Grouping | None
 ) -> tuple[Split, ...]:
-    """Groups with rows both before and after a cut keep, in turn, only the earlier or the later."""
+    """Groups with rows on both sides keep, in turn, only their training or their test rows."""
     if groups is None:
         return tuple(splits)
     keys, parted = groups.ranked().keys, []
@@ -75,11 +92,11 @@ def _with_groups_apart(
         both = both[np.argsort(-rare_rows[both], kind="stable")]  # so that both sides get some
         train = split.train[~np.isin(keys[split.train], both[1::2])]
         test = split.test[~np.isin(keys[split.test], both[::2])]
-        if len(test):
+        if len(test) and len(train):
             parted.append(Split(train, test))
     if not parted:
-        raise InputError("every later row belongs with an earlier one, so none is left to test on")
-    return tuple(parted)
+        raise InputError("every test row belongs with a training row, so none is left to test on")
+    return _with_groups_apart(parted, y, groups.groups)
 
 
 def most_folds(y: Ints, grouping: Grouping | None) -> int:
@@ -88,13 +105,13 @@ def most_folds(y: Ints, grouping: Grouping | None) -> int:
     if grouping is None:
         return largest
     distinct = len(np.unique(grouping.keys))
-    return distinct - 1 if grouping.in_time else min(distinct, largest)
+    return distinct - 1 if grouping.goes_forward else min(distinct, largest)
 
 
 def _too_few(y: Ints, folds: int, grouping: Grouping | None) -> str:
-    if grouping is None or (not grouping.in_time and np.bincount(y).max() < folds):
+    if grouping is None or (not grouping.goes_forward and np.bincount(y).max() < folds):
         return f"{folds} folds need a class of at least {folds} rows"
-    needed, found = folds + grouping.in_time, len(np.unique(grouping.keys))
+    needed, found = folds + grouping.goes_forward, len(np.unique(grouping.keys))
     what = "rows" if grouping.of_copies else f"values of {grouping.column!r}"
     return f"{folds} folds need {needed} different {what}, not {found}"
 
@@ -114,7 +131,9 @@ def validation_splits(
     y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None
 ) -> tuple[Split, ...]:
     """As `inner_splits`, but never none. Rows of one time or of one group are split without it."""
-    if splits := inner_splits(y, folds, seeds, grouping):
+    # Crossed groups leave some rows untested. Results record how many, whatever the seed.
+    fixed = Seeds(()) if grouping and grouping.groups and not grouping.in_blocks else seeds
+    if splits := inner_splits(y, folds, fixed, grouping):
         return splits
     return validation_splits(y, folds, seeds, grouping.groups) if grouping else k_fold(y, 2, seeds)
 
@@ -127,7 +146,8 @@ def hold_out(
     With a grouping it is that share of the keys instead; in time, only once and the latest.
     """
     if grouping and _has_small_groups(y, grouping, 2):
-        return _by_group(y, grouping, lambda labels: hold_out(labels, repeats, test_share, seeds))
+        splits = _by_group(y, grouping, lambda labels: hold_out(labels, repeats, test_share, seeds))
+        return _with_groups_apart(splits, y, grouping.groups)
     if grouping:
         splits = _hold_out_keys(grouping, repeats, test_share, seeds)
         return _with_groups_apart(splits, y, grouping.groups)

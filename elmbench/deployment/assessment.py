@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from elmbench import metrics
 from elmbench.arrays import Bools, Floats, Ints
 from elmbench.datasets.dataset import Grouping
+from elmbench.datasets.splits import BLOCKS, stretches
 from elmbench.results.selection import mean_of_defined
 from elmbench.seeds import Seeds
 
@@ -93,6 +94,7 @@ class _Figures:
         """Each figure as (weighting, class). Gmean, which is of all classes, has one column."""
         n, labels = self._n_classes, self._labels
         counts: Any = _sums(self._cells, weights, n * (n + 1)).reshape(-1, n, n + 1)
+        counts = metrics.with_rejections_missed(counts)
         area, precision = _areas(self._pooled, weights)
         if self._by_fit:  # whose rows are not compared, unless no fit has both kinds of row
             areas = [_areas(own, weights[:, rows])[0] for rows, own in self._by_fit]
@@ -143,42 +145,83 @@ def assess(answered: Answered, positive: int | None, grouping: Grouping | None) 
     found, weighted = figures(answered, positive), _Figures(answered, positive)
     size = answered.scores.size if positive is None else len(answered.y)
     count = int(np.clip(RESAMPLED_SCORES / size, FEWEST_RESAMPLES, RESAMPLES))
-    drawn = [weighted(weights) for weights in _resamples(answered, grouping, count)]
-    intervals = {}
-    for name, value in found.items():
-        values = np.concatenate([own[name] for own in drawn])
-        if not np.isnan(value) and not np.isnan(values).all():
-            ends = np.nanquantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-            # With ten rows of ten caught, every resample says 100%.
-            ends = np.append(ends, [value, *_wilson_ends(name, answered.counts, positive)])
-            intervals[name] = [float(ends.min()), float(ends.max())]
+    ends: dict[str, list[float]] = {name: [] for name in found}
+    for units in units_of(grouping, len(answered.y)):
+        drawn = [weighted(weights) for weights in resamples(units, count, answered.counts.size)]
+        for name in found:
+            values = np.concatenate([own[name] for own in drawn])
+            if not np.isnan(found[name]) and not np.isnan(values).all():
+                ends[name] += _ends(name, values[~np.isnan(values)], answered, positive, units)
+    intervals = {
+        name: [float(min(found[name], *own)), float(max(found[name], *own))]
+        for name, own in ends.items()
+        if own
+    }
     plain = {name: _defined(value) for name, value in found.items()}
     rejected = int(answered.counts[:, -1].sum())
     return {"rows": len(answered.y), "rejected": rejected, **plain, "intervals": intervals}
+
+
+def widened(expected: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    """Give the `expected` figures with intervals that take in the `other`'s as well."""
+    intervals = {}
+    for name, own in expected["intervals"].items():
+        ends = [*own, *other["intervals"].get(name, ())]
+        intervals[name] = [min(ends), max(ends)]
+    return expected | {"intervals": intervals}
+
+
+def stretched(expected: dict[str, Any], factor: float) -> dict[str, Any]:
+    """Give the `expected` figures with each interval's ends `factor` times as far from them."""
+    intervals = {
+        name: np.clip(expected[name] + factor * np.subtract(ends, expected[name]), 0, 1).tolist()
+        for name, ends in expected["intervals"].items()
+    }
+    return expected | {"intervals": intervals}
 
 
 def _defined(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _resamples(answered: Answered, grouping: Grouping | None, count: int) -> Iterator[Floats]:
-    """How often each row is drawn. Rows of one group, or else of one time, are drawn together."""
-    units = grouping.groups if grouping and grouping.groups and grouping.groups.column else grouping
-    codes = np.arange(len(answered.y)) if units is None else units.ranked().keys
-    rng, n_units = Seeds(("bootstrap",)).rng(), int(codes.max()) + 1
-    step = max(1, WEIGHTS_AT_ONCE // max(len(codes), answered.counts.size))
+def units_of(grouping: Grouping | None, n_rows: int) -> list[Ints]:
+    """Number the rows so that those which are one piece of evidence share a number.
+
+    There is one such numbering for the time, and one for each kind of group.
+    """
+    if grouping is None:
+        return [np.arange(n_rows)]
+    own = stretches(grouping.keys, BLOCKS) if grouping.in_blocks else grouping.ranked().keys
+    return [own, *(units_of(grouping.groups, n_rows) if grouping.groups else ())]
+
+
+def resamples(units: Ints, count: int, width: int = 1) -> Iterator[Floats]:
+    """Give, in batches, how often each of `count` resamples of the units draws each row."""
+    rng, n_units = Seeds(("bootstrap",)).rng(), int(units.max()) + 1
+    step = max(1, WEIGHTS_AT_ONCE // max(len(units), width))
     for first in range(0, count, step):
         draws = (rng.integers(n_units, size=n_units) for _ in range(min(step, count - first)))
-        yield np.array([np.bincount(own, minlength=n_units)[codes] for own in draws], dtype=float)
+        yield np.array([np.bincount(own, minlength=n_units)[units] for own in draws], dtype=float)
 
 
-def _wilson_ends(name: str, counts: Ints, positive: int | None) -> list[float]:
+def _ends(
+    name: str, resampled: Floats, answered: Answered, positive: int | None, units: Ints
+) -> list[float]:
+    """Give the resamples' quantiles and, for a recall or a precision, Wilson's ends too."""
+    ends = list(np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]))
     if positive is None or name not in ("recall", "precision"):
-        return []
-    hits = counts[positive, positive]
-    trials = (counts[positive, :-1] if name == "recall" else counts[:, positive]).sum()
-    if not trials:
+        return ends
+    members, flagged = answered.y == positive, answered.predictions == positive
+    tried = members if name == "recall" else flagged
+    if not tried.any():
         return [0.0, 1.0]
-    z = ndtri((1 + CONFIDENCE) / 2)
-    centre, reach = hits + z**2 / 2, z * np.sqrt(hits * (trials - hits) / trials + z**2 / 4)
-    return list(np.clip(np.array([centre - reach, centre + reach]) / (trials + z**2), 0, 1))
+    # Resamples say too little if the units are few, and nothing with ten rows of ten caught.
+    share, sizes = (members & flagged).sum() / tried.sum(), np.bincount(units[tried])
+    n_units, z = sizes.sum() ** 2 / (sizes @ sizes), ndtri((1 + CONFIDENCE) / 2)
+    trials = float(n_units)
+    if n_units < tried.sum() and resampled.var() > 1e-12:
+        few = (z / stdtrit(max(n_units - 1, 1), (1 + CONFIDENCE) / 2)) ** 2 * (1 - 1 / n_units)
+        trials = np.clip(few * share * (1 - share) / resampled.var(), n_units, tried.sum())
+    hits = share * trials
+    centre, reach = hits + z**2 / 2, z * np.sqrt(hits * (1 - share) + z**2 / 4)
+    return [*ends, *np.clip(np.array([centre - reach, centre + reach]) / (trials + z**2), 0, 1)]

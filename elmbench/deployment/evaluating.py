@@ -28,6 +28,7 @@ class Evaluation:
     probabilities: Floats | None
     figures: dict[str, Any]
     notes: tuple[str, ...]
+    share_trained_on: float  # of the file's rows, roughly; 0 unless that is beyond doubt
 
 
 def evaluate(
@@ -70,6 +71,7 @@ def evaluate(
         probabilities,
         figures,
         (*data.notes, *Oddities(predictor).add(data.X).notes()),
+        predictor.sketch.share_known(data.X, predictor.columns) if predictor.sketch else 0.0,
     )
 
 

@@ -12,26 +12,28 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from elmbench import metrics
-from elmbench.arrays import Floats, Ints
+from elmbench.arrays import Ints
 from elmbench.datasets.arrangement import manner, untestable_class
 from elmbench.datasets.dataset import Dataset, Grouping, Split, in_use
 from elmbench.datasets.splits import k_fold
-from elmbench.deployment.assessment import Answered, assess, each_class, figures
-from elmbench.deployment.importances import FileColumns, Ranker, Shuffling
+from elmbench.deployment.assessment import figures
+from elmbench.deployment.drift import forward_split
+from elmbench.deployment.estimate import Estimate
+from elmbench.deployment.importances import FileColumns, Shuffling
 from elmbench.deployment.leaks import alone
 from elmbench.deployment.model_file import refuse_unsavable
-from elmbench.deployment.operating_point import Aim, OperatingPoint, at_threshold, operating_point
-from elmbench.deployment.predictor import Predictor, decided
+from elmbench.deployment.operating_point import Aim
+from elmbench.deployment.predictor import Predictor
 from elmbench.deployment.reasons import usual_values
+from elmbench.deployment.sketch import Sketch
+from elmbench.deployment.trials import fit_cell, try_cell
 from elmbench.errors import ElmbenchError, InputError
-from elmbench.evaluation.calibrated import CalibratedFit
 from elmbench.evaluation.fold import Fold, training_set
 from elmbench.evaluation.grids import GridError, MethodGrid, expand, source_of
 from elmbench.evaluation.method_source import MethodSource
 from elmbench.evaluation.scoring import validate_cells
 from elmbench.methods import Shape
 from elmbench.methods.sparse import Cascade, Dictionary
-from elmbench.ranking import for_all_classes
 from elmbench.results.rows import field
 from elmbench.results.selection import choose, tie_order
 from elmbench.seeds import Seeds
@@ -65,7 +67,7 @@ def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
         raise InputError(f"{method} has no settings; name another with --method, or drop --set")
     try:
         source = source_of(method, settings, Path())
-        return expand(method, source, {**kind.grid_for_fit(), **settings})
+        return expand(method, source, kind.settings_for_fit(settings))
     except GridError as error:
         raise InputError(f"--set {error}") from None
 
@@ -87,9 +89,9 @@ def fit_best(
     positive: int | None = None,
 ) -> Fitted:
     """The `validated` rule, with all the rows as the training part."""
-    n_classes, seeds = len(data.classes), Seeds(("fit", seed))
+    n_classes, seeds, data = len(data.classes), Seeds(("fit", seed)), data.pooled()
     rows_and_none = data.X, data.y, data.X[:0], data.y[:0]
-    whole = Fold(*rows_and_none, n_classes, data.nominal, grouping=data.grouping, bounded=True)
+    whole = Fold(*rows_and_none, n_classes, data.nominal, grouping=data.grouping, anonymous=True)
     whole = replace(whole, date_parts=data.date_parts)
     workers = min(_workers(data, grid, jobs), (folds + 1) * len(grid.blocks))
     run = partial(_run, grid.label, workers, progress)
@@ -108,46 +110,48 @@ def fit_best(
     aims = [*OTHER_AIMS, *filter(None, [aim])]
     # The whole procedure runs again in each fold, so the estimate covers the choice of the cell
     # and of the threshold too.
-    parameters, *by_fold = _choose(grid, whole, splits, folds, seeds, run)
+    tried = [*splits, *forward_split(data)]
+    parameters, *by_fold = _choose(grid, whole, tried, folds, seeds, run)
     common = whole, folds, seeds, interest, aims
-    works: list[Work] = [partial(_fit, grid.source, parameters, *common)]
-    for own, split in zip(by_fold, splits, strict=True):
-        works.append(partial(_answer, grid.source, own, *common, split))
-    (final, points), *parts = run("Fitting", works)
-    rows = np.concatenate([split.test for split in splits])
-    fit = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-    fold_labels, fold_odds, rankers = zip(*parts, strict=True)
-    labels, log_odds = np.concatenate(fold_labels, axis=1), np.concatenate(fold_odds)
-    answered = Answered(data.y[rows], labels[-1 if aim else 0], log_odds, fit)
-    units = data.grouping.take(rows) if data.grouping else None
-    columns, held_out = in_use(data.columns, final.preparation.source), data.X[rows]
+    works: list[Work] = [partial(fit_cell, grid.source, parameters, *common)]
+    for own, split in zip(by_fold, tried, strict=True):
+        works.append(partial(try_cell, grid.source, own, *common, split))
+    (final, thresholds), *trials = run("Fitting", works)
+    estimate = Estimate(data, trials[: len(splits)], thresholds, interest)
+    answered = estimate.answered(-1 if aim else None)
+    expected = estimate.expected(shown, -1 if aim else None, *trials[len(splits) :])
+    columns, held_out = in_use(data.columns, final.preparation.source), data.X[estimate.rows]
     with threadpool_limits(1):  # more would spin between these small products
         leaks, likeliest = alone(held_out, columns, answered, shown)
-        shuffling = Shuffling(held_out, FileColumns.of(columns), answered, rankers, shown)
+        rankers, units = [trial.ranker for trial in estimate.trials], estimate.units[0]
+        shuffling = Shuffling(held_out, FileColumns.of(columns), answered, rankers, shown, units)
         is_slow = isinstance(final.model, Dictionary | Cascade)  # each row takes a lasso
-        importances = None if is_slow else shuffling.of_the_best(likeliest)
-    expected = assess(answered, shown, units) | each_class(answered, data.classes)
+        importances, margins = (None, None) if is_slow else shuffling.of_the_best(likeliest)
+    originals = data.grouping.keys if data.grouping and data.grouping.of_copies else None
     predictor = Predictor(
         *(grid.label, parameters, data.target, data.classes, columns),
         *(final.preparation, final.model, data.layout, final.calibration),
         positive=shown,
-        point=points[-1] if aim else None,
+        point=thresholds.points[-1] if aim else None,
         class_sizes=tuple(data.counts()),
-        expected=expected | {"folds": len(splits)},
+        expected=expected,
         keeps_rows=grid.method.model_validate(parameters).keeps_rows(),
         gaps=tuple(np.isnan(data.X).mean(axis=0).round(2).tolist()),
         usual_values=usual_values(data.X, data.nominal, data.y == interest),
         importances=importances,
         leaks=leaks,
+        importance_margins=margins,
+        sketch=Sketch.of(data.X, columns, originals),
     )
-    thresholds = [
+    others = [
         {"aim": point.aim.value, "probability": point.probability}
-        | figures(replace(answered, predictions=own), interest)
-        for point, own in zip(points[: len(OTHER_AIMS)], labels[1:], strict=False)
+        | figures(estimate.answered(place), interest)
+        for place, point in enumerate(thresholds.points[: len(OTHER_AIMS)])
         if shown is not None and not point.shortfall
     ]
-    missed = tuple(data.classes[k] for k in np.flatnonzero(metrics.recalls(answered.counts) == 0))
-    return Fitted(predictor, grid.n_cells, missed, thresholds)
+    counts = answered.counts
+    missed = np.flatnonzero((np.diagonal(counts) == 0) & counts.any(axis=1))
+    return Fitted(predictor, grid.n_cells, tuple(data.classes[k] for k in missed), others)
 
 
 def estimate_seeds(seed: int) -> Seeds:
@@ -168,7 +172,7 @@ def _refuse_untestable(data: Dataset, splits: Sequence[Split]) -> None:
     """Nothing could set such a class's probability, or its threshold."""
     if data.grouping and (label := untestable_class(data, splits)):
         raise InputError(
-            f"split {manner(*data.grouping.parts)}, no row of the class {label!r} is ever "
+            f"split {manner(data.grouping)}, no row of the class {label!r} is ever "
             "tested by a fit that has seen the class, so its probability cannot be set; add rows "
             "of it from other groups or times, or merge it with another class"
         )
@@ -219,8 +223,11 @@ def _choose(
         {name: [field(cell[name]) for cell in cells] for name in grid.axes}, len(cells)
     )
     counts = found.reshape(1, len(parts), len(cells), *found.shape[1:])[:, :, order]
+    counts = metrics.with_rejections_missed(counts)
+    tie_breakers = counts if whole.n_classes > 2 else None
     return [
-        cells[order[best]] for best in choose("validated", 100 * metrics.gmean(counts), counts)[0]
+        cells[order[best]]
+        for best in choose("validated", 100 * metrics.gmean(counts), tie_breakers)[0]
     ]
 
 
@@ -242,66 +249,3 @@ def _counts(
     if np.bincount(fold.y_train).max() < 2:  # nothing to validate on, so the first cell serves
         return np.zeros((len(cells), fold.n_classes, fold.n_classes + 1), dtype=int)
     return validate_cells(cells, fold, folds, seeds).counts
-
-
-def _fit(
-    source: MethodSource,
-    parameters: dict[str, Any],
-    fold: Fold,
-    folds: int,
-    seeds: Seeds,
-    positive: int,
-    aims: list[Aim],
-) -> tuple[CalibratedFit, list[OperatingPoint]]:
-    """The cell on the fold's training part, and a threshold for each aim."""
-    fitted = CalibratedFit(source.load().model_validate(parameters), fold, folds, seeds)
-    held_out = fitted.calibrate()
-    log_odds = fitted.calibration.log_odds(held_out.scores)[:, positive]
-    members = fold.y_train[held_out.rows] == positive
-    group = fold.grouping and fold.grouping.parts[1]
-    units = group.keys[held_out.rows] if group else None
-    return fitted, [operating_point(aim, log_odds, members, units) for aim in aims]
-
-
-def _answer(
-    source: MethodSource,
-    parameters: dict[str, Any],
-    whole: Fold,
-    folds: int,
-    seeds: Seeds,
-    positive: int,
-    aims: list[Aim],
-    split: Split,
-) -> tuple[Ints, Floats, Ranker]:
-    """The held-out rows' labels, their log-odds, and what gives those of any other rows.
-
-    The labels are the model's own, and then those for each aim.
-    """
-    fold = whole.within(split)
-    if len(present := np.unique(fold.y_train)) == 1:  # as early rows may be
-        rates = (np.bincount(fold.y_train, minlength=whole.n_classes) + 1) / (
-            len(fold.y_train) + whole.n_classes
-        )
-        constant = partial(_for_every_row, np.log(rates / (1 - rates)))
-        return (
-            np.full((1 + len(aims), len(split.test)), present[0]),
-            constant(fold.X_test),
-            constant,
-        )
-    fitted, points = _fit(source, parameters, fold, folds, seeds, positive, aims)
-    answers, scores = decided(fitted.model, fitted.preparation(fold.X_test))
-    scores = for_all_classes(scores, present, whole.n_classes)
-    log_odds = fitted.calibration.log_odds(scores)
-    by_aim = (at_threshold(scores, log_odds, positive, point) for point in points)
-    own = np.append(present, metrics.REJECT)[answers]
-    return np.array([own, *by_aim]), log_odds, partial(_log_odds, fitted, present, scores.min())
-
-
-def _for_every_row(log_odds: Floats, X: Floats) -> Floats:
-    return np.tile(log_odds, (len(X), 1))
-
-
-def _log_odds(fitted: CalibratedFit, present: Ints, lowest: float, X: Floats) -> Floats:
-    scores = np.full((len(X), len(fitted.class_sizes)), lowest)  # of a class that the fit lacks
-    scores[:, present] = fitted.scores(X)[:, present]
-    return fitted.calibration.log_odds(scores)

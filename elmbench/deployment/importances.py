@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Column
-from elmbench.deployment.assessment import Answered, Ranking
+from elmbench.deployment.assessment import CONFIDENCE, Answered, Ranking, resamples
 from elmbench.results.selection import mean_of_defined
 from elmbench.seeds import Seeds
 
@@ -21,6 +22,7 @@ MOST_SHUFFLES = 5
 # `fit` screens columns on a few rows, and measures the best of them on more.
 SCREENED, SCREENING_ROWS = 60, 120
 MEASURED, MEASURING_ROWS = 8, 2000
+RESAMPLES = 100
 WIDE = 200  # inputs, beyond which it takes fewer rows, since each costs more
 FEWEST_ROWS = 0.1  # as a share of the usual number
 
@@ -87,7 +89,10 @@ class Shuffling:
         answered: Answered,
         rankers: Sequence[Ranker],
         positive: int | None,
+        units: Ints | None = None,
     ) -> None:
+        """The rows of one of the `units` are one piece of evidence."""
+        self._units = np.arange(len(X)) if units is None else units
         self._X, self._columns, self._answered, self._rankers = X, columns, answered, rankers
         self._positive, self._rng = positive, Seeds(("shuffling",)).rng()
         self._labels = np.unique(answered.y).tolist() if positive is None else [positive]
@@ -95,17 +100,25 @@ class Shuffling:
     def of_all(self) -> dict[str, float | None]:
         """Every column's loss, the largest first. None if the rows have only one class."""
         everything = np.arange(len(self._columns.names))
-        return self._named(everything, self._losses(everything, MOST_ROWS))
+        return self._named(everything, self._losses(everything, MOST_ROWS)[0])
 
-    def of_the_best(self, candidates: Ints) -> dict[str, float]:
-        """The few that matter most, at a bounded cost. The likeliest `candidates` come first."""
+    def of_the_best(self, candidates: Ints) -> tuple[dict[str, float], dict[str, float]]:
+        """Give the losses of the few that matter most, and half of each one's 95% interval.
+
+        A loss within that margin is left out. The cost is bounded, and the likeliest
+        `candidates` come first.
+        """
         share = np.clip(WIDE / self._X.shape[1], FEWEST_ROWS, 1)
         chosen = candidates[:SCREENED]
         if len(chosen) > MEASURED:
             moves = self._moves(chosen, int(share * SCREENING_ROWS))
             chosen = chosen[np.argsort(-moves, kind="stable")[:MEASURED]]
-        found = self._named(chosen, self._losses(chosen, int(share * MEASURING_ROWS)))
-        return {name: loss for name, loss in found.items() if loss is not None}
+        losses, *resampled = self._losses(chosen, int(share * MEASURING_ROWS), RESAMPLES)
+        spreads = np.sqrt(mean_of_defined(np.square(resampled - losses), axis=0))
+        margins = self._named(chosen, ndtri((1 + CONFIDENCE) / 2) * spreads)
+        named = self._named(chosen, losses).items()
+        found = {name: loss for name, loss in named if loss and loss > (margins[name] or 0)}
+        return found, {name: margins[name] or 0.0 for name in found}
 
     def _named(self, chosen: Ints, losses: Floats) -> dict[str, float | None]:
         return {
@@ -119,21 +132,24 @@ class Shuffling:
         moves = self._shuffled(rows, chosen, self._donors()) - self._answered.scores[rows]
         return np.asarray(np.square(moves[..., self._labels]).mean(axis=(1, 2)))
 
-    def _losses(self, chosen: Ints, size: int) -> Floats:
+    def _losses(self, chosen: Ints, size: int, n_resamples: int = 0) -> Floats:
+        """Give the columns' losses on the rows, and then on each of some resamples of them."""
         rows, weights = self._sample(size)
-        y = self._answered.y[rows]
+        y, units = self._answered.y[rows], np.unique(self._units[rows], return_inverse=True)[1]
+        weights = weights * np.vstack([np.ones(len(rows)), *resamples(units, n_resamples)])
 
-        def precision(scores: Floats) -> float:
-            each = [Ranking(scores[:, k], y == k).areas(weights[None])[1] for k in self._labels]
-            return float(mean_of_defined(np.array(each)))
+        def precision(scores: Floats) -> Floats:
+            each = [Ranking(scores[:, k], y == k).areas(weights)[1] for k in self._labels]
+            return mean_of_defined(np.array(each), axis=0)
 
         usual = precision(self._answered.scores[rows])
-        losses = np.zeros((min(MOST_SHUFFLES, max(1, size // len(rows))), len(chosen)))
+        n_shuffles = min(MOST_SHUFFLES, max(1, size // len(rows)))
+        losses = np.zeros((n_shuffles, len(chosen), len(weights)))
         for own in losses:
             donors = self._donors()
             for n in range(len(chosen)):
                 own[n] = usual - precision(self._shuffled(rows, chosen[[n]], donors)[0])
-        return np.asarray(losses.mean(axis=0))
+        return np.asarray(losses.mean(axis=0).T)
 
     def _sample(self, size: int) -> tuple[Ints, Floats]:
         """Average precision turns on the class's rows and on the others that rank high."""

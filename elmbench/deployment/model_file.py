@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from elmbench.calibration import Calibration
+from elmbench.datasets.anonymity import Pooling
 from elmbench.datasets.dataset import Column, Layout
 from elmbench.datasets.preparation import Preparation
 from elmbench.datasets.readers.text import MAX_BINARY_BYTES
 from elmbench.deployment.leaks import Leak
 from elmbench.deployment.operating_point import Aim, OperatingPoint
 from elmbench.deployment.predictor import Predictor
+from elmbench.deployment.sketch import Sketch
 from elmbench.elm import layers, views
 from elmbench.elm.boosted_trees import BoostedTrees
 from elmbench.elm.ensembles import Behind, Blend, Committee
@@ -39,7 +41,9 @@ _PARTS: dict[str, type] = {
     "operating-point": OperatingPoint,
     "aim": Aim,
     "leak": Leak,
+    "sketch": Sketch,
     "preparation": Preparation,
+    "pooling": Pooling,
     "layer": layers.HiddenLayer,
     "radial": layers.Radial,
     "chain": layers.Chain,

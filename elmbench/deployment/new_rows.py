@@ -15,14 +15,14 @@ from elmbench.datasets.readers.arrays import ARRAY_KINDS, read_matrix
 from elmbench.datasets.readers.cells import natural_order
 from elmbench.datasets.readers.files import read_in_parts
 from elmbench.datasets.readers.options import ReadOptions, option
-from elmbench.datasets.readers.schema import read_inputs
+from elmbench.datasets.readers.schema import new_levels_note, read_inputs
 from elmbench.datasets.readers.table import Mentions, RawTable, Reading, text_of
 from elmbench.datasets.readers.text import kind_of
 from elmbench.deployment.importances import UNUSED, FileColumns
 from elmbench.deployment.predictor import Predictor
 from elmbench.errors import InputError
 
-FAR = 1.0  # widths of the training range
+FAR = 2.0  # widths of the training range
 MOSTLY = 0.5
 
 
@@ -146,9 +146,9 @@ class NewFile:
         if self._valueless:
             notes.append(f"the row on line {self._valueless.listed(5)} has no value for any input")
         notes += [
-            f"column {name!r} has levels not seen in training: {own.listed(12, natural_order)}"
-            for name, own in self._new_levels.items()
-            if own
+            new_levels_note(column, own.listed(12, natural_order))
+            for column in self._schema.columns
+            if (own := self._new_levels.get(column.name))
         ]
         if gaps := self._oddities.gaps[self._one_a_column].sum():
             notes.append(f"{gaps} missing value(s) were filled as in training")
@@ -207,7 +207,9 @@ class NewFile:
             form = values.read_dates(table, name, column.date_format)[1]
             if (earlier := self._date_formats.setdefault(column.name, form)) != form:
                 filled = list(table.filled(name))
-                odd = filled[np.isnan(values.days_of(filled, earlier)).argmax()]
+                odd = filled[
+                    np.isnan(values.days_of(values.without_zones(filled)[0], earlier)).argmax()
+                ]
                 cause = (
                     f"{odd!r} does not have the format {earlier}, in which the earlier rows were "
                     f"read; if they are all like it, give {option('date_format', form)}"

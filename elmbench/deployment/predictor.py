@@ -1,6 +1,7 @@
 """A fitted model with all that it needs to read new rows and name its answers."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from elmbench.datasets.dataset import Column, Layout, Schema
 from elmbench.datasets.preparation import Preparation
 from elmbench.deployment.leaks import Leak
 from elmbench.deployment.operating_point import OperatingPoint, at_threshold
+from elmbench.deployment.sketch import Sketch
 from elmbench.elm.ensembles import Blend, Committee
 from elmbench.elm.network import Linear, Network
 from elmbench.errors import InputError
+from elmbench.evaluation.new_levels import over_known_levels
 from elmbench.methods.costs import least_cost
 from elmbench.methods.cs_svm import KernelMachine
 from elmbench.methods.sparse import Cascade, Dictionary
@@ -55,11 +58,16 @@ class Predictor:
     usual_values: Floats | None = None  # a few for each column, with which a row's are compared
     importances: dict[str, float] | None = None  # of the columns that matter most
     leaks: tuple[Leak, ...] = ()
+    importance_margins: dict[str, float] | None = None  # half of each one's 95% interval
+    sketch: Sketch | None = None  # by which a file of the training rows is recognised
 
     def scored(self, X: Floats) -> Scored:
         """Of raw rows."""
+        decide = partial(
+            over_known_levels, partial(decided, self.model), self.preparation, self.calibration
+        )
         starts = range(0, len(X), ROWS_AT_ONCE)
-        parts = [decided(self.model, self.preparation(X[n : n + ROWS_AT_ONCE])) for n in starts]
+        parts = [decide(X[n : n + ROWS_AT_ONCE]) for n in starts]
         answers, scores = map(np.concatenate, zip(*parts, strict=True))
         rankings = self.calibration.log_odds(scores) if self.calibration else scores
         if self.point and self.positive is not None:

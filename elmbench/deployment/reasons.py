@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.datasets.preparation import MISSING_LEVEL, Preparation
+from elmbench.datasets.anonymity import MISSING_LEVEL, shared_quantiles
+from elmbench.datasets.preparation import Preparation
 from elmbench.deployment.importances import VALUES_AT_ONCE, FileColumns, Swaps
 from elmbench.deployment.predictor import Predictor
 
@@ -21,9 +22,7 @@ def usual_values(X: Floats, nominal: Sequence[int], rare: Bools) -> Floats:
     Levels are sorted by their rate of the `rare` class, so that those taken span the risks.
     """
     places = SHARES * (len(X) - 1)
-    below = places.astype(int)
-    ordered = np.sort(X, axis=0)
-    usual = (ordered[below] + ordered[np.minimum(below + 1, len(X) - 1)]) / 2
+    usual = shared_quantiles(X, SHARES)
     for column in nominal:
         levels, codes, sizes = np.unique(X[:, column], return_inverse=True, return_counts=True)
         order = np.argsort(np.bincount(codes, rare) / sizes, kind="stable")

@@ -14,6 +14,7 @@ from elmbench.errors import listing
 
 SLIGHT = 0.005  # a loss of average precision below which `fit` does not list a column
 MOST_LEAKS = 5
+LUCKY_AREA = 0.56  # noise can lift the low end of a cross-validated ROC AUC this far
 
 
 def percent(value: float | None) -> str:
@@ -45,7 +46,12 @@ def figure_table(found: Mapping[str, Any]) -> str:
     table = _table(rows, ["", "estimate", f"{CONFIDENCE:.0%} interval"])
     if rejected := found.get("rejected"):
         share = percent(rejected / found["rows"])
-        table += f"\nGmean, recall and precision leave out the {share} of rows that were rejected."
+        table += (
+            f"\nGmean, recall and precision leave out the {share} of rows that were rejected, as "
+            "an earlier release computed them; fit again for figures that count them."
+            if found.get("skips_rejected")
+            else f"\nThe {share} of rows that were rejected count as missed."
+        )
     return table
 
 
@@ -59,35 +65,83 @@ def class_table(found: Mapping[str, Any]) -> list[str]:
     return [_table(rows, header)] if rows else []
 
 
-def importance_table(importances: Mapping[str, float | None]) -> str:
+def importance_table(
+    importances: Mapping[str, float | None], margins: Mapping[str, float] | None = None
+) -> str:
     """In the order given."""
     rows = [[name, percent(loss)] for name, loss in importances.items()]
-    return _table(rows, ["column", "average precision lost when shuffled"])
+    header = ["column", "average precision lost when shuffled"]
+    if margins:
+        rows = [[*row, percent(margins[row[0]])] for row in rows]
+        header.append("give or take")
+    return _table(rows, header)
 
 
 def what_matters(predictor: Predictor) -> list[str]:
     """The columns that `fit` found to matter most, or how to find them."""
-    if predictor.importances is None:
+    losses, margins = predictor.importances, predictor.importance_margins
+    if losses is None:
         return ["`elmbench evaluate --importances` shows which columns matter."]
-    if shown := {name: loss for name, loss in predictor.importances.items() if loss >= SLIGHT}:
-        return [f"The columns that matter most, on held-out rows:\n{importance_table(shown)}"]
-    return ["Shuffling any one column costs the model next to nothing on held-out rows."]
+    if shown := {name: loss for name, loss in losses.items() if loss >= SLIGHT}:
+        return [
+            f"The columns that matter most, on held-out rows:\n{importance_table(shown, margins)}"
+        ]
+    return ["No one column costs the model more than chance would when it is shuffled."]
 
 
-def leak_remarks(predictor: Predictor) -> list[str]:
+def remarks(predictor: Predictor) -> list[str]:
+    """Give the warnings on what a model's cross-validation showed."""
+    return [*_chance_remarks(predictor), *_drift_remarks(predictor), *_leak_remarks(predictor)]
+
+
+def _chance_remarks(predictor: Predictor) -> list[str]:
+    intervals, sizes = (predictor.expected or {})["intervals"], predictor.class_sizes
+    rate = 1 / len(sizes) if predictor.positive is None else sizes[predictor.positive] / sum(sizes)
+    area, precision = (intervals.get(name, (1, 1)) for name in ("roc_auc", "average_precision"))
+    if area[0] <= 0.5:
+        title, ends, guessed = "ROC AUC", area, 0.5
+    elif area[0] <= LUCKY_AREA and precision[0] <= rate:
+        title, ends, guessed = "average precision", precision, rate
+    else:
+        return []
+    used = {c.name for c in predictor.columns if c.part != "unused" and c.levels != ()}
+    unused = [n for n in predictor.layout.names if n and n not in used and n != predictor.target]
+    return [
+        f"Warning: the model is no better than chance, as far as these rows can tell. Its {title} "
+        f"is {' to '.join(map(percent, ends))}, and guessing gives {percent(guessed)}."
+        + f" The columns that were left out are: {listing(map(repr, unused))}."
+        * bool(unused)
+    ]
+
+
+def _drift_remarks(predictor: Predictor) -> list[str]:
+    expected, names = predictor.expected or {}, ("recall", "precision", "roc_auc")
+    if not (later := expected.get("later")):
+        return []
+    found = ", ".join(f"{TITLES[name]} {percent(later[name])}" for name in names)
+    is_worse = any((later[name] or 0) < (expected[name] or 0) for name in names)
+    return [
+        f"Warning: later periods by {predictor.layout.time!r} "
+        f"{'do worse than' if is_worse else 'differ from'} the estimate, so the data seems to "
+        f"drift. The last quarter of the dates gave: {found}. The intervals are widened to cover "
+        "that and as much again, but further drift can take new rows beyond them."
+    ]
+
+
+def _leak_remarks(predictor: Predictor) -> list[str]:
     """A warning for each of the first few. If most columns can do it, the task is merely easy."""
     leaks, names = predictor.leaks, [repr(leak.column) for leak in predictor.leaks]
     if len(leaks) > max(2, len(FileColumns.of(predictor.columns).names) / 2):
         return [f"Note: most columns part the classes almost alone: {listing(names)}"]
-    remarks = [
+    lines = [
         f"Warning: column {leak.column!r} tells {predictor.classes[leak.label]!r} from the rest "
         f"almost alone, with a ROC AUC of {percent(leak.roc_auc)}. If it is not known until the "
         f"class is, it leaks the answer; leave it out with --ignore {shell.quoted(leak.column)}."
         for leak in leaks[:MOST_LEAKS]
     ]
     if others := names[MOST_LEAKS:]:
-        remarks.append(f"Warning: the same goes for {listing(others)}.")
-    return remarks
+        lines.append(f"Warning: the same goes for {listing(others)}.")
+    return lines
 
 
 def threshold_table(thresholds: Sequence[Mapping[str, float]]) -> str:
@@ -112,7 +166,8 @@ def confusion_table(classes: Sequence[str], counts: Ints) -> str:
 def validation(predictor: Predictor) -> str:
     """How the estimate was made."""
     layout, folds = predictor.schema.layout, (predictor.expected or {})["folds"]
-    ways = [f" on later rows by {layout.time!r}"] if layout.time else []
+    how = "blocks of time" if "later" in (predictor.expected or {}) else "later rows"
+    ways = [f" on {how} by {layout.time!r}"] if layout.time else []
     if layout.group:
         ways.append(f" by {layout.group!r}")
     return f"{folds}-fold cross-validation{' and'.join(ways)}"
@@ -120,9 +175,11 @@ def validation(predictor: Predictor) -> str:
 
 def privacy(predictor: Predictor) -> list[str]:
     """A line if the file must be guarded as the data is."""
-    if not predictor.keeps_rows:
-        return []
-    return ["The model contains training rows, so share it only as you would share the data."]
+    if predictor.keeps_rows:
+        return ["The model contains training rows, so share it only as you would share the data."]
+    if predictor.sketch is None:
+        return ["An earlier release fitted it, and kept every level and each column's extremes."]
+    return []
 
 
 def threshold(predictor: Predictor) -> str:
@@ -141,6 +198,7 @@ def facts(predictor: Predictor) -> dict[str, Any]:
     columns = [
         {"name": c.name, "type": "numeric" if c.levels is None else "nominal"}
         | ({"levels": list(c.levels)} if c.levels is not None else {})
+        | ({"pooled": True} if c.pooled else {})
         | ({"unit": c.unit} if c.unit else {})
         | ({"part": c.part} if c.part else {})
         for c in predictor.columns
@@ -162,6 +220,7 @@ def facts(predictor: Predictor) -> dict[str, Any]:
         "threshold": point and {point.aim.kind: point.aim.value, "probability": point.probability},
         "expected": predictor.expected,
         "importances": predictor.importances,
+        "importance_margins": predictor.importance_margins,
         "leaks": [
             {
                 "column": leak.column,
@@ -199,5 +258,5 @@ def description(predictor: Predictor) -> str:
         return "\n".join([*lines, "An earlier release fitted it, so it has no probabilities."])
     about = subject(predictor.classes, predictor.positive)
     lines += [f"In {validation(predictor)}, for {about}:", figure_table(predictor.expected)]
-    more = [*class_table(predictor.expected), *what_matters(predictor), *leak_remarks(predictor)]
+    more = [*class_table(predictor.expected), *what_matters(predictor), *remarks(predictor)]
     return "\n\n".join(["\n".join(lines), *more])

@@ -27,6 +27,7 @@ class TrainingSet:
     repeats: Floats | None = None  # how many times each row counts, if not once
     activation: str = "sigmoid"  # this and the next are the defaults of `hidden_layer`
     weight_scale: str = "unit"
+    anonymous: bool = False  # whether the model is to be saved, and should keep no row's values
 
     def hidden_layer(
         self,

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmbench.arrays import Floats
+from elmbench.datasets.anonymity import shared_quantiles
 from elmbench.solver import thin_svd
 
 QUANTILES = np.linspace(0, 1, 65)
+SAVED_SLACK = 1e-14
 SHRINKAGE = 0.1  # of the mean variance, added in every direction before whitening
 
 
@@ -34,10 +36,13 @@ class Ranked:
     """Each input as its rank among the training rows, which tames long tails."""
 
     knots: Floats  # (input, quantile)
+    slack: float = 0.0  # within which a value ties with a knot, as it must on another processor
 
     @classmethod
-    def fit(cls, X: Floats) -> "Ranked":
-        """Learn the quantiles."""
+    def fit(cls, X: Floats, anonymous: bool = False) -> "Ranked":
+        """Learn the quantiles. If `anonymous`, none is the value of a single row."""
+        if anonymous:
+            return cls(shared_quantiles(X, QUANTILES).T, SAVED_SLACK)
         return cls(np.quantile(X, QUANTILES, axis=0).T)
 
     def __call__(self, X: Floats) -> Floats:
@@ -45,7 +50,8 @@ class Ranked:
         levels = np.linspace(-np.sqrt(3), np.sqrt(3), self.knots.shape[1])
         # Read upward and downward, so that tied values get the middle of their ranks.
         columns = [
-            np.interp(values, knots, levels) - np.interp(-values, -knots[::-1], levels)
+            np.interp(values + self.slack, knots, levels)
+            - np.interp(self.slack - values, -knots[::-1], levels)
             for values, knots in zip(X.T, self.knots, strict=True)
         ]
         return np.asarray(np.column_stack(columns) / 2)

@@ -5,11 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
-from elmbench.arrays import Floats
+from elmbench.arrays import Floats, Ints
 from elmbench.datasets.arrangement import arranged_for_folds
 from elmbench.datasets.dataset import Schema, in_use
 from elmbench.datasets.readers.frames import frame_table
@@ -18,7 +23,9 @@ from elmbench.datasets.readers.schema import interpret, read_inputs
 from elmbench.datasets.readers.table import Reading
 from elmbench.estimators.base import FOLDS, RandomState, ScoringClassifier
 from elmbench.evaluation.fold import Fold
+from elmbench.evaluation.new_levels import over_known_levels
 from elmbench.methods.auto_welm import AutoWELM
+from elmbench.ranking import per_class
 from elmbench.seeds import Seeds
 
 _CLASS = "the class of the row"  # a name that no column of the user's has
@@ -67,13 +74,37 @@ class AutoWELMClassifier(ScoringClassifier):
         frame = X.set_axis(list(map(str, X.columns)), axis=1).assign(**{_CLASS: numbers})
         data = interpret(frame_table(frame, Reading("X", options), first_line=0))
         if np.bincount(numbers).max() >= FOLDS:
-            data = arranged_for_folds(data, options, FOLDS, Seeds(()))
+            data = arranged_for_folds(data, options, FOLDS, Seeds(()), in_blocks=True, strict=False)
+        data = data.pooled()
         rows = data.X, numbers, data.X[:0], numbers[:0], len(self.classes_), data.nominal
-        self._fit_on(Fold(*rows, grouping=data.grouping, date_parts=data.date_parts))
+        self._fit_on(
+            Fold(*rows, grouping=data.grouping, date_parts=data.date_parts, anonymous=True)
+        )
         columns = in_use(data.columns, self._fitted.preparation.source)
         self._schema, self.notes_ = replace(data.schema, columns=columns), data.notes
         self._headings = list(frame.columns[:-1])
         return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """A label for each row."""
+        answers = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[answers])
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """A score for each class; with two classes one score, positive for the second."""
+        scores = self._scores(X)
+        return scores if len(self.classes_) > 2 else (scores[:, 1] - scores[:, 0]) / 2
+
+    def _scores(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "model_")
+        preparation = self._fitted.preparation
+
+        def decide(inputs: Floats) -> tuple[Ints, Floats]:
+            scores = per_class(self.model_.scores(inputs))
+            return scores.argmax(axis=1), scores
+
+        calibration = self._fitted.calibration if preparation.pooling else None
+        return over_known_levels(decide, preparation, calibration, self._raw_rows(X))[1]
 
     def _raw_rows(self, X: ArrayLike) -> Floats:
         if self._schema is None:

@@ -56,8 +56,8 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         They are calibrated on held-out scores, at the first call. `predict` favours rare classes,
         so its answer need not be the likeliest.
         """
-        inputs = self._inputs(X)
-        return np.exp(self._fitted.calibration.logs(per_class(self.model_.scores(inputs))))
+        scores = self._scores(X)
+        return np.exp(self._fitted.calibration.logs(scores))
 
     def assumed_rates(self) -> Floats:
         """The class rates that `predict_proba` holds for: those of the training rows."""
@@ -111,6 +111,11 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_model(self, cell: Any, train: TrainingSet) -> tuple[Any, CheapScores]:
         return cell.fit_with_held_out(train)  # type: ignore[no-any-return]
+
+    def _scores(self, X: ArrayLike) -> Floats:
+        """Give each class's score for each row."""
+        inputs = self._inputs(X)
+        return per_class(self.model_.scores(inputs))
 
     def _inputs(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "model_")

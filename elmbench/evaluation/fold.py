@@ -27,7 +27,7 @@ class Fold:
     head: Floats | None = None
     grouping: Grouping | None = None  # of the training rows
     names: tuple[str, ...] = ()  # of the columns
-    bounded: bool = False  # whether test rows are held to the training range
+    anonymous: bool = False  # whether the model is to be saved, and so must keep nothing of one row
     repeats: Floats | None = None  # how many times each training row counts, if not once
     date_parts: tuple[int, ...] = ()
 
@@ -79,7 +79,8 @@ def training_set(
         fold.nominal,
         scale=cell.wants_scaling(),
         select=fold.select_features,
-        bounded=fold.bounded,
+        anonymous=fold.anonymous,
+        owners=grouping.owners if grouping and fold.anonymous else None,
         compact=cell.compact_inputs,
         left_out=[n for n in fold.date_parts if not tells_of_class(X[:, n], y, keys)],
     )
@@ -88,4 +89,4 @@ def training_set(
     origins = Origins(prepare.source, fold.nominal, fold.names, prepare.numbered)
     repeats = None if fold.repeats is None else fold.repeats[rows]
     train = TrainingSet(prepare(X), y, len(present), seeds, costs, head, grouping, origins, repeats)
-    return train, prepare, present
+    return replace(train, anonymous=fold.anonymous), prepare, present

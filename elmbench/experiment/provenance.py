@@ -88,8 +88,8 @@ def _method_record(grid: MethodGrid, plan: Plan) -> MethodRecord:
 def _validated(benchmark: Benchmark, fold: int, inner_folds: int) -> list[int] | None:
     part, grouping = TrainingPart(benchmark, fold), benchmark.data.grouping
     labels = part.labels()
-    if inner_folds and grouping and grouping.in_time:
-        # In time, no seed matters.
+    if inner_folds and grouping and (grouping.in_time or grouping.groups):
+        # In time, and with groups that cross, no seed matters.
         inner = validation_splits(labels, inner_folds, Seeds(()), grouping.take(part.rows))
         labels = labels[np.concatenate([own.test for own in inner])]
     elif LABEL_NOISE not in benchmark.conditions:

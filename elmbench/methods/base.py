@@ -190,6 +190,11 @@ class Method(BaseModel):
         return cls.fit_grid if "fit_grid" in nearest else {}
 
     @classmethod
+    def settings_for_fit(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Give the values that `elmbench fit` chooses among, with those of its --set."""
+        return {**cls.grid_for_fit(), **given}
+
+    @classmethod
     def warm_up(cls) -> None:
         """Do what is needed once in a process, so that no cell's time includes it."""
 

@@ -6,7 +6,7 @@ docs/companions.md says which parts are the paper's and which are reconstruction
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -158,6 +158,15 @@ class CSDELM(DELM):
             delta = cell._delta(train)
             answers = least_cost(shares, costs, cell.reject, delta)
             yield Outcome(answers, cell.planned_fits(), extras={"delta": delta}, scores=shares)
+
+    @classmethod
+    def settings_for_fit(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Leave an automatic δ to `fit`, for which a rejected row is a miss, and not cheap."""
+        settings = dict(super().settings_for_fit(given))
+        if "auto" in (deltas := settings.get("delta", ())):
+            settings["delta"] = list(dict.fromkeys([*deltas, *AUTO_DELTAS]))
+            settings["delta"].remove("auto")
+        return settings
 
     def _tunes_delta(self) -> bool:
         return self.delta == "auto" and self.reject == "margin"

@@ -64,6 +64,18 @@ def _from_format_4(predictor: Description) -> None:
             part |= renewed(**part["fields"])
 
 
+def _from_format_5(predictor: Description) -> None:
+    """Zones were read in UTC, ranks tied only exactly, and the figures skipped rejected rows."""
+    for ranked in _parts(predictor, "ranked"):
+        ranked["slack"] = 1e-14
+    for column in _parts(predictor, "column"):
+        if column.get("date_format"):
+            column["zones"] = [0.0]
+    expected = (predictor["fields"]["expected"] or {}).get("mapping", {})
+    if expected.get("rejected"):
+        expected["skips_rejected"] = True
+
+
 def _on_unit_rows(network: Description) -> Description:
     layer = _chain(_part("unit-rows"), network["fields"]["layer"])
     return _part("network", **network["fields"] | {"layer": layer})
@@ -82,6 +94,7 @@ _MODEL_STEPS: tuple[Callable[[Description], None], ...] = (
     _from_format_2,
     _from_format_3,
     _from_format_4,
+    _from_format_5,
 )
 MODEL_FORMAT = len(_MODEL_STEPS) + 1
 

@@ -169,24 +169,72 @@ def test_no_split_in_time_has_a_group_on_both_sides_or_an_empty_side(rows):
 
 
 @pytest.mark.parametrize(
-    ("columns", "given_up"),
+    ("days", "label", "folds"),
+    [(DAYS[ROWS // 5], (ROWS < 50) & (ROWS // 5 % 3 > 0), 5), (DAYS[ROWS % 3], ROWS % 7 == 0, 3)],
+    ids=["early events", "three dates"],
+)
+def test_where_time_order_fails_each_dates_rows_stay_together(tmp_path, days, label, folds):
+    found = planned(
+        tmp_path, table(day=days + pd.to_timedelta(ROWS % 5 * (folds > 3), "h"), label=label)
+    )
+    assert_apart(days, found.splits)
+    assert len(found.splits) == folds
+    assert any("cannot be split in time by day, since" in note for note in found.data.notes)
+
+
+@pytest.mark.parametrize(
+    ("columns", "way_out"),
     [
-        ({"day": DAYS, "label": ROWS < 30}, "in time by day"),
-        ({"user": ROWS // 20, "label": ROWS < 20}, "by user"),
-        ({"day": DAYS[ROWS % 2]}, "in time by day"),
+        ({"user": ROWS // 20, "label": ROWS < 20}, "group"),
+        ({"day": DAYS[ROWS // 20], "label": ROWS < 20}, "time"),
+        ({"day": DAYS[(ROWS > 250) * 1], "label": (ROWS > 270) | (ROWS % 50 == 0)}, "time"),
+        ({"a": rng().permutation(DAYS), "b": DAYS[ROWS * 7 % N]}, "time"),
     ],
 )
-def test_it_falls_back_with_a_reason_but_never_from_what_was_asked(tmp_path, columns, given_up):
-    found = planned(tmp_path, table(**columns))
-    assert found.data.grouping is None
-    assert any(f"cannot be split {given_up}, since" in note for note in found.data.notes)
-    if "user" in columns:
-        assert (
-            planned(
-                tmp_path, table(**columns | {"label": ROWS < 10}), "group: user"
-            ).data.layout.group
-            == "user"
-        )
+def test_rows_are_never_shuffled_for_want_of_a_split(elmbench, tmp_path, columns, way_out):
+    with pytest.raises(InputError, match=f"--no-{way_out}"):
+        planned(tmp_path, table(**columns))
+    assert f"--no-{way_out}" in elmbench("fit", "t.csv", "--out", "m").refusal()
+    described = elmbench("data", "info", "t.csv")
+    assert (described.code, f"--no-{way_out}" in described.out) == (0, True)
+    assert planned(tmp_path, table(**columns), f"{way_out}: false").data.grouping is None
+
+
+def test_what_was_asked_for_is_never_given_up(tmp_path):
+    found = planned(tmp_path, table(user=ROWS // 20, label=ROWS < 10), "group: user")
+    assert found.data.layout.group == "user"
+
+
+@pytest.mark.parametrize("days", [DAYS[ROWS * 0], DAYS[(ROWS > 290) * 1]])
+def test_a_date_that_hardly_varies_and_tells_nothing_is_no_time(tmp_path, days):
+    assert planned(tmp_path, table(exported=days)).data.grouping is None
+
+
+def test_a_date_that_is_never_before_the_others_is_the_time(tmp_path):
+    claims = DAYS + pd.to_timedelta(rng().integers(200, size=N), "D")
+    frame = table(policy=DAYS, claim=claims, exported=pd.Timestamp(2030, 1, 1))
+    for rows in (frame, frame.sample(frac=1, random_state=0)):
+        assert planned(tmp_path, rows).data.layout.time == "claim"
+
+
+def test_no_split_in_time_cuts_through_a_day(tmp_path):
+    moments = DAYS[ROWS // 7] + pd.to_timedelta(ROWS % 7 * 3, "h")
+    for values in (moments, moments.as_unit("s").asi8, moments.strftime("%Y%m%d%H%M")):
+        assert_apart(ROWS // 7, planned(tmp_path, table(created_at=values)).splits)
+
+
+def test_of_nested_identifiers_the_coarser_is_the_group(tmp_path):
+    found = planned(tmp_path, table(transaction_id=ROWS // 2, customer_id=ROWS // 10))
+    assert found.data.layout.group == "customer_id"
+    assert_apart(ROWS // 10, found.splits)
+
+
+def test_copies_that_link_all_the_groups_leave_them_apart(tmp_path):
+    rows = (ROWS + 1) // 2  # each user's last row is the next user's first
+    frame = table().iloc[rows].assign(user=ROWS // 10)
+    found = planned(tmp_path, frame)
+    assert_apart(rows, found.splits)
+    assert_apart(ROWS // 10, found.splits)
 
 
 def test_a_test_file_stays_as_it_is_and_what_it_shares_is_named(tmp_path):

@@ -248,15 +248,45 @@ def test_one_cell_uses_every_worker_and_they_end_with_the_command(fit, tmp_path)
     wait_until(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers), 20)
 
 
-def test_figures_that_skip_rejected_rows_say_how_many(elmbench, fit):
+DOUBTING = ("--method=cs-d-elm", "--set=members=9", "--set=reject=margin", "--ignore=id", "--out=m")
+
+
+def test_a_rejected_row_counts_as_missed(elmbench, fit):
     assert "rejected" not in fit().out + elmbench("evaluate", "m", "test.csv").out
-    doubting = ("--method=cs-d-elm", "--set=members=9", "--set=reject=margin", "--set=delta=0.9")
-    fitting = elmbench("fit", "train.csv", "--ignore=id", "--out=m", "--jobs=1", *doubting).out
+    fitting = elmbench("fit", "train.csv", "--jobs=1", *DOUBTING, "--set=delta=0.9").out
     expected = json.loads(elmbench("data", "info", "m", "--json").out)["expected"]
     promised = expected["rejected"] / expected["rows"]
     for text in (fitting, elmbench("data", "info", "m").out):
-        assert f"leave out the {promised:.1%} of rows that were rejected" in text
-    share = predicted(elmbench).iloc[:, -1].isna().mean()
-    assert share > 0
-    assert promised == pytest.approx(share, rel=0.5)
-    assert f"leave out the {share:.1%} of rows" in elmbench("evaluate", "m", "test.csv").out
+        assert f"The {promised:.1%} of rows that were rejected count as missed" in text
+    rows, found = predicted(elmbench, "--keep", "label"), evaluated(elmbench)
+    called = rows["predicted label"].fillna("none")
+    assert (called == "none").mean() == pytest.approx(promised, rel=0.5)
+    recalls = sk.recall_score(rows.label, called, labels=["+ve", "fine"], average=None)
+    assert (found["recall"], found["gmean"]) == pytest.approx((recalls[0], recalls.prod() ** 0.5))
+    low, high = expected["intervals"]["recall"]
+    assert low < found["recall"] < high
+
+
+@pytest.mark.parametrize("deltas", ["0,0.95", "auto"])
+def test_delta_is_not_chosen_for_the_hard_rows_that_it_rejects(elmbench, tmp_path, deltas):
+    table(tmp_path / "train.csv", (200, 100))
+    elmbench("fit", "train.csv", "--jobs=1", "--folds=2", *DOUBTING, f"--set=delta={deltas}")
+    assert json.loads(elmbench("data", "info", "m", "--json").out)["parameters"]["delta"] < 0.1
+
+
+def test_an_unmet_aim_has_the_figures_of_the_saved_threshold(elmbench, tmp_path):
+    def weak(n, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n, 3))
+        return pd.DataFrame(X).add_prefix("x").assign(label=X[:, 0] / 4 + rng.logistic(size=n) > 1)
+
+    weak(6000, 99).to_csv("test.csv", index=False)
+    for seed in range(4):
+        weak(600, seed).to_csv("train.csv", index=False)
+        assert (
+            "cannot be met"
+            in elmbench("fit", "train.csv", "--out=m", "--precision=0.95", *CELL).err
+        )
+        expected = json.loads(elmbench("data", "info", "m", "--json").out)["expected"]
+        found = evaluated(elmbench)["flagged"]
+        assert expected["flagged"] == pytest.approx(found, rel=0.25, abs=0.015)

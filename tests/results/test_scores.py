@@ -190,7 +190,8 @@ def test_a_method_without_usable_scores_keeps_its_labels_and_is_never_chosen_by_
 @pytest.mark.parametrize(("sizes", "chosen"), [((40, 30, 1), "2^10"), ((60, 1), "2^-18")])
 def test_fit_and_report_choose_alike_when_every_gmean_is_zero(elmbench, tmp_path, sizes, chosen):
     write_keel(tmp_path / "lone.dat", *blobs(sizes))
-    text = "datasets: [{path: lone.dat, test: lone.dat}]\nmethods: {elm: {C: [2^-18, 2^10], l: 10}}"
+    text = "datasets: [{path: lone.dat, test: lone.dat, group: false}]\n"
+    text += "methods: {elm: {C: [2^-18, 2^10], l: 10}}"
     run(tmp_path, text + "\ninner_folds: 5", "results/a")
     assert not load_results(tmp_path / "results/a").validation_gmean.any()
     assert (

@@ -56,8 +56,8 @@ def read_arrays(reading: Reading) -> Dataset | RawTable:
     X = _with_gaps(X, reading)
     data = Dataset.numeric(X, np.array([index[word] for word in words]), classes, tuple(notes))
     if schema:
-        _check_inputs(path, X, schema)
-        return replace(data, columns=schema.columns, target=schema.target)
+        X = _inputs(path, X, schema)
+        return replace(data, X=X, columns=schema.columns, target=schema.target)
     return replace(data, layout=Layout(header=False, missing=options.missing))
 
 
@@ -67,16 +67,20 @@ def read_matrix(reading: Reading, schema: Schema) -> Floats | RawTable:
     X = _matrix(path, _open(path))
     if X.shape[1] != len(schema.columns) and schema.layout.names and not schema.layout.header:
         return matrix_table(X, reading)
-    _check_inputs(path, X, schema)
-    return _with_gaps(X, reading)
+    return _with_gaps(_inputs(path, X, schema), reading)
 
 
-def _check_inputs(path: Path, X: Floats, schema: Schema) -> None:
+def _inputs(path: Path, X: Floats, schema: Schema) -> Floats:
+    """Give the matrix without the columns that were left out of the training matrix."""
+    names = schema.layout.names
+    if X.shape[1] == len(names) and schema.target not in names:
+        X = X[:, np.isin(names, [column.name for column in schema.columns])]
     if X.shape[1] != len(schema.columns) or any(column.levels for column in schema.columns):
         raise InputError(
             f"{path}: has {X.shape[1]} unnamed numeric inputs, which are not the training file's "
             f"({listing(column.name for column in schema.columns)})"
         )
+    return X
 
 
 def _with_gaps(X: Floats, reading: Reading) -> Floats:

@@ -15,6 +15,7 @@ from elmbench.arrays import Floats
 Cell = str | None
 
 LARGEST = 1e100  # squares of anything larger overflow soon
+TRUTHS = {"false": 0.0, "true": 1.0}
 
 #: Missing among categories too, unless the user names the markers: each may be somebody's level.
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null"})
@@ -179,9 +180,9 @@ def respellings(found: Iterable[str], known: Collection[str]) -> dict[str, str]:
 
 
 def _essence(label: str) -> str | float:
-    """Case, a final stop, single quotes and the spelling of a number do not count."""
+    """Case, a final stop, single quotes and the spelling of a number do not count. True is 1."""
     word = skeleton(label[1:-1] if len(label) > 2 and label[0] == label[-1] == "'" else label)
     marks = marks_of(word)
-    value = value_of(word, marks[0]) if marks else None
+    value = value_of(word, marks[0]) if marks else TRUTHS.get(word)
     # Beyond 15 digits a float would make different codes equal.
     return word if value is None or abs(value) >= 1e15 else value

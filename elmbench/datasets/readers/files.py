@@ -262,7 +262,9 @@ def _pair_up(parts: Sequence[Dataset]) -> Benchmark:
     data = replace(parts[0], X=X, y=y, columns=tuple(columns), classes=classes)
     data = replace(data, notes=notes, layout_notes=layout_notes)
     time, group = (_joined_keys(parts, place) for place in range(2))
-    data = replace(data, grouping=Grouping.of(time, group))
+    unknown = np.full(len(y) - ends[0], np.nan)  # only the first file's were read
+    asides = tuple(replace(own, values=np.append(own.values, unknown)) for own in data.asides)
+    data = replace(data, grouping=Grouping.of(time, group), asides=asides)
     return _unnamed(data, tuple(map(Split, rows[::2], rows[1::2])))
 
 

@@ -1,8 +1,7 @@
 """What a column of a training file holds: numbers, categories, dates or identifiers.
 
-Values alone cannot tell an identifier: an account number in a file sorted by class looks just like
-an amount that decides the class. So names come first, and values count only where they leave
-little doubt.
+These guesses look at one column at a time, where a name is the first signal, and values count only
+if they leave little doubt. `datasets.discovery` then judges them by each other and the class.
 """
 
 import re
@@ -30,6 +29,8 @@ NEARLY_ALL = 0.9
 FEWEST_SUBJECTS = 5
 FEWEST_DAYS = 3  # different ones, from which 20240131 and the like are no accident
 DENSE = 0.5  # of the whole numbers in its range, from which all-different values are a count
+DAY = 86400  # seconds
+LONGEST_SPAN = 3653  # days, within which numbers of the size of dates are no accident
 
 # pandas would also take the band 10-19, the version 1.2.3 and the word May for dates.
 _DATE_SHAPE = re.compile(
@@ -54,6 +55,7 @@ _TIME_WORDS = {
 }
 _MOMENTS = (["at"], ["dt"], ["ts"], ["when"])  # last words of a name that no duration has
 _CALENDAR_FORMS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their digits
+_WITH_MONTHS = _CALENDAR_FORMS | {6: "%Y%m"}
 _EXCEL_DAYS = (25_000, 55_000)  # 1968 to 2050
 _UNIX_SECONDS = (9e8, 2.2e9)  # 1998 to 2039
 
@@ -190,10 +192,54 @@ def is_numbered_dates(table: RawTable, name: str) -> bool:
         return True
     if not (called_date or words & _TIME_WORDS):
         return _on_calendar(values, _CALENDAR_FORMS, FEWEST_DAYS) and not _id_by_name(table, name)
-    is_unix = any(_within(values / unit, *_UNIX_SECONDS) for unit in (1, 1e3, 1e6, 1e9))
     # A mere mention of time, as in cpu_time, may be a duration.
     is_moment = called_date or words <= _TIME_WORDS or words & {"at", "epoch", "unix"}
-    return bool(is_unix and is_moment) or _on_calendar(values, _CALENDAR_FORMS | {6: "%Y%m"}, 1)
+    return bool(is_moment and _unix_unit(values)) or _on_calendar(values, _WITH_MONTHS, 1)
+
+
+def run_like_dates(values: Floats) -> bool:
+    """Whether numbers are dates under any name.
+
+    Unix times crowd into a few years of their range, or are whole minutes. Excel's days and months
+    such as 202401 are in order, repeat, and leave out few.
+    """
+    if values[0] < _EXCEL_DAYS[0]:  # which settles it for most columns
+        return False
+    values = values[~np.isnan(values)].astype(float)
+    distinct, steps = np.unique(values), np.diff(values)
+    if len(distinct) < FEW:
+        return False
+    if unit := _unix_unit(values):
+        span = np.ptp(values) / unit / DAY
+        return bool(span >= 1 and (span <= LONGEST_SPAN or not (values % (60 * unit)).any()))
+    days, is_sorted = np.unique(np.floor(distinct)), (steps >= 0).all() or (steps <= 0).all()
+    if len(days) < FEW or 2 * len(days) > len(values) or np.median(np.diff(days)) > 1:
+        return False
+    if _within(values, *_EXCEL_DAYS):  # as postcodes may be, but they have no time of day
+        return bool(np.ptp(days) <= LONGEST_SPAN and (is_sorted or not _are_whole(distinct)))
+    return bool(is_sorted and np.ptp(days) > FEW) and _on_calendar(values, {6: "%Y%m"}, FEW)
+
+
+def calendar_form(table: RawTable, name: str) -> str | None:
+    """Give the format of dates such as 20240131, by their number of digits."""
+    digits = Counter(len(cell.removesuffix(".0")) for cell in _filled_sample(table, name))
+    return _CALENDAR_FORMS.get(max(digits, key=digits.__getitem__, default=0))
+
+
+def _unix_unit(values: Floats) -> float | None:
+    """Give the units a second, if the values can be Unix times."""
+    return next((own for own in (1, 1e3, 1e6, 1e9) if _within(values / own, *_UNIX_SECONDS)), None)
+
+
+def numbers_as_days(values: Floats) -> Floats:
+    """Rescale Unix times and the like, so that the moments of one day share their whole part."""
+    known = values[~np.isnan(values)]
+    for digits in (12, 14):
+        if _within(known, 1900 * 10 ** (digits - 4), 2101 * 10 ** (digits - 4)) and _on_calendar(
+            known, {digits: _CALENDAR_FORMS[digits]}, 1
+        ):
+            return np.asarray(values / 10 ** (digits - 8))
+    return values / (unit * DAY) if (unit := _unix_unit(known)) else values
 
 
 def may_be_excel_days(name: str, values: Floats) -> bool:
@@ -202,6 +248,11 @@ def may_be_excel_days(name: str, values: Floats) -> bool:
         return False
     rising = values[0] < values[-1] and (np.diff(values) >= 0).all() and _are_whole(values)
     return bool(rising or re.search(r"(?i)day|time", name))
+
+
+def suspected_dates(name: str) -> str:
+    """Give the start of the note on an input that `may_be_excel_days`."""
+    return f"column {name!r} looks like dates written as numbers"
 
 
 def _within(values: Floats, low: float, high: float) -> bool:
@@ -244,6 +295,11 @@ def is_row_index(table: RawTable, name: str) -> bool:
 
 def _are_whole(values: Floats) -> bool:
     return bool((values == np.abs(values).round()).all())
+
+
+def sounds_measured(heading: str) -> bool:
+    """Whether a column is named after a quantity, such as an amount or an age."""
+    return bool(_MEASURES & set(_words(heading)))
 
 
 def is_identifier(table: RawTable, name: str) -> bool:
@@ -299,7 +355,11 @@ def is_free_text(table: RawTable, name: str) -> bool:
 
 
 def best_group(table: RawTable, identifiers: list[str]) -> str | None:
-    """Of those that repeat, one that is named after a person or the like, or else the finest."""
+    """Choose among the identifiers that repeat.
+
+    One that is named after a person or the like comes first, and then the finest. If that one is
+    nested in another, as a customer's transactions are, the coarsest such is taken.
+    """
     counts = {name: table.filled(name) for name in identifiers}
     repeating = [name for name, cells in counts.items() if len(cells) < cells.total()]
 
@@ -307,7 +367,17 @@ def best_group(table: RawTable, identifiers: list[str]) -> str | None:
         often = len(counts[name]) <= NEARLY_ALL * counts[name].total()
         return often, bool(_SUBJECTS & set(_words(table.heading(name)))), len(counts[name])
 
-    return max(repeating, key=merit, default=None)
+    if (best := max(repeating, key=merit, default=None)) is None:
+        return None
+    holders = [name for name in repeating if name == best or _is_nested(table, best, name)]
+    return min(holders, key=lambda name: (len(counts[name]), name != best))
+
+
+def _is_nested(table: RawTable, inner: str, outer: str) -> bool:
+    """Whether nearly all rows that repeat a value of `inner` repeat its value of `outer` too."""
+    pairs = [pair for pair in zip(table.cells(inner), table.cells(outer), strict=True) if all(pair)]
+    repeats = len(pairs) - len({value for value, _ in pairs})
+    return len(pairs) - len(set(pairs)) >= NEARLY_ALL * max(repeats, 1)
 
 
 def _words(heading: str) -> list[str]:

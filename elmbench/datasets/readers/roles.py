@@ -1,11 +1,12 @@
 """What each column of a training file is for: the class, an input, the time or the group."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
 from elmbench.arrays import Bools, Floats
-from elmbench.datasets.dataset import Column, Grouping
+from elmbench.datasets.dataset import Aside, Column, Grouping
 from elmbench.datasets.readers import guesses
 from elmbench.datasets.readers.calendar import parts_of
 from elmbench.datasets.readers.cells import looks_numeric, skeleton
@@ -17,6 +18,7 @@ from elmbench.datasets.readers.values import (
     read_dates,
     read_levels,
     read_numbers,
+    read_zones,
 )
 from elmbench.errors import InputError, listing
 
@@ -36,6 +38,7 @@ class Roles:
             for key in ("ignore", "nominal", "numeric")
         )
         self.forced = self._nominal | self._numeric
+        self.doubt = ""  # why `grouping` could not settle the time or the group
         given = {"group": options.group, "time": options.time}
         self._keys = {kind: table.one(name, kind) for kind, name in given.items() if name}
         dated = [
@@ -90,18 +93,41 @@ class Roles:
         ]
 
     def grouping(self) -> Grouping | None:
-        """As the options name it, or else by a column of dates and an identifier that repeats."""
-        table, options, keys = self._table, self._table.reading.options, self._keys
-        time = group = None
-        if "time" in keys:
-            time = read_time(table, keys["time"], asked=True)
-        elif options.time is None:
-            time = self._find_time()
-        if "group" in keys:
-            group = read_group(table, keys["group"], asked=True)
-        elif options.group is None and (repeating := guesses.best_group(table, self._identifiers)):
-            group = read_group(table, repeating, asked=False)
-        return Grouping.of(time, group)
+        """As the options name it, or else by a column of dates and an identifier that repeats.
+
+        What stands in the way becomes the `doubt`, since it matters only once the rows are split.
+        """
+        parts: list[Grouping | None] = []
+        for read in (self._time, self._group):
+            try:
+                parts.append(read())
+            except InputError as error:
+                self.doubt = self.doubt or str(error)
+                parts.append(None)
+        return Grouping.of(*parts)
+
+    def _time(self) -> Grouping | None:
+        if "time" in self._keys:
+            return read_time(self._table, self._keys["time"], asked=True)
+        return self._find_time() if self._table.reading.options.time is None else None
+
+    def _group(self) -> Grouping | None:
+        table = self._table
+        if "group" in self._keys:
+            return read_group(table, self._keys["group"], asked=True)
+        if table.reading.options.group is None:
+            name = guesses.best_group(table, self._identifiers)
+            return read_group(table, name, asked=False) if name else None
+        return None
+
+    def asides(self, inputs: set[str]) -> tuple[Aside, ...]:
+        """Read the dates, and the columns that are neither `inputs` nor the class, for splits."""
+        table, options = self._table, self._table.reading.options
+        if options.group is False and options.time is False:
+            return ()
+        used = {self.target, *inputs} - set(self.dated)
+        names = (name for name in table.names if name not in used)
+        return tuple(_aside(table, name, name in self.dated) for name in names)
 
     def _typed(self, name: str) -> Column | None:
         """None for a column that says only which row it is."""
@@ -127,7 +153,7 @@ class Roles:
         return column
 
     def _find_time(self) -> Grouping | None:
-        """The one column of dates or, of several, the first that the file is sorted by."""
+        """Of several dates, take one that is never before the others, or else a sorted one."""
         table = self._table
         dated = [n for n in self.dated if n != self._keys.get("group") and _could_order(table, n)]
         wanted = [name for name in dated if name not in self._ignored]
@@ -138,14 +164,19 @@ class Roles:
             except InputError as error:
                 if wanted == [name]:
                     raise InputError(f"{error}; {option('time', False)} does without it") from None
-        for name, times in readable.items():
-            if len(wanted or dated) == 1 or _is_sorted(times):
-                return _in_time(name, times, inferred=True)
+        latest = [
+            name
+            for name, times in readable.items()
+            if len(readable) == len(wanted or dated)
+            and not any(_is_ever_before(times, others) for others in readable.values())
+        ]
+        for name in latest or [name for name, times in readable.items() if _is_sorted(times)]:
+            return Grouping.by_time(name, readable[name], inferred=True)
         if wanted:
             raise InputError(
-                f"{table.file}: {listing(map(repr, wanted))} hold dates, and the rows are sorted "
-                f"by none; name the one that orders them with {option('time')}, "
-                f"or give {option('time', False)}"
+                f"{table.file}: {listing(map(repr, wanted))} hold dates, but none is always the "
+                f"latest, and the rows are sorted by none; name the one that orders them with "
+                f"{option('time')}, or give {option('time', False)}"
             )
         return None
 
@@ -193,28 +224,42 @@ def read_time(table: RawTable, name: str, asked: bool) -> Grouping:
     keys = _times(table, name)
     if asked:
         _refuse_gaps(table, name, np.isnan(keys), "time")
-    return _in_time(name, keys, inferred=not asked)
-
-
-def _in_time(name: str, keys: Floats, inferred: bool) -> Grouping:
-    earliest = np.fmin.reduce(keys, initial=np.inf)
-    return Grouping(name, True, np.nan_to_num(keys, nan=earliest), inferred)
+    return Grouping.by_time(name, keys, inferred=not asked)
 
 
 def _times(table: RawTable, name: str) -> Floats:
+    """Read a column as days if it holds dates, and otherwise as the numbers that it has."""
     options = table.reading.options
     if options.date_format or guesses.is_dates(table, name):
-        return read_dates(table, name, None)[0]
+        # All in one zone, so that the order is true and days end at about the local midnight.
+        zone = np.nanmedian(zones) if np.isfinite(zones := read_zones(table, name)).any() else 0
+        return read_dates(table, name, None)[0] + zone / 24
     mark = options.decimal or decimal_mark(table, [name], None, []) or "."
-    return read_numbers(table, name, mark, None)
+    return guesses.numbers_as_days(read_numbers(table, name, mark, None))
+
+
+def _aside(table: RawTable, name: str, is_dated: bool) -> Aside:
+    if is_dated:
+        with suppress(InputError):  # equal dates are still equal as text
+            return Aside(name, np.floor(_times(table, name)), "date")
+    missing, numbers = table.reading.missing, table.numbers(name)
+    if numbers is not None and not (np.abs(numbers) > 2**53).any():  # longer codes would collide
+        return Aside(name, np.where(np.isin(numbers, missing.values), np.nan, numbers), "number")
+    cells = sorted(cell for cell in table.counts(name) if cell and not missing.among_numbers(cell))
+    return Aside(name, table.mapped(name, {cell: n for n, cell in enumerate(cells)}), "text")
 
 
 def _could_order(table: RawTable, name: str) -> bool:
-    """A birthday, a time of day and a date that most rows lack do not say when a row came."""
+    """A birthday, a time of day, a constant and a gappy date do not say when a row came."""
     filled = table.filled(name)
-    if 1 - filled.total() / len(table.lines) > MOST_UNDATED:
+    if len(filled) < 2 or 1 - filled.total() / len(table.lines) > MOST_UNDATED:
         return False
     return not (_BIRTH.search(table.heading(name)) or _CLOCK.match(next(iter(filled))))
+
+
+def _is_ever_before(times: Floats, others: Floats) -> bool:
+    """A date without a time of day is not before the other moments of its day."""
+    return bool((times < (others if (times % 1 > 0).any() else np.floor(others))).any())
 
 
 def _is_sorted(times: Floats) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Column, Dataset, Grouping, Schema
 from elmbench.datasets.readers import values
-from elmbench.datasets.readers.calendar import part_of
+from elmbench.datasets.readers.calendar import read_local_days, read_part
 from elmbench.datasets.readers.cells import (
     MISSING_WORDS,
     looks_numeric,
@@ -18,7 +18,7 @@ from elmbench.datasets.readers.cells import (
     natural_order,
     skeleton,
 )
-from elmbench.datasets.readers.guesses import ENOUGH_TO_JUDGE, may_be_excel_days
+from elmbench.datasets.readers.guesses import ENOUGH_TO_JUDGE, may_be_excel_days, suspected_dates
 from elmbench.datasets.readers.options import option
 from elmbench.datasets.readers.roles import Roles, read_group, read_time
 from elmbench.datasets.readers.table import MAX_LEVELS, RawTable
@@ -40,7 +40,9 @@ def interpret(table: RawTable) -> Dataset:
     _note_missing_words(table, [target, *(c.name for c in schema.columns if c.levels is not None)])
     notes = (*table.notes, *remarks), tuple(table.notes)
     data = Dataset(X, y, schema.columns, classes, target, *notes, schema.layout, tuple(roles.dated))
-    return data.grouped(roles.grouping())
+    asides = roles.asides({column.name for column in schema.columns if not column.part})
+    data = data.grouped(roles.grouping())
+    return replace(data, asides=asides, insisted=tuple(sorted(roles.forced)), doubt=roles.doubt)
 
 
 def conform(table: RawTable, schema: Schema) -> Dataset:
@@ -76,10 +78,16 @@ def read_inputs(table: RawTable, schema: Schema) -> tuple[Floats, Schema]:
 def new_levels(known: Schema, found: Schema) -> list[str]:
     """A note for each column that has levels which the training file lacks."""
     return [
-        f"column {old.name!r} has levels not seen in training: {listing(added)}"
+        new_levels_note(old, listing(added))
         for old, new in zip(known.columns, found.columns, strict=True)
         if (added := (new.levels or ())[len(old.levels or ()) :])
     ]
+
+
+def new_levels_note(column: Column, listed: str) -> str:
+    """Say which of a file's levels a model does not know."""
+    rare = "that were rare or " * column.pooled
+    return f"column {column.name!r} has levels {rare}not seen in training: {listed}"
 
 
 def _column(table: RawTable, name: str, purpose: str) -> str:
@@ -98,10 +106,10 @@ def _read_input(table: RawTable, name: str, column: Column, mark: str) -> tuple[
     if column.part == "unused":
         return np.zeros(len(table.lines)), column
     if column.part:
-        return part_of(values.read_dates(table, name, column.date_format)[0], column.part), column
+        return read_part(table, column, name), column
     if column.date_format:
-        days, form = values.read_dates(table, name, None if is_training else column.date_format)
-        return days, replace(column, date_format=form) if is_training else column
+        days, found = read_local_days(table, Column(column.name) if is_training else column, name)
+        return days, found if is_training else column
     remedy = f", or list the column under {option('nominal')}" if is_training else ""
     numbers = values.read_numbers(table, name, mark, column.unit, remedy)
     bare = (cell for cell in table.sample(name) if cell and cell != "0" and marks_of(cell))
@@ -176,7 +184,7 @@ def _check_input(table: RawTable, column: Column, own: Floats, forced: bool) -> 
     if forced or isinstance(table.declared.get(name), tuple):
         return []
     if may_be_excel_days(name, own):
-        return [f"column {name!r} looks like dates written as numbers; {advice}"]
+        return [f"{suspected_dates(name)}; {advice}"]
     if len(set(map(skeleton, levels))) < len(levels):
         return [f"column {name!r} has levels that differ only in case or punctuation"]
     return []

@@ -12,6 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 from elmbench.arrays import Floats
 from elmbench.datasets.readers.cells import (
     LARGEST,
+    TRUTHS,
     Cell,
     all_plain,
     marks_of,
@@ -25,6 +26,11 @@ from elmbench.datasets.readers.table import SAMPLE, RawTable
 from elmbench.errors import listing
 
 ISO = "ISO8601"
+
+_ZONED = re.compile(
+    r"(?i)(?P<clock>.*\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?) ?(?=[ZUG+-])(?:Z|UTC|GMT)?"
+    r"(?:(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?"
+)
 
 #: The level of each different cell of a column, gaps aside.
 Levels = dict[str, str]
@@ -102,6 +108,8 @@ def _written(table: RawTable, name: str) -> list[str]:
 def _number(
     table: RawTable, name: str, cell: str, mark: str, unit: str | None, remedy: str
 ) -> float:
+    if table.reading.schema and cell.casefold() in TRUTHS:  # where training had 1 and 0
+        return TRUTHS[cell.casefold()]
     number, own_unit = split_unit(cell) or ("", "")
     value = value_of(number, mark)
     if own_unit and unit and unit_key(own_unit) != unit_key(unit):
@@ -118,10 +126,12 @@ def _number(
 
 
 def read_dates(table: RawTable, name: str, inherited: str | None) -> tuple[Floats, str]:
-    """Days since 1970, and the format. One format must fit every row, and only one way."""
+    """Days since 1970 in UTC, and the format. One format must fit every row, and only one way."""
     filled, given = _written(table, name), table.reading.options.date_format
-    forms = [given] if given else _formats(filled, inherited)
-    readings = {form: days_of(filled, form) for form in forms}
+    clocks, zones = without_zones(filled)
+    inherited = inherited and _zoneless(inherited)
+    forms = [_zoneless(given), given] if given else _formats(clocks, inherited)
+    readings = {form: days_of(clocks, form) - np.nan_to_num(zones) / 24 for form in forms}
     form = min(readings, key=lambda form: np.isnan(readings[form]).sum())
     if len(failed := np.flatnonzero(np.isnan(readings[form]))):
         cause = f"{filled[failed[0]]!r} is not a date like the others; see {option('date_format')}"
@@ -135,6 +145,26 @@ def read_dates(table: RawTable, name: str, inherited: str | None) -> tuple[Float
             )
             raise table.error(name, filled[differing[0]], f"column {name!r}: {cause}")
     return table.mapped(name, dict(zip(filled, readings[form].tolist(), strict=True))), form
+
+
+def without_zones(cells: list[str]) -> tuple[list[str], Floats]:
+    """Part each date from its zone, which is given in hours ahead of UTC, or NaN if it has none."""
+    clocks, zones = list(cells), np.full(len(cells), np.nan)
+    for place, cell in enumerate(cells):
+        if ":" in cell and (found := _ZONED.fullmatch(cell)):
+            hours = int(found["hours"] or 0) + int(found["minutes"] or 0) / 60
+            clocks[place], zones[place] = found["clock"], -hours if found["sign"] == "-" else hours
+    return clocks, zones
+
+
+def read_zones(table: RawTable, name: str) -> Floats:
+    """Give each row's zone, as `without_zones` does."""
+    filled = _written(table, name)
+    return table.mapped(name, dict(zip(filled, without_zones(filled)[1].tolist(), strict=True)))
+
+
+def _zoneless(form: str) -> str:
+    return re.sub(r" ?(%[zZ]|(?<=%[SMf])Z)$", "", form)
 
 
 def _formats(cells: list[str], inherited: str | None) -> list[str]:

@@ -76,7 +76,7 @@ class Recipe:
         if self.nodes == "linear":
             return Chain((self.view.fit(train.X), Shrunk()))
         rng, n_rows, l = train.seeds.rng("layer", self.name), len(train.y), nodes_for(len(train.y))
-        view = self._view(train.X, relevance, rng)
+        view = self._view(train, relevance, rng)
         if self.nodes == "gaussian" or self.nodes == "laplacian":
             centres = mixtures.near(
                 rng.choice(n_rows, min(l, n_rows), replace=False, p=chances), rng
@@ -89,13 +89,15 @@ class Recipe:
         nodes = HiddenLayer.through(view(anchors), self.nodes, self.scale, rng, self.inputs_a_node)
         return Chain((view, replace(nodes, quick=n_rows >= LONG), Shrunk()))
 
-    def _view(self, X: Floats, relevance: Floats | None, rng: np.random.Generator) -> Layer:
-        columns = None
+    def _view(
+        self, train: TrainingSet, relevance: Floats | None, rng: np.random.Generator
+    ) -> Layer:
+        X, columns = train.X, None
         if X.shape[1] > MOST_INPUTS:
             ranking = rng.permutation(X.shape[1]) if relevance is None else np.argsort(-relevance)
             columns = np.sort(ranking[:MOST_INPUTS])
             X, relevance = X[:, columns], None if relevance is None else relevance[columns]
-        view = self.view.fit(X)
+        view = Ranked.fit(X, train.anonymous) if self.view is Ranked else self.view.fit(X)
         if relevance is not None and isinstance(view, Standardised):
             view = replace(view, factor=view.factor * relevance**self.stretch)
         return view if columns is None else Chain((Chosen(columns), view))
