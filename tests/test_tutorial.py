@@ -61,7 +61,7 @@ def test_scipys_optimiser_judges_a_generation_in_one_call(elmbench, tmp_path):
 
 def test_every_command_of_the_guide(elmbench, tmp_path):
     printed, answer = follow("rare-event", elmbench, tmp_path)
-    assert "on later rows by 'sent'" in printed
+    assert "on blocks of time by 'sent'" in printed
     assert "for a recall of 70%" in printed
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     header, *rows = (line.split(",") for line in answer.out.splitlines())
