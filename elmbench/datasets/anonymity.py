@@ -33,12 +33,10 @@ class Pooling:
             is_sizeable = len(pool) >= min(SIZEABLE_POOL, len(y) / 10)
             if not shared.any() or (is_sizeable and is_shared(shared, owners)[pool[0]]):
                 values, shared = np.where(shared, values, POOLED_LEVEL), np.ones(len(y), dtype=bool)
-            levels, codes, sizes = np.unique(values[shared], False, True, True)
+            levels, sizes = np.unique(values[shared], return_counts=True)
             kept.append(levels[np.argsort(-sizes, kind="stable")])
-            # In the order of their risk, so that the few stand-ins span it.
-            order = np.argsort(np.bincount(codes, rare[shared]) / sizes, kind="stable")
-            places = (np.arange(STAND_INS) + 0.5) / STAND_INS * sizes.sum()
-            picks = levels[order[sizes[order].cumsum().searchsorted(places)]]
+            places = np.ceil((np.arange(STAND_INS) + 0.5) / STAND_INS * sizes.sum()) - 1
+            picks = levels_by_risk(values[shared], rare[shared], places)
             stand_ins.append(np.random.default_rng(len(kept)).permutation(picks))
         return cls(np.array(nominal), tuple(kept), np.column_stack(stand_ins))
 
@@ -61,6 +59,13 @@ class Pooling:
 
 def _levels(values: Floats) -> Floats:
     return np.nan_to_num(values, nan=MISSING_LEVEL)
+
+
+def levels_by_risk(values: Floats, rare: Bools, places: Floats) -> Floats:
+    """Sort the rows by their level's rate of the `rare` class, and give the levels at `places`."""
+    levels, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    order = np.argsort(np.bincount(codes, rare) / sizes, kind="stable")
+    return np.asarray(levels[order[sizes[order].cumsum().searchsorted(places, "right")]])
 
 
 def is_shared(values: Floats | Bools, owners: Ints | None) -> Bools:

@@ -8,10 +8,7 @@ from elmbench.arrays import Floats, Ints
 from elmbench.datasets.column_search import ColumnSearch
 from elmbench.datasets.copies import combined
 from elmbench.datasets.dataset import Aside, Dataset, Grouping
-from elmbench.datasets.identifiers import (
-    is_bare_code,
-    is_class_counter,
-)
+from elmbench.datasets.identifiers import is_bare_code, is_class_counter
 from elmbench.datasets.neighbours import GAP, codes_of
 from elmbench.datasets.readers import guesses
 from elmbench.datasets.readers.guesses import ENOUGH_TO_JUDGE

@@ -80,15 +80,15 @@ class Preparation:
             result = _selected(result, np.flatnonzero(~np.isin(result.source, left_out)))
         if select is not None and select < len(result.source):
             result = _selected(result, _best_inputs(result(X), y, select))
-        if not (scale or bounded or anonymous):
-            return result
+        if not (scale or bounded):
+            return replace(result, pooling=pooling)
         encoded = result(X)
         low, high = encoded.min(axis=0), encoded.max(axis=0)
         if anonymous:
             numbers = np.setdiff1d(np.flatnonzero(np.isnan(result.level)), result.numbered)
             low[numbers], high[numbers] = shared_range(encoded[:, numbers], owners)
-        if bounded or anonymous:
-            result = replace(result, low=low, high=high, pooling=pooling)
+        result = replace(result, pooling=pooling)
+        result = replace(result, low=low, high=high) if bounded else result
         if not scale:
             return result
         factor = np.divide(2, high - low, out=np.zeros(len(low)), where=_varies(low, high))

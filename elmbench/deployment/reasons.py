@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.datasets.anonymity import MISSING_LEVEL, shared_quantiles
+from elmbench.datasets.anonymity import MISSING_LEVEL, levels_by_risk, shared_quantiles
 from elmbench.datasets.preparation import Preparation
 from elmbench.deployment.importances import VALUES_AT_ONCE, FileColumns, Swaps
 from elmbench.deployment.predictor import Predictor
@@ -24,9 +24,7 @@ def usual_values(X: Floats, nominal: Sequence[int], rare: Bools) -> Floats:
     places = SHARES * (len(X) - 1)
     usual = shared_quantiles(X, SHARES)
     for column in nominal:
-        levels, codes, sizes = np.unique(X[:, column], return_inverse=True, return_counts=True)
-        order = np.argsort(np.bincount(codes, rare) / sizes, kind="stable")
-        usual[:, column] = levels[order[sizes[order].cumsum().searchsorted(places, "right")]]
+        usual[:, column] = levels_by_risk(X[:, column], rare, places)
     return np.asarray(usual, dtype=float)
 
 

@@ -21,7 +21,7 @@ class Sketch:
     """Each different row is hashed to one of the `bits` and to a vote, and the majority is kept.
 
     A new row's vote matches its bit half of the time, and a training row's about seven times in
-    ten. That says little of any one row, but plainly shows a hundred of them.
+    ten. That says little of any one row, but plainly shows a few hundred of them.
     """
 
     bits: Bools

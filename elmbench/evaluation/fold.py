@@ -79,6 +79,7 @@ def training_set(
         fold.nominal,
         scale=cell.wants_scaling(),
         select=fold.select_features,
+        bounded=fold.anonymous,
         anonymous=fold.anonymous,
         owners=grouping.owners if grouping and fold.anonymous else None,
         compact=cell.compact_inputs,

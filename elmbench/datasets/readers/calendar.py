@@ -12,7 +12,7 @@ from elmbench.arrays import Floats
 from elmbench.datasets.dataset import Column
 from elmbench.datasets.readers.guesses import calendar_form
 from elmbench.datasets.readers.table import RawTable
-from elmbench.datasets.readers.values import ISO, read_dates, read_zones
+from elmbench.datasets.readers.values import ISO, read_dates, read_zones, written
 from elmbench.errors import InputError
 
 Part = Literal["hour", "weekday", "month"]
@@ -91,8 +91,7 @@ def _are_typed_days(table: RawTable, name: str, days: Floats) -> bool:
 def _lacking(table: RawTable, name: str, column: Column, part: str) -> str | None:
     """Give the first cell that does not show the part, if there is one."""
     _, codes, pattern = _NEEDS[part]
-    missing = table.reading.missing
-    cells = (cell for cell in table.counts(name) if cell and not missing.among_numbers(cell))
+    cells = iter(written(table, name))
     if column.date_format == ISO:
         return next((cell for cell in cells if not re.match(pattern, cell)), None)
     return None if re.search(codes, column.date_format or "") else next(cells, None)

@@ -19,6 +19,7 @@ from elmbench.datasets.readers.values import (
     read_levels,
     read_numbers,
     read_zones,
+    written,
 )
 from elmbench.errors import InputError, listing
 
@@ -245,7 +246,7 @@ def _aside(table: RawTable, name: str, is_dated: bool) -> Aside:
     missing, numbers = table.reading.missing, table.numbers(name)
     if numbers is not None and not (np.abs(numbers) > 2**53).any():  # longer codes would collide
         return Aside(name, np.where(np.isin(numbers, missing.values), np.nan, numbers), "number")
-    cells = sorted(cell for cell in table.counts(name) if cell and not missing.among_numbers(cell))
+    cells = sorted(written(table, name))
     return Aside(name, table.mapped(name, {cell: n for n, cell in enumerate(cells)}), "text")
 
 

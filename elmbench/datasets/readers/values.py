@@ -91,7 +91,7 @@ def read_numbers(
     missing = table.reading.missing
     values = table.numbers(name, mark)
     if values is None or (np.abs(values) > LARGEST).any():
-        filled = _written(table, name)
+        filled = written(table, name)
         distinct = all_plain(filled, mark)
         if distinct is None or (np.abs(distinct) > LARGEST).any():  # the slow way finds the line
             distinct = np.array([_number(table, name, c, mark, unit, remedy) for c in filled])
@@ -99,7 +99,7 @@ def read_numbers(
     return np.where(np.isin(values, missing.values), np.nan, values) if missing.values else values
 
 
-def _written(table: RawTable, name: str) -> list[str]:
+def written(table: RawTable, name: str) -> list[str]:
     """The different cells that are no gap."""
     missing = table.reading.missing
     return [cell for cell in table.counts(name) if cell and not missing.among_numbers(cell)]
@@ -127,7 +127,7 @@ def _number(
 
 def read_dates(table: RawTable, name: str, inherited: str | None) -> tuple[Floats, str]:
     """Days since 1970 in UTC, and the format. One format must fit every row, and only one way."""
-    filled, given = _written(table, name), table.reading.options.date_format
+    filled, given = written(table, name), table.reading.options.date_format
     clocks, zones = without_zones(filled)
     inherited = inherited and _zoneless(inherited)
     forms = [_zoneless(given), given] if given else _formats(clocks, inherited)
@@ -159,7 +159,7 @@ def without_zones(cells: list[str]) -> tuple[list[str], Floats]:
 
 def read_zones(table: RawTable, name: str) -> Floats:
     """Give each row's zone, as `without_zones` does."""
-    filled = _written(table, name)
+    filled = written(table, name)
     return table.mapped(name, dict(zip(filled, without_zones(filled)[1].tolist(), strict=True)))
 
 
