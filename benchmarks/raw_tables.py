@@ -26,10 +26,10 @@ from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from elmbench.datasets.discovery import with_findings
-from elmbench.datasets.readers.frames import frame_table
-from elmbench.datasets.readers.options import ReadOptions
-from elmbench.datasets.readers.schema import interpret
-from elmbench.datasets.readers.table import Reading
+from elmbench.datasets.tables import interpret
+from elmbench.reading.formats.frames import frame_table
+from elmbench.reading.options import ReadOptions
+from elmbench.reading.table import Reading
 
 MOST_TRAIN, MOST_TEST = 4000, 10_000
 LABEL = "label"

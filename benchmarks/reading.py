@@ -15,7 +15,7 @@ from common import introduce, show
 from scipy.io import savemat
 from scipy.sparse import csc_array
 
-from elmbench.datasets.readers.files import load
+from elmbench.datasets.files import load
 
 PEAK = """
 import re, sys

@@ -51,7 +51,7 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
 
     from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
-    from elmbench.datasets.readers.options import ReadOptions
+    from elmbench.reading.options import ReadOptions
     from elmbench.seeds import Seeds
 
     if is_model(Path(file)):

@@ -39,8 +39,8 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a saved model on the labelled rows of DATA."""
-    from elmbench.datasets.readers.options import ReadOptions
     from elmbench.deployment import evaluating, model_file, wording
+    from elmbench.reading.options import ReadOptions
 
     form = plot.suffix.lower().lstrip(".") if plot else FIGURE_FORMATS[0]
     if form not in FIGURE_FORMATS:

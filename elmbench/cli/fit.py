@@ -71,9 +71,9 @@ def fit(
     """Fit a model to DATA, save it, and say what to expect of it on new rows."""
     from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
-    from elmbench.datasets.readers.options import ReadOptions
     from elmbench.deployment import model_file, wording
     from elmbench.deployment.fitting import estimate_seeds, fit_best, grid_for
+    from elmbench.reading.options import ReadOptions
     from elmbench.report.view import describe_values
     from elmbench.workers.process import exit_quickly
 

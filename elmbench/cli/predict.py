@@ -15,8 +15,8 @@ from elmbench.errors import InputError, listing
 from elmbench.spreadsheet import as_text
 
 if TYPE_CHECKING:
-    from elmbench.datasets.readers.table import Mentions
     from elmbench.deployment.predicting import Lines
+    from elmbench.reading.table import Mentions
 
 
 @click.command()
@@ -59,11 +59,11 @@ def predict(
     """Label each row of DATA, as a CSV with a line for each. Columns are matched by name."""
     from threadpoolctl import threadpool_limits
 
-    from elmbench.datasets.readers.options import ReadOptions
-    from elmbench.datasets.readers.table import Mentions
     from elmbench.deployment import model_file
     from elmbench.deployment.new_rows import NewFile
     from elmbench.deployment.predicting import Predictions
+    from elmbench.reading.options import ReadOptions
+    from elmbench.reading.table import Mentions
     from elmbench.workers.process import exit_quickly
 
     exit_quickly()

@@ -18,8 +18,8 @@ from pydantic import (
 from elmbench.config.messages import explain
 from elmbench.config.yaml_file import Document
 from elmbench.datasets.conditions import CONDITIONS
-from elmbench.datasets.readers.options import ReadOptions
 from elmbench.errors import InputError, unknown
+from elmbench.reading.options import ReadOptions
 from elmbench.results.names import Goal
 
 MAX_SEEDS = 10_000

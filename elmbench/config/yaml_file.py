@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from elmbench.datasets.readers import text
 from elmbench.errors import InputError
+from elmbench.reading.formats import text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20

@@ -10,9 +10,9 @@ from elmbench.datasets.copies import combined, find_copies
 from elmbench.datasets.dataset import Dataset, Grouping, Split
 from elmbench.datasets.discovery import with_findings
 from elmbench.datasets.preparation import SIGNIFICANT
-from elmbench.datasets.readers.options import AS_PUBLISHED, ReadOptions, option
 from elmbench.datasets.splits import k_fold, stretches
 from elmbench.errors import InputError
+from elmbench.reading.options import AS_PUBLISHED, ReadOptions, option
 from elmbench.seeds import Seeds
 
 ENOUGH_RARE = 10  # testable rows; or half of the rare ones, if that is fewer

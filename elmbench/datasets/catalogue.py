@@ -8,13 +8,14 @@ import numpy as np
 
 from elmbench.datasets import keel_sets, sampled_sets
 from elmbench.datasets.dataset import Benchmark, Dataset
+from elmbench.datasets.files import load
 from elmbench.datasets.images import read_mnist
 from elmbench.datasets.names import BINARY, KEEL_100, MULTICLASS, OFFICIAL, PACKAGED, PAPER_SETS
-from elmbench.datasets.readers.arrays import ARRAY_KINDS
-from elmbench.datasets.readers.files import TABLE_KINDS, load
-from elmbench.datasets.readers.options import AS_PUBLISHED, ReadOptions
-from elmbench.datasets.readers.text import kind_of
 from elmbench.errors import InputError, MissingInputError, unknown
+from elmbench.reading.files import TABLE_KINDS
+from elmbench.reading.formats.arrays import ARRAY_KINDS
+from elmbench.reading.formats.text import kind_of
+from elmbench.reading.options import AS_PUBLISHED, ReadOptions
 
 #: A group comes after any that contains it, so that a set is listed under its narrowest.
 GROUPS = {"keel-100": KEEL_100, "keel-binary": BINARY, "keel-multiclass": MULTICLASS}

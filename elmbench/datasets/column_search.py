@@ -10,9 +10,9 @@ from elmbench.arrays import Bools, Floats, Ints
 from elmbench.datasets.copies import row_codes
 from elmbench.datasets.dataset import Dataset, Grouping
 from elmbench.datasets.identifiers import Agreement, are_whole, is_measured
+from elmbench.datasets.keys import MOST_UNDATED
 from elmbench.datasets.neighbours import GAP, Evidence, Neighbours, codes_of
-from elmbench.datasets.readers.guesses import ENOUGH_TO_JUDGE
-from elmbench.datasets.readers.roles import MOST_UNDATED
+from elmbench.reading.columns.guesses import ENOUGH_TO_JUDGE
 
 FEWEST_GROUPS = 8  # with fewer values, a column is a category
 MANY_GROUPS = 12  # with fewer, the rows of one value must be nearly all alike

@@ -13,41 +13,7 @@ from numpy.typing import NDArray
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.anonymity import POOLED_LEVEL, is_shared
 from elmbench.datasets.preparation import COMMON, MOST_INDICATORS, has_rounding_noise
-
-
-@dataclass(frozen=True)
-class Column:
-    """An input. A nominal one has `levels`, and its values in X are indices into them."""
-
-    name: str
-    levels: tuple[str, ...] | None = None
-    unit: str | None = None  # what stands beside each number in the file
-    date_format: str | None = None  # set if the numbers are read from dates: as days, or a `part`
-    part: Literal["hour", "weekday", "month", "unused"] | None = None
-    zones: tuple[float, ...] = ()  # of the dates, in hours ahead of UTC, the commonest first
-    partial: bool = False  # whether some dates lacked the `part`, as midnight may lack its time
-    pooled: bool = False  # whether it had further levels, which were too rare to be kept
-
-
-def in_use(columns: Sequence[Column], used: Ints) -> tuple[Column, ...]:
-    """With the other parts of dates marked, so that a file to predict may lack their date."""
-    return tuple(
-        replace(column, part="unused") if column.part and place not in used else column
-        for place, column in enumerate(columns)
-    )
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How a file was arranged and written, as far as a later file must follow it."""
-
-    names: tuple[str, ...] = ()  # of every column in order, "" for an empty one; none if unknown
-    header: bool = True
-    separator: str | None = None
-    decimal: str | None = None  # if the user or the values said which
-    missing: tuple[str, ...] = ()
-    group: str | None = None  # the column of the grouping, which is no input
-    time: str | None = None
+from elmbench.reading.schema import Column, Layout, Schema
 
 
 @dataclass(frozen=True)
@@ -113,16 +79,6 @@ class Aside:
 
 
 @dataclass(frozen=True)
-class Schema:
-    """What a training file was. A test file or one to predict is read by it, with no new guess."""
-
-    columns: tuple[Column, ...]
-    target: str
-    classes: tuple[str, ...]
-    layout: Layout
-
-
-@dataclass(frozen=True)
 class Dataset:
     """Rows of inputs, NaN where missing, and an index into `classes` for each."""
 
@@ -133,7 +89,7 @@ class Dataset:
     target: str = "class"
     notes: tuple[str, ...] = ()  # what the reader decided, or wants the user to know
     layout_notes: tuple[str, ...] = ()  # those of the notes that no reader of a table needs
-    layout: Layout = Layout(header=False)
+    layout: Layout = field(default_factory=lambda: Layout(header=False))
     dates: tuple[str, ...] = ()  # the columns of dates, whether or not they are inputs
     grouping: Grouping | None = None
     asides: tuple[Aside, ...] = ()

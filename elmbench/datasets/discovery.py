@@ -9,11 +9,11 @@ from elmbench.datasets.column_search import ColumnSearch
 from elmbench.datasets.copies import combined
 from elmbench.datasets.dataset import Aside, Dataset, Grouping
 from elmbench.datasets.identifiers import is_bare_code, is_class_counter
+from elmbench.datasets.keys import MOST_UNDATED
 from elmbench.datasets.neighbours import GAP, codes_of
-from elmbench.datasets.readers import guesses
-from elmbench.datasets.readers.guesses import ENOUGH_TO_JUDGE
-from elmbench.datasets.readers.options import ReadOptions, option
-from elmbench.datasets.readers.roles import MOST_UNDATED
+from elmbench.reading.columns import guesses
+from elmbench.reading.columns.guesses import ENOUGH_TO_JUDGE
+from elmbench.reading.options import ReadOptions, option
 
 MOST_ROUNDS = 3  # columns that may be found to mark groups
 

@@ -12,8 +12,8 @@ import requests
 from tqdm import tqdm
 
 from elmbench import atomic
-from elmbench.datasets.readers import text
 from elmbench.errors import ElmbenchError, InputError, describe
+from elmbench.reading.formats import text
 
 TIMEOUT_SECONDS = 60
 TRIES = 5  # as long as each brings more of the file

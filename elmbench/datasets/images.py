@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from elmbench.arrays import Ints
-from elmbench.datasets.readers import text
 from elmbench.errors import InputError
+from elmbench.reading.formats import text
 
 MNIST_FILES = (
     ("train-images-idx3-ubyte", "train-labels-idx1-ubyte"),

@@ -6,12 +6,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from elmbench.datasets.dataset import Benchmark, Dataset
+from elmbench.datasets.files import labelled, load
 from elmbench.datasets.names import BINARY, PACKAGED, PAPER_SETS
-from elmbench.datasets.readers.files import labelled, load, parse_table
-from elmbench.datasets.readers.options import AS_PUBLISHED
-from elmbench.datasets.readers.table import Reading
 from elmbench.datasets.splits import subsample
 from elmbench.errors import MissingInputError
+from elmbench.reading.files import parse_table
+from elmbench.reading.options import AS_PUBLISHED
+from elmbench.reading.table import Reading
 from elmbench.seeds import Seeds
 
 _PACKAGED_AS = {

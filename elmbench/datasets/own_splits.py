@@ -9,8 +9,8 @@ from elmbench.datasets.copies import combined, find_copies
 from elmbench.datasets.dataset import Benchmark, Dataset, Grouping, Split
 from elmbench.datasets.discovery import with_findings
 from elmbench.datasets.published import is_published
-from elmbench.datasets.readers.options import AS_PUBLISHED, ReadOptions, option
 from elmbench.errors import InputError
+from elmbench.reading.options import AS_PUBLISHED, ReadOptions, option
 from elmbench.seeds import Seeds
 
 INNER_FOLDS = 5

@@ -12,13 +12,12 @@ from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from urllib.parse import urljoin
 
-from elmbench.datasets import images
+from elmbench.datasets import images, videos
 from elmbench.datasets.download import Downloader, has_sum, install
+from elmbench.datasets.files import load
 from elmbench.datasets.keel_sets import official_folder
-from elmbench.datasets.readers import tfrecord
-from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.text import MAX_TEXT_BYTES, plain_or_compressed
 from elmbench.errors import ElmbenchError, InputError, describe
+from elmbench.reading.formats.text import MAX_TEXT_BYTES, plain_or_compressed
 
 KEEL_PAGE = "https://sci2s.ugr.es/keel/imbalanced.php"
 MNIST_SITE = "https://storage.googleapis.com/cvdf-datasets/mnist/"
@@ -119,7 +118,7 @@ def fetch_cifar10(data_dir: Path, downloader: Downloader) -> Iterator[str]:
 def vocabulary_checksum(path: Path) -> str | None:
     """Of the one column that is used."""
     try:
-        return hashlib.sha256(json.dumps(tfrecord.read_vocabulary(path)).encode()).hexdigest()[:32]
+        return hashlib.sha256(json.dumps(videos.read_vocabulary(path)).encode()).hexdigest()[:32]
     except InputError:
         return None
 
@@ -133,12 +132,12 @@ def _shard_number(name: str) -> int:
 
 def fetch_youtube8m(data_dir: Path, downloader: Downloader) -> Iterator[str]:
     """The vocabulary, and validation shards verified by the sums in the publisher's plan."""
-    folder, expected = data_dir / "youtube8m", SUMS["youtube8m"][tfrecord.VOCABULARY]
-    if vocabulary_checksum(folder / tfrecord.VOCABULARY) != expected:
-        file = downloader.get(YOUTUBE_VOCABULARY, tfrecord.VOCABULARY)
+    folder, expected = data_dir / "youtube8m", SUMS["youtube8m"][videos.VOCABULARY]
+    if vocabulary_checksum(folder / videos.VOCABULARY) != expected:
+        file = downloader.get(YOUTUBE_VOCABULARY, videos.VOCABULARY)
         verified = vocabulary_checksum(file) == expected
-        install(file, folder / tfrecord.VOCABULARY, YOUTUBE_VOCABULARY, verified=verified)
-        yield tfrecord.VOCABULARY
+        install(file, folder / videos.VOCABULARY, YOUTUBE_VOCABULARY, verified=verified)
+        yield videos.VOCABULARY
     try:
         plan = json.loads(downloader.get(YOUTUBE_PLAN, "plan.json").read_bytes())
         numbered = sorted((_shard_number(name), name, md5) for name, md5 in plan["files"].items())

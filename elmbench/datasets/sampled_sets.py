@@ -9,10 +9,10 @@ from scipy.optimize import brentq
 
 from elmbench.arrays import Ints
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
+from elmbench.datasets.files import load
 from elmbench.datasets.images import CIFAR_CLASSES, read_cifar10, read_mnist
-from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.tfrecord import VOCABULARY, read_shards
 from elmbench.datasets.splits import apportion
+from elmbench.datasets.videos import VOCABULARY, read_shards
 from elmbench.errors import InputError
 from elmbench.networks import FeatureNetwork
 from elmbench.seeds import Seeds

@@ -8,14 +8,14 @@ import numpy as np
 
 from elmbench import metrics
 from elmbench.arrays import Floats
-from elmbench.datasets.readers.files import read_test
-from elmbench.datasets.readers.options import ReadOptions
-from elmbench.datasets.readers.table import Reading
+from elmbench.datasets.files import read_test
 from elmbench.deployment.assessment import Answered, assess, each_class
 from elmbench.deployment.importances import FileColumns, Shuffling
 from elmbench.deployment.new_rows import Oddities
 from elmbench.deployment.predictor import Predictor
 from elmbench.ranking import for_all_classes
+from elmbench.reading.options import ReadOptions
+from elmbench.reading.table import Reading
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from elmbench import metrics
 from elmbench.arrays import Ints
 from elmbench.datasets.arrangement import manner, untestable_class
-from elmbench.datasets.dataset import Dataset, Grouping, Split, in_use
+from elmbench.datasets.dataset import Dataset, Grouping, Split
 from elmbench.datasets.splits import k_fold
 from elmbench.deployment.assessment import figures
 from elmbench.deployment.drift import forward_split
@@ -34,6 +34,7 @@ from elmbench.evaluation.method_source import MethodSource
 from elmbench.evaluation.scoring import validate_cells
 from elmbench.methods import Shape
 from elmbench.methods.sparse import Cascade, Dictionary
+from elmbench.reading.schema import in_use
 from elmbench.results.rows import field
 from elmbench.results.selection import choose, tie_order
 from elmbench.seeds import Seeds

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.dataset import Column
 from elmbench.deployment.assessment import CONFIDENCE, Answered, Ranking, resamples
+from elmbench.reading.schema import Column
 from elmbench.results.selection import mean_of_defined
 from elmbench.seeds import Seeds
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.datasets.dataset import Column
 from elmbench.deployment.assessment import Answered, Ranking
 from elmbench.deployment.importances import UNUSED, FileColumns, stratified
+from elmbench.reading.schema import Column
 from elmbench.seeds import Seeds
 
 ROC_AUC = 0.97  # from which a column is named

@@ -11,9 +11,7 @@ import numpy as np
 
 from elmbench.calibration import Calibration
 from elmbench.datasets.anonymity import Pooling
-from elmbench.datasets.dataset import Column, Layout
 from elmbench.datasets.preparation import Preparation
-from elmbench.datasets.readers.text import MAX_BINARY_BYTES
 from elmbench.deployment.leaks import Leak
 from elmbench.deployment.operating_point import Aim, OperatingPoint
 from elmbench.deployment.predictor import Predictor
@@ -30,6 +28,8 @@ from elmbench.methods.cs_svm import KernelMachine
 from elmbench.methods.sparse import Cascade, Dictionary
 from elmbench.methods.voting import CostRule
 from elmbench.migrations.models import MODEL_FORMAT, upgraded_model
+from elmbench.reading.formats.text import MAX_BINARY_BYTES
+from elmbench.reading.schema import Column, Layout
 from elmbench.version import __version__
 
 # These tags and the classes' field names are the format: a change needs a step in migrations.py.

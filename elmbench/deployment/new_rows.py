@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.datasets.dataset import Schema
-from elmbench.datasets.readers import values
-from elmbench.datasets.readers.arrays import ARRAY_KINDS, read_matrix
-from elmbench.datasets.readers.cells import natural_order
-from elmbench.datasets.readers.files import read_in_parts
-from elmbench.datasets.readers.options import ReadOptions, option
-from elmbench.datasets.readers.schema import new_levels_note, read_inputs
-from elmbench.datasets.readers.table import Mentions, RawTable, Reading, text_of
-from elmbench.datasets.readers.text import kind_of
 from elmbench.deployment.importances import UNUSED, FileColumns
 from elmbench.deployment.predictor import Predictor
 from elmbench.errors import InputError
+from elmbench.reading.cells import natural_order
+from elmbench.reading.columns import values
+from elmbench.reading.columns.inputs import new_levels_note, read_inputs
+from elmbench.reading.files import read_in_parts
+from elmbench.reading.formats.arrays import ARRAY_KINDS, read_matrix
+from elmbench.reading.formats.text import kind_of
+from elmbench.reading.options import ReadOptions, option
+from elmbench.reading.schema import Schema
+from elmbench.reading.table import Mentions, RawTable, Reading, text_of
 
 FAR = 2.0  # widths of the training range
 MOSTLY = 0.5

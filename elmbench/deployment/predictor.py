@@ -8,7 +8,6 @@ import numpy as np
 
 from elmbench.arrays import Floats, Ints
 from elmbench.calibration import Calibration
-from elmbench.datasets.dataset import Column, Layout, Schema
 from elmbench.datasets.preparation import Preparation
 from elmbench.deployment.leaks import Leak
 from elmbench.deployment.operating_point import OperatingPoint, at_threshold
@@ -22,6 +21,7 @@ from elmbench.methods.cs_svm import KernelMachine
 from elmbench.methods.sparse import Cascade, Dictionary
 from elmbench.methods.voting import CostRule
 from elmbench.ranking import per_class
+from elmbench.reading.schema import Column, Layout, Schema
 from elmbench.solver import decode
 
 ROWS_AT_ONCE = 2**13  # since a hidden layer takes kilobytes a row

@@ -15,17 +15,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from elmbench.arrays import Floats
-from elmbench.datasets.dataset import Schema
-from elmbench.datasets.readers.frames import frame_table
-from elmbench.datasets.readers.options import ReadOptions
-from elmbench.datasets.readers.schema import new_levels, read_inputs
-from elmbench.datasets.readers.table import RawTable, Reading
 from elmbench.deployment import model_file
 from elmbench.deployment.importances import FileColumns
 from elmbench.deployment.new_rows import Oddities
 from elmbench.deployment.predictor import Predictor
 from elmbench.errors import InputError
 from elmbench.metrics import REJECT
+from elmbench.reading.columns.inputs import new_levels, read_inputs
+from elmbench.reading.formats.frames import frame_table
+from elmbench.reading.options import ReadOptions
+from elmbench.reading.schema import Schema
+from elmbench.reading.table import RawTable, Reading
 
 
 class SavedModel:

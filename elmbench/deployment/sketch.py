@@ -9,7 +9,7 @@ from scipy.special import pdtrik
 
 from elmbench.arrays import Bools, Floats, Ints
 from elmbench.datasets.anonymity import MISSING_LEVEL, POOLED_LEVEL
-from elmbench.datasets.dataset import Column
+from elmbench.reading.schema import Column
 
 ROWS_A_BIT = 4
 SURE = 3.5  # standard errors

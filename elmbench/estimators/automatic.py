@@ -16,16 +16,17 @@ from sklearn.utils.validation import (
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.arrangement import arranged_for_folds
-from elmbench.datasets.dataset import Schema, in_use
-from elmbench.datasets.readers.frames import frame_table
-from elmbench.datasets.readers.options import ReadOptions
-from elmbench.datasets.readers.schema import interpret, read_inputs
-from elmbench.datasets.readers.table import Reading
+from elmbench.datasets.tables import interpret
 from elmbench.estimators.base import FOLDS, RandomState, ScoringClassifier
 from elmbench.evaluation.fold import Fold
 from elmbench.evaluation.new_levels import over_known_levels
 from elmbench.methods.auto_welm import AutoWELM
 from elmbench.ranking import per_class
+from elmbench.reading.columns.inputs import read_inputs
+from elmbench.reading.formats.frames import frame_table
+from elmbench.reading.options import ReadOptions
+from elmbench.reading.schema import Schema, in_use
+from elmbench.reading.table import Reading
 from elmbench.seeds import Seeds
 
 _CLASS = "the class of the row"  # a name that no column of the user's has

@@ -11,15 +11,15 @@ from elmbench.config.schema import Config, ConfigFile, Costs, DataEntry, Network
 from elmbench.datasets import splits
 from elmbench.datasets.catalogue import GROUPS, SAMPLED, WITH_NETWORK, Catalogue, has_official_folds
 from elmbench.datasets.dataset import Benchmark, Split
+from elmbench.datasets.files import load
 from elmbench.datasets.names import PAPER_SETS, family_of
-from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.options import AS_PUBLISHED, ReadOptions
-from elmbench.datasets.readers.text import COMPRESSED_SUFFIXES
 from elmbench.errors import InputError, MissingInputError, listing, unknown
 from elmbench.experiment.levels import at_each_level
 from elmbench.experiment.splitting import with_splits
 from elmbench.methods.costs import costs_by_label, default_costs
 from elmbench.networks import require_torch
+from elmbench.reading.formats.text import COMPRESSED_SUFFIXES
+from elmbench.reading.options import AS_PUBLISHED, ReadOptions
 from elmbench.seeds import Seeds
 
 _FILE_KEYS = ("test", *(field.name for field in fields(ReadOptions)))

@@ -8,8 +8,8 @@ from elmbench.datasets.arrangement import arranged, manner
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
 from elmbench.datasets.names import OFFICIAL_FILES
 from elmbench.datasets.own_splits import under_own_splits
-from elmbench.datasets.readers.options import ReadOptions, option
 from elmbench.errors import InputError
+from elmbench.reading.options import ReadOptions, option
 from elmbench.seeds import Seeds
 
 FOLDS = 5

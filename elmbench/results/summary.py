@@ -27,7 +27,6 @@ from pydantic import Field, TypeAdapter
 
 from elmbench import shell
 from elmbench.arrays import Floats
-from elmbench.datasets.readers.text import decode, read_bytes
 from elmbench.errors import InputError
 from elmbench.migrations.results import (
     FORMAT_VERSION,
@@ -36,6 +35,7 @@ from elmbench.migrations.results import (
     upgraded_rows,
     upgraded_summary,
 )
+from elmbench.reading.formats.text import decode, read_bytes
 from elmbench.results.checks import TOLERANCE, cause_of, check_equal, checked
 from elmbench.results.grid import Grid, count_of, parse, stacked, take
 from elmbench.results.manifest import DataRecord, Manifest, sealed

@@ -8,11 +8,11 @@ from scipy.io import savemat
 from support import example_record, write
 
 from elmbench.datasets.catalogue import Catalogue
+from elmbench.datasets.files import load
 from elmbench.datasets.images import read_batch, read_idx, read_mnist
-from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.tfrecord import read_examples
 from elmbench.datasets.sampled_sets import disjoint_samples, falling_sizes, natural_sizes
 from elmbench.errors import InputError, MissingInputError
+from elmbench.reading.formats.tfrecord import read_examples
 
 IDX = struct.pack(">HBBII", 0, 0x0B, 2, 2, 3) + struct.pack(">6h", 1, -2, 3, 4, 5, 300)
 BATCH = bytes([7]) + bytes([1] * 1024 + [2] * 1024 + [3] * 1024)

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from support import COMMAND, environment, write
 
-from elmbench.datasets.readers import text
+from elmbench.reading.formats import text
 
 N = 4000
 STORED = Path(__file__).parents[1] / "stored"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from support import blobs, write
 
-from elmbench.datasets.readers.files import load
+from elmbench.datasets.files import load
 from elmbench.deployment import model_file
 from elmbench.deployment.fitting import fit_best, grid_for
 from elmbench.methods.registry import BUILT_IN, built_in

@@ -10,11 +10,11 @@ from scipy import linalg
 from scipy.io import savemat
 from support import blobs, write
 
-from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.options import ReadOptions
+from elmbench.datasets.files import load
 from elmbench.deployment import model_file
 from elmbench.deployment.new_rows import NewFile
 from elmbench.errors import InputError
+from elmbench.reading.options import ReadOptions
 from elmbench.solver import factor
 
 X, Y = blobs((20, 10), inputs=2)

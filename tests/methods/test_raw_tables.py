@@ -16,13 +16,13 @@ from support import read_file
 
 from elmbench import AutoWELMClassifier, load_model
 from elmbench.datasets.preparation import Preparation
-from elmbench.datasets.readers.calendar import part_of
 from elmbench.elm.boosted_trees import BoostedTrees, boost
 from elmbench.elm.level_rates import PRIOR_ROWS, LevelRates
 from elmbench.evaluation.fold import Fold, training_set
 from elmbench.methods.auto_welm import AutoWELM, recipes
 from elmbench.methods.auto_welm.candidates import Trials
 from elmbench.methods.auto_welm.threshold import softmax_offsets
+from elmbench.reading.columns.calendar import part_of
 from elmbench.seeds import Seeds
 
 

@@ -12,7 +12,7 @@ import yaml
 from support import write
 
 from elmbench import shell
-from elmbench.datasets.readers.options import option
+from elmbench.reading.options import option
 
 SMALL = "datasets: [iris0]\nmethods: {elm: {C: 1, l: 5}}"
 

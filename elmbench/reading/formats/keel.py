@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from elmbench.datasets.dataset import Layout
-from elmbench.datasets.readers.cells import Cell
-from elmbench.datasets.readers.table import Declared, RawTable, Reading, check_size
 from elmbench.errors import InputError, unknown
+from elmbench.reading.cells import Cell
+from elmbench.reading.schema import Layout
+from elmbench.reading.table import Declared, RawTable, Reading, check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")

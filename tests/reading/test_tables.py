@@ -14,9 +14,9 @@ from openpyxl import Workbook
 from support import read_file as read
 from support import write
 
-from elmbench.datasets.readers import text as text_module
-from elmbench.datasets.readers.files import load
+from elmbench.datasets.files import load
 from elmbench.errors import InputError
+from elmbench.reading.formats import text as text_module
 
 CLEAN = (
     "größe,n,colour,state\n1.5,1200,red,good\n-0.25,7,blue,bad\n3.125,,red,good\n4,9,blue,good\n"

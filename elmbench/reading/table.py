@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.dataset import Layout, Schema
-from elmbench.datasets.readers.cells import Cell, Missing, all_plain, clean
-from elmbench.datasets.readers.options import ReadOptions, option
 from elmbench.errors import InputError, listing, unknown
+from elmbench.reading.cells import Cell, Missing, all_plain, clean
+from elmbench.reading.options import ReadOptions, option
+from elmbench.reading.schema import Layout, Schema
 
 #: How a header declares a column: as numbers, as dates, as these levels, or as any text.
 Declared = Literal["numeric", "date", "text"] | tuple[str, ...]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from elmbench.datasets.dataset import Schema
-from elmbench.datasets.readers.cells import (
+from elmbench.errors import InputError
+from elmbench.reading.cells import (
     all_plain,
     counts_up,
     is_missing_number,
@@ -15,8 +15,8 @@ from elmbench.datasets.readers.cells import (
     plain_number,
     respellings,
 )
-from elmbench.datasets.readers.table import SAMPLE, folded, numbered, unique_names
-from elmbench.errors import InputError
+from elmbench.reading.schema import Schema
+from elmbench.reading.table import SAMPLE, folded, numbered, unique_names
 
 MOST_TITLES = 50
 SHORTEST_COUNT = 5  # rows from which 0, 1, 2, ... is no accident

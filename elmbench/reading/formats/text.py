@@ -11,8 +11,8 @@ from typing import IO
 from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
-from elmbench.datasets.readers.options import option
 from elmbench.errors import InputError, describe
+from elmbench.reading.options import option
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_BINARY_BYTES = 4 * 2**30

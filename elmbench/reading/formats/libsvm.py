@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from elmbench.datasets.dataset import Layout
-from elmbench.datasets.readers.table import RawTable, Reading, check_size
 from elmbench.errors import InputError
+from elmbench.reading.schema import Layout
+from elmbench.reading.table import RawTable, Reading, check_size
 
 _NUMBER = r"[+-]?[\d.]++(?:[eE][+-]?\d+)?"
 _LINE = re.compile(rf"\s*(?:{_NUMBER}\s*)?(?:qid:\d+\s+)?((?:\d++:{_NUMBER}\s*)*+)(?:#.*)?")

@@ -20,11 +20,11 @@ from sklearn.datasets import dump_svmlight_file
 from support import blobs, plan_of, read_file, write
 
 from elmbench.datasets.catalogue import Catalogue
+from elmbench.datasets.files import load
 from elmbench.datasets.keel_sets import OTHER_SETS
-from elmbench.datasets.readers import table
-from elmbench.datasets.readers.files import load
-from elmbench.datasets.readers.options import ReadOptions
 from elmbench.errors import InputError
+from elmbench.reading import table
+from elmbench.reading.options import ReadOptions
 
 X, Y = blobs((16, 8), inputs=2)
 X = X.round(2)

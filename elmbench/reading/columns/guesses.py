@@ -10,8 +10,7 @@ from collections import Counter
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.datasets.dataset import Column
-from elmbench.datasets.readers.cells import (
+from elmbench.reading.cells import (
     counts_up,
     looks_numeric,
     marks_of,
@@ -19,9 +18,10 @@ from elmbench.datasets.readers.cells import (
     split_unit,
     unit_key,
 )
-from elmbench.datasets.readers.options import option
-from elmbench.datasets.readers.table import SAMPLE, RawTable
-from elmbench.datasets.readers.values import days_of
+from elmbench.reading.columns.values import days_of
+from elmbench.reading.options import option
+from elmbench.reading.schema import Column
+from elmbench.reading.table import SAMPLE, RawTable
 
 ENOUGH_TO_JUDGE = 20  # with fewer rows, all-different values are no sign of an identifier
 FEW = 12  # different values, which may well be categories whatever they look like

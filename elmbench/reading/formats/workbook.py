@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from elmbench.arrays import Ints
-from elmbench.datasets.readers.cells import looks_numeric
-from elmbench.datasets.readers.header import find_header, n_filled
-from elmbench.datasets.readers.layout import Region
-from elmbench.datasets.readers.options import option
-from elmbench.datasets.readers.table import SAMPLE, RawTable, Reading, check_size, text_of
-from elmbench.datasets.readers.text import MAX_TEXT_BYTES
 from elmbench.errors import InputError, describe, listing, unknown
+from elmbench.reading.cells import looks_numeric
+from elmbench.reading.formats.header import find_header, n_filled
+from elmbench.reading.formats.layout import Region
+from elmbench.reading.formats.text import MAX_TEXT_BYTES
+from elmbench.reading.options import option
+from elmbench.reading.table import SAMPLE, RawTable, Reading, check_size, text_of
 
 MAX_PLACES = 500_000_000  # a formatted but empty cell far to the right makes its row that long
 FEWEST_DATA_ROWS = 10

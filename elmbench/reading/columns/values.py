@@ -10,7 +10,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from elmbench.arrays import Floats
-from elmbench.datasets.readers.cells import (
+from elmbench.errors import listing
+from elmbench.reading.cells import (
     LARGEST,
     TRUTHS,
     Cell,
@@ -21,9 +22,8 @@ from elmbench.datasets.readers.cells import (
     unit_key,
     value_of,
 )
-from elmbench.datasets.readers.options import option
-from elmbench.datasets.readers.table import SAMPLE, RawTable
-from elmbench.errors import listing
+from elmbench.reading.options import option
+from elmbench.reading.table import SAMPLE, RawTable
 
 ISO = "ISO8601"
 

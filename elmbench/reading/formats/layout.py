@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from elmbench.arrays import Ints
-from elmbench.datasets.dataset import Layout
-from elmbench.datasets.readers import header
-from elmbench.datasets.readers.cells import is_word, looks_numeric, marks_of
-from elmbench.datasets.readers.header import Row
-from elmbench.datasets.readers.options import option
-from elmbench.datasets.readers.table import (
+from elmbench.errors import InputError, listing
+from elmbench.reading.cells import is_word, looks_numeric, marks_of
+from elmbench.reading.formats import header
+from elmbench.reading.formats.header import Row
+from elmbench.reading.options import option
+from elmbench.reading.schema import Layout
+from elmbench.reading.table import (
     SAMPLE,
     Mentions,
     RawTable,
@@ -24,7 +25,6 @@ from elmbench.datasets.readers.table import (
     text_of,
     unique_names,
 )
-from elmbench.errors import InputError, listing
 
 
 class Rows(Protocol):

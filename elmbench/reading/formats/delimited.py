@@ -14,19 +14,12 @@ import numpy as np
 import pandas as pd
 
 from elmbench.arrays import Ints
-from elmbench.datasets.readers.cells import all_plain, clean, plain_number
-from elmbench.datasets.readers.layout import Region
-from elmbench.datasets.readers.options import SEPARATOR_NAMES, TARGET_NAMES, option
-from elmbench.datasets.readers.table import (
-    LONGEST_FOOTER,
-    SAMPLE,
-    RawTable,
-    Reading,
-    check_size,
-    folded,
-)
-from elmbench.datasets.readers.text import MAX_TEXT_BYTES
 from elmbench.errors import InputError
+from elmbench.reading.cells import all_plain, clean, plain_number
+from elmbench.reading.formats.layout import Region
+from elmbench.reading.formats.text import MAX_TEXT_BYTES
+from elmbench.reading.options import SEPARATOR_NAMES, TARGET_NAMES, option
+from elmbench.reading.table import LONGEST_FOOTER, SAMPLE, RawTable, Reading, check_size, folded
 
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
 _SEPARATORS = ("\t", ";", "|", ",")

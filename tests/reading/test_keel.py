@@ -8,8 +8,8 @@ from support import blobs, plan_of, write, write_keel
 
 from elmbench.datasets import keel_sets
 from elmbench.datasets.catalogue import Catalogue
+from elmbench.datasets.files import load
 from elmbench.datasets.names import BINARY, KEEL_100, MULTICLASS
-from elmbench.datasets.readers.files import load
 from elmbench.errors import InputError
 
 CLEAN = """@relation demo

@@ -12,7 +12,7 @@ import xlsxwriter
 from openpyxl import Workbook
 from support import read_file, write
 
-from elmbench.datasets.readers.files import load
+from elmbench.datasets.files import load
 from elmbench.errors import InputError
 
 N = 24

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from elmbench.arrays import Floats
-from elmbench.datasets.dataset import Layout
-from elmbench.datasets.readers.cells import clean
-from elmbench.datasets.readers.header import find_header, names_by_position
-from elmbench.datasets.readers.table import (
+from elmbench.errors import InputError, MissingInputError, describe
+from elmbench.reading.cells import clean
+from elmbench.reading.formats.header import find_header, names_by_position
+from elmbench.reading.schema import Layout
+from elmbench.reading.table import (
     SAMPLE,
     RawTable,
     Reading,
@@ -21,7 +22,6 @@ from elmbench.datasets.readers.table import (
     text_of,
     unique_names,
 )
-from elmbench.errors import InputError, MissingInputError, describe
 
 
 @dataclass(frozen=True)

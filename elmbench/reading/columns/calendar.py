@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.datasets.dataset import Column
-from elmbench.datasets.readers.guesses import calendar_form
-from elmbench.datasets.readers.table import RawTable
-from elmbench.datasets.readers.values import ISO, read_dates, read_zones, written
 from elmbench.errors import InputError
+from elmbench.reading.columns.guesses import calendar_form
+from elmbench.reading.columns.values import ISO, read_dates, read_zones, written
+from elmbench.reading.schema import Column
+from elmbench.reading.table import RawTable
 
 Part = Literal["hour", "weekday", "month"]
 

@@ -1,1 +1,0 @@
-"""Readers of file formats. None knows a data set by name."""

@@ -1,0 +1,1 @@
+"""Settles the kind and role of each column, and reads its values."""

@@ -1,0 +1,78 @@
+"""Reads a table's inputs by a schema, with no guess at their types."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from elmbench.arrays import Floats
+from elmbench.errors import listing
+from elmbench.reading.cells import marks_of, natural_order
+from elmbench.reading.columns import values
+from elmbench.reading.columns.calendar import read_local_days, read_part
+from elmbench.reading.options import option
+from elmbench.reading.schema import Column, Schema
+from elmbench.reading.table import RawTable
+
+
+def read_inputs(table: RawTable, schema: Schema) -> tuple[Floats, Schema]:
+    """The schema's inputs, matched by name; and the schema with this file's layout and levels."""
+    names = [
+        "" if column.part == "unused" else required(table, column.name, "an input is missing")
+        for column in schema.columns
+    ]
+    pairs = list(zip(names, schema.columns, strict=True))
+    numeric = [name for name, column in pairs if column.levels is None and not column.date_format]
+    inherited = schema.layout.decimal if schema.layout.separator == table.layout.separator else None
+    mark = table.reading.options.decimal or values.decimal_mark(
+        table, numeric, inherited, table.notes
+    )
+    X, columns = np.empty((len(pairs), len(table.lines))), []
+    for position, (name, column) in enumerate(pairs):
+        X[position], found = _read_input(table, name, column, mark or ".")
+        columns.append(found)
+    layout = replace(table.layout, decimal=mark, missing=table.reading.missing.markers)
+    return np.ascontiguousarray(X.T), replace(schema, columns=tuple(columns), layout=layout)
+
+
+def new_levels(known: Schema, found: Schema) -> list[str]:
+    """A note for each column that has levels which the training file lacks."""
+    return [
+        new_levels_note(old, listing(added))
+        for old, new in zip(known.columns, found.columns, strict=True)
+        if (added := (new.levels or ())[len(old.levels or ()) :])
+    ]
+
+
+def new_levels_note(column: Column, listed: str) -> str:
+    """Say which of a file's levels a model does not know."""
+    rare = "that were rare or " * column.pooled
+    return f"column {column.name!r} has levels {rare}not seen in training: {listed}"
+
+
+def required(table: RawTable, name: str, purpose: str) -> str:
+    """Give the table's name for a column that it must have."""
+    if (found := table.find(name)) is None:
+        raise table.lacks(name, purpose)
+    return found
+
+
+def _read_input(table: RawTable, name: str, column: Column, mark: str) -> tuple[Floats, Column]:
+    """New levels come after the known ones."""
+    is_training = table.reading.schema is None
+    if column.levels is not None:
+        levels = values.known_levels(table, name, column.levels)
+        order = column.levels + natural_order(set(levels.values()) - set(column.levels))
+        return values.level_codes(table, name, levels, order), replace(column, levels=order)
+    if column.part == "unused":
+        return np.zeros(len(table.lines)), column
+    if column.part:
+        return read_part(table, column, name), column
+    if column.date_format:
+        days, found = read_local_days(table, Column(column.name) if is_training else column, name)
+        return days, found if is_training else column
+    remedy = f", or list the column under {option('nominal')}" if is_training else ""
+    numbers = values.read_numbers(table, name, mark, column.unit, remedy)
+    bare = (cell for cell in table.sample(name) if cell and cell != "0" and marks_of(cell))
+    if column.unit and not is_training and any(bare):
+        table.notes.append(f"column {name!r}: bare numbers are taken to be in {column.unit}")
+    return numbers, column

@@ -1,0 +1,1 @@
+"""Turns bytes into a DataFrame with the types that the format declares."""

@@ -1,0 +1,52 @@
+"""What is kept of a training file, so that later files are read in the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from elmbench.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input. A nominal one has `levels`, and its values in X are indices into them."""
+
+    name: str
+    levels: tuple[str, ...] | None = None
+    unit: str | None = None  # what stands beside each number in the file
+    date_format: str | None = None  # set if the numbers are read from dates: as days, or a `part`
+    part: Literal["hour", "weekday", "month", "unused"] | None = None
+    zones: tuple[float, ...] = ()  # of the dates, in hours ahead of UTC, the commonest first
+    partial: bool = False  # whether some dates lacked the `part`, as midnight may lack its time
+    pooled: bool = False  # whether it had further levels, which were too rare to be kept
+
+
+def in_use(columns: Sequence[Column], used: Ints) -> tuple[Column, ...]:
+    """With the other parts of dates marked, so that a file to predict may lack their date."""
+    return tuple(
+        replace(column, part="unused") if column.part and place not in used else column
+        for place, column in enumerate(columns)
+    )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file was arranged and written, as far as a later file must follow it."""
+
+    names: tuple[str, ...] = ()  # of every column in order, "" for an empty one; none if unknown
+    header: bool = True
+    separator: str | None = None
+    decimal: str | None = None  # if the user or the values said which
+    missing: tuple[str, ...] = ()
+    group: str | None = None  # the column of the grouping, which is no input
+    time: str | None = None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a training file was. A test file or one to predict is read by it, with no new guess."""
+
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[str, ...]
+    layout: Layout
