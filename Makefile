@@ -54,6 +54,8 @@ bench: install
 	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/kernel.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/refusals.py
+	$(BIN)/python benchmarks/long_fit.py
 	$(BIN)/python benchmarks/operating_point.py
 	$(BIN)/python benchmarks/auto_welm_scale.py
 	$(BIN)/python benchmarks/predicting.py

@@ -1,8 +1,6 @@
-"""Reading a CSV against pandas, and how soon a file beyond the limits is refused."""
+"""Reading a CSV against pandas, within a process and as the command `data info`."""
 
 import csv
-import gzip
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,21 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import introduce, show
-from scipy.io import savemat
-from scipy.sparse import csc_array
+from common import introduce, measured, payments, show
 
 from elmbench.datasets.files import load
 
-PEAK = """
-import re, sys
-from elmbench.cli import main
-sys.argv = ["elmbench", "data", "info", sys.argv[1]]
-try:
-    main()
-finally:
-    print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-"""
+LONG = 1_500_000
 
 
 def cpu_seconds(work: Callable[[Path], object], file: Path) -> float:
@@ -71,39 +59,41 @@ def against_pandas(file: Path) -> list[list[str]]:
     return rows
 
 
-def refusals(folder: Path) -> list[list[str]]:
-    texts = {
-        "tiny-rows.csv.gz": b"a,b\n" + b"1,2\n" * 50_000_000,
-        "blank-rows.csv.gz": b"a,b\n" + b"\n" * 200_000_000,
-        "empty-cells.csv.gz": b"a,b\n" + (b"," * 99 + b"\n") * 2_000_000,
-        "one-line.csv.gz": b"1," * 100_000_000,
-        "rows.arff.gz": b"@attribute a real\n@attribute b real\n@data\n" + b"1,2\n" * 50_000_000,
+def long_tables() -> dict[str, Callable[[], pd.DataFrame]]:
+    def labelled(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.assign(label=(np.random.default_rng(1).random(len(frame)) < 0.001) * 1)
+
+    def without_payer() -> pd.DataFrame:
+        return payments(LONG)[0].drop(columns="payer")
+
+    return {
+        "11 numbers": lambda: labelled(table(LONG, 10, 4)),
+        "payments, with one column of IDs": without_payer,
+        "payments, with two columns of IDs": lambda: payments(LONG)[0],
+        "IDs, times to the minute and words": lambda: labelled(records(LONG).iloc[:, :12]),
     }
-    for name, content in texts.items():
-        (folder / name).write_bytes(gzip.compress(content, 6))
-    savemat(folder / "sparse.mat", {"X": csc_array((10**8, 15)), "y": [0, 1]}, do_compression=True)
+
+
+def as_commands(file: Path) -> list[list[str]]:
+    """The least of three runs of each, which take turns."""
+    commands = (
+        [sys.executable, "-m", "elmbench", "data", "info", file],
+        [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", file],
+    )
     rows = []
-    for name in [*texts, "sparse.mat"]:
-        start = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-c", PEAK, folder / name], capture_output=True, text=True
-        )
-        outcome = (
-            "refused" if done.returncode == 2 and "limit" in done.stderr else done.stderr[-99:]
-        )
-        rows.append(
-            [name, outcome, f"{time.perf_counter() - start:.1f} s", f"{int(done.stdout) >> 10} MB"]
-        )
+    for title, make in long_tables().items():
+        make().to_csv(file, index=False)
+        runs = [[measured(command, check=True) for command in commands] for _ in range(3)]
+        costs = np.array([[(own.cpu_seconds, own.megabytes) for own in pair] for pair in runs])
+        ours, theirs = costs.min(axis=0)
+        both = (f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in (ours, theirs))
+        rows.append([title, *both, "{:.1f}, {:.1f}".format(*ours / theirs)])
     return rows
 
 
 if __name__ == "__main__":
     introduce()
     with tempfile.TemporaryDirectory() as scratch:
-        header = ["Numbers", "elmbench", "pandas.read_csv", "Ratio"]
-        show("CPU time to read a CSV", header, against_pandas(Path(scratch, "t.csv")))
-        show(
-            "Files beyond the limits",
-            ["File", "Outcome", "Time", "Peak memory"],
-            refusals(Path(scratch)),
-        )
+        header, file = ["The file", "elmbench", "pandas.read_csv", "Ratio"], Path(scratch, "t.csv")
+        show("CPU time to read a CSV", header, against_pandas(file))
+        show(f"CPU time and memory of the commands, on {LONG:,} rows", header, as_commands(file))

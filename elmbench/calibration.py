@@ -23,19 +23,26 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, scores: Floats, y: Ints, weights: Floats | None = None, units: Ints | None = None
+        cls,
+        scores: Floats,
+        y: Ints,
+        weights: Floats | None = None,
+        units: Ints | None = None,
+        stands_for: Floats | None = None,
     ) -> "Calibration":
         """By maximum likelihood, on held-out scores as (row, class).
 
         `weights` count only relative to each other. Rows of one of the `units` are one piece of
-        evidence, as copies are.
+        evidence, as copies are. In a thinned table, a row of each class `stands_for` so many.
         """
         from scipy.optimize import minimize  # here, so that `predict` starts quickly
 
         n_classes = scores.shape[1]
-        shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+        factors = np.ones(n_classes) if stands_for is None else stands_for
+        weights = factors[y] * (1 if weights is None else weights)
+        shares = weights / weights.sum()
         distinct = y if units is None else np.unique(units * n_classes + y) % n_classes
-        sizes = np.bincount(distinct, minlength=n_classes)
+        sizes = np.bincount(distinct, minlength=n_classes) * factors
         # Platt's targets: a class of n rows is believed to (n + 1) / (n + 2), so that a few
         # well-parted rows cannot drive the slope to infinity.
         doubt = 1 / (sizes[y, None] + 2)

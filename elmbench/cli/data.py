@@ -53,7 +53,9 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.reading.options import ReadOptions
     from elmbench.seeds import Seeds
+    from elmbench.workers.process import exit_quickly
 
+    exit_quickly()
     if is_model(Path(file)):
         from elmbench.deployment import model_file, wording
 
@@ -111,7 +113,8 @@ def _facts(whole: "Dataset", n_splits: int) -> dict[str, Any]:
 
     columns = []
     for column, values in zip(whole.columns, whole.X.T, strict=True):
-        known = values[~np.isnan(values)].astype(float)
+        known = np.ascontiguousarray(values, dtype=float)
+        known = known[~gaps] if (gaps := np.isnan(known)).any() else known
         facts: dict[str, Any] = {"name": column.name, "missing": len(values) - len(known)}
         if column.levels is not None:
             facts |= {"type": "nominal", "levels": list(column.levels)}

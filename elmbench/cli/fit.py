@@ -94,6 +94,11 @@ def fit(
     fitted = fit_best(rows, grid, folds, seed, jobs, progress=True, aim=aim, positive=label)
     if pooled := [repr(column.name) for column in fitted.predictor.columns if column.pooled]:
         say(f"Note: levels that few rows or groups share are not saved, in {listing(pooled)}")
+    if fitted.n_rows < len(rows.y):
+        say(
+            f"Note: the largest classes were thinned, which left {fitted.n_rows:,} rows; the "
+            "probabilities, the threshold and the figures are for the class rates of all rows"
+        )
     output.write(model_file.packed(fitted.predictor))
     shown = [key for key, values in grid.axes.items() if len(values) > 1 or key in ("C", "l")]
     cell = [f"{k} = {describe_values(k, [fitted.predictor.parameters[k]])}" for k in shown]

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from elmbench.errors import InputError
-from elmbench.reading.formats import text
+from elmbench.reading.formats.text import read_text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
@@ -58,7 +58,7 @@ class Document:
     @classmethod
     def read(cls, file: Path) -> "Document":
         """Parse `file`. No tag is honoured, so reading runs no code."""
-        source, _ = text.decode(text.read_bytes(file, MAX_BYTES), str(file))
+        source = read_text(file, MAX_BYTES)
         # Text pasted from a web page brings no-break spaces, which YAML takes for letters.
         source = source.replace("\u00a0", " ")
         document = cls(file)

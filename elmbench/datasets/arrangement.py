@@ -10,7 +10,7 @@ from elmbench.datasets.copies import combined, find_copies
 from elmbench.datasets.dataset import Dataset, Grouping, Split
 from elmbench.datasets.discovery import with_findings
 from elmbench.datasets.preparation import SIGNIFICANT
-from elmbench.datasets.splits import k_fold, stretches
+from elmbench.datasets.splits import BLOCKS, LONG, k_fold, stretches
 from elmbench.errors import InputError
 from elmbench.reading.options import AS_PUBLISHED, ReadOptions, option
 from elmbench.seeds import Seeds
@@ -92,7 +92,7 @@ def _choices(
         yield group and group.ranked()
         return
     days = data.by_day(time)
-    n_days = len(np.unique(days.keys))
+    n_days = days.ranked().keys.max() + 1
     if n_days > FEWEST_DAYS:
         yield replace(days, groups=group).ranked()
     if n_days < ENOUGH_DAYS:
@@ -113,10 +113,10 @@ def _largest_share(keys: Floats) -> float:
 
 def _is_idle(time: Grouping, y: Ints) -> bool:
     """Whether most rows have one date, and the few other dates say nothing of the class."""
-    from scipy.stats import chi2_contingency, contingency
-
-    if len(np.unique(time.keys)) > FEWEST_DAYS or _largest_share(time.keys) <= LOPSIDED:
+    if time.ranked().keys.max() >= FEWEST_DAYS or _largest_share(time.keys) <= LOPSIDED:
         return False
+    from scipy.stats import chi2_contingency, contingency  # here, since it is slow to load
+
     return bool(chi2_contingency(contingency.crosstab(time.keys, y).count).pvalue > SIGNIFICANT)
 
 
@@ -140,7 +140,7 @@ def untestable_class(data: Dataset, splits: Sequence[Split]) -> str | None:
 
 def _objection(data: Dataset, draw: Draw) -> str:
     """Say why this grouping leaves too little to test, unless the rows alone are too few."""
-    if data.grouping is None:
+    if data.grouping is None or _is_plentiful(data.y, data.grouping):
         return ""
     try:
         plain = draw(replace(data, grouping=None))
@@ -161,6 +161,20 @@ def _objection(data: Dataset, draw: Draw) -> str:
     if label := untestable_class(data, splits):
         return f"no row of {label!r} could then be tested"
     return ""
+
+
+def _is_plentiful(y: Ints, grouping: Grouping) -> bool:
+    """Whether a long table has every class in so many groups and times that any split will do."""
+    if len(y) <= LONG:
+        return False
+    for rows in (y == label for label in range(y.max() + 1)):
+        if grouping.in_time:
+            periods = stretches(grouping.keys, BLOCKS)[rows]
+            if np.bincount(periods, minlength=BLOCKS).min() < ENOUGH_RARE:
+                return False
+        elif np.count_nonzero(np.bincount(grouping.keys[rows])) < BLOCKS * ENOUGH_RARE:
+            return False
+    return grouping.groups is None or _is_plentiful(y, grouping.groups)
 
 
 def _testable(data: Dataset, splits: Sequence[Split], fewest: int) -> Ints:
@@ -192,7 +206,7 @@ def _decision(
             done.append(f"keeps the rows of one {part.column!r} together")
         part = part.groups
     if copies:
-        count = len(copies.keys) - len(np.unique(copies.keys))
+        count = len(copies.keys) - copies.keys.max() - 1
         done.append(f"keeps copies of a row together ({count:,} rows repeat another)")
     overrule = f"; {keys} overrules that" if (keys := _overruling(time, group)) else ""
     return [f"every split {' and '.join(done)}{overrule}"] if done else []

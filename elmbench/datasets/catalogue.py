@@ -14,8 +14,8 @@ from elmbench.datasets.names import BINARY, KEEL_100, MULTICLASS, OFFICIAL, PACK
 from elmbench.errors import InputError, MissingInputError, unknown
 from elmbench.reading.files import TABLE_KINDS
 from elmbench.reading.formats.arrays import ARRAY_KINDS
-from elmbench.reading.formats.text import kind_of
 from elmbench.reading.options import AS_PUBLISHED, ReadOptions
+from elmbench.reading.sources import kind_of
 
 #: A group comes after any that contains it, so that a set is listed under its narrowest.
 GROUPS = {"keel-100": KEEL_100, "keel-binary": BINARY, "keel-multiclass": MULTICLASS}

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from elmbench.arrays import Bools, Floats, Ints
 from elmbench.datasets.copies import row_codes
 from elmbench.datasets.dataset import Dataset, Grouping
-from elmbench.datasets.identifiers import Agreement, are_whole, is_measured
+from elmbench.datasets.identifiers import Agreement, is_measured
 from elmbench.datasets.keys import MOST_UNDATED
 from elmbench.datasets.neighbours import GAP, Evidence, Neighbours, codes_of
-from elmbench.reading.columns.guesses import ENOUGH_TO_JUDGE
+from elmbench.datasets.splits import LONG
+from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE, are_whole
 
 FEWEST_GROUPS = 8  # with fewer values, a column is a category
 MANY_GROUPS = 12  # with fewer, the rows of one value must be nearly all alike
@@ -46,7 +48,7 @@ class _Candidate:
     def marks(self) -> Ints:
         """The codes, with a gap for a value that is so common as to be a default, such as 0."""
         n_rows, sizes = self.sizes.sum(), np.append(self.sizes, 0)[self.codes]
-        most = min(COMMONPLACE * n_rows, max(n_rows / 20, 5 * n_rows / len(self.sizes)))
+        most = min(COMMONPLACE * n_rows, max(n_rows / 20, 5 * n_rows / max(len(self.sizes), 1)))
         return np.where(sizes > most, GAP, self.codes)
 
     @cached_property
@@ -110,7 +112,10 @@ class ColumnSearch:
         # Near copies share counts and amounts too, but only a fine one can stand in for an ID.
         if is_quantity and own.sizes.max() > COARSE * own.sizes.sum():
             return 0.0
-        evidence, agreement = self._evidence(own), self._agreement(own)
+        evidence = self._evidence(own)
+        is_learnt = own.is_input and own.shared.mean() >= 0.5
+        matters = evidence.are_alike or (is_learnt and self._may_be_learnt(own))
+        agreement = self._agreement(own) if matters else None
         purity, n_values = agreement.purity if agreement else 0, len(own.sizes)
         leaks = evidence.leaks or (evidence.are_alike and evidence.same >= 0.5 and purity >= 0.5)
         # The more a column is like a measurement or a category, the more it must prove.
@@ -126,7 +131,6 @@ class ColumnSearch:
             return 1 + evidence.gain
         if own.name in self._counters:
             return 0.5
-        is_learnt = own.is_input and own.shared.mean() >= 0.5
         if is_learnt and agreement and agreement.marks_groups(own.is_whole):
             return agreement.purity / 2
         return 0.0
@@ -179,23 +183,45 @@ class ColumnSearch:
 
     def _with_repeats(self) -> Iterator[_Candidate]:
         for own in self._columns.values():
-            if len(own.sizes) >= FEWEST_GROUPS and own.name not in self._taken:
+            if (
+                own.name not in self._taken
+                and self._may_leak(own)
+                and len(own.sizes) >= FEWEST_GROUPS
+            ):
                 kinds = self.rare[own.codes != GAP], self.rare[own.shared]
                 known, shared = (np.bincount(kind, minlength=2) for kind in kinds)
                 if ((shared >= FEWEST_SHARED * known) & (shared >= FEWEST_GROUPS)).any():
                     yield own
+
+    def _may_be_learnt(self, own: _Candidate) -> bool:
+        """Rule out a long table's column if its values are far from having one class each."""
+        if len(self.rare) <= LONG:
+            return True
+        roughly = Agreement.of(own.codes[own.shared], self.rare[own.shared])
+        return bool(roughly and roughly.purity >= FEWEST_SHARED / 2)
+
+    def _may_leak(self, own: _Candidate) -> bool:
+        """Rule out a long table's column at a glance, if hardly two rare rows share a value."""
+        if len(self.rare) <= LONG:
+            return True
+        values = np.sort(own.values[self.rare])
+        known = values[~np.isnan(values)]
+        sizes = np.unique(known, return_counts=True)[1]
+        is_shared = (sizes > 1) & (sizes <= COMMONPLACE * len(known))
+        return bool(sizes[is_shared].sum() >= FEWEST_SHARED / 2 * len(known))
 
     def _agreement(self, own: _Candidate) -> Agreement | None:
         """Measure it on one row of each value in each group that is kept together already."""
         rows = np.flatnonzero(own.shared)
         for keys in self._together:
             pairs = keys[rows] * len(own.sizes) + own.codes[rows]
-            rows = rows[np.unique(pairs, return_index=True)[1]]
+            rows = rows[~pd.Series(pairs).duplicated()]
         return Agreement.of(own.codes[rows], self.rare[rows])
 
 
 def _orders(values: Floats) -> bool:
-    return not (values[1:] < values[:-1]).any() or not (values[1:] > values[:-1]).any()
+    starts = values[:100], values  # which settles it for nearly every column, and at once
+    return all(not (own[1:] < own[:-1]).any() or not (own[1:] > own[:-1]).any() for own in starts)
 
 
 def _has_many_gaps(own: _Candidate) -> bool:

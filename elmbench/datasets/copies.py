@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import pdtrc
+import pandas as pd
+from numpy.typing import NDArray
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.dataset import Grouping
+from elmbench.datasets.dataset import Grouping, ranks_of
+from elmbench.seeds import Seeds
 
 LIKELY = 0.5  # chance twins of a row, from which its repeats are natural
 EXCESS = 3.0  # how many times more repeats there must be than chance would give
@@ -14,6 +16,8 @@ SURPRISE = 0.01  # and how improbable that must be
 COMMONPLACE = 0.1  # a row that makes up this share of a table is a default, such as all zeros
 FEWEST_COMMONPLACE = 20
 HUGE = 1 / 3  # of the rows, for one group
+VALUES_AT_ONCE = 2**16
+MOST_COMPARED = 100_000  # rows without a copy
 
 
 def find_copies(X: Floats) -> Grouping | None:
@@ -26,15 +30,24 @@ def find_copies(X: Floats) -> Grouping | None:
     copies, n = np.bincount(rows)[rows], len(X)
     if (copies == 1).all():
         return None
-    columns = np.column_stack([np.unique(values, return_inverse=True)[1] for values in X.T])
+    # In a long table, an even sample of the rows without a copy stands for them all.
+    single = np.flatnonzero(copies == 1)
+    step = len(single) // MOST_COMPARED + 1
+    used = np.sort(np.append(np.flatnonzero(copies > 1), single[::step]))
+    copies, weights = copies[used], np.where(copies[used] == 1, step, 1)
+    columns = np.column_stack([np.unique(values[used], return_inverse=True)[1] for values in X.T])
     if np.log(columns.max(axis=0) + 1).sum() <= np.log(n):  # there are too few rows to be had
         return None
-    twins = n * np.prod([_agreement(half, copies) for half in _halves(columns)], axis=0)
+    halves = _halves(columns, weights)
+    twins = n * np.prod([_agreement(half, copies, weights) for half in halves], axis=0)
     unlikely = (twins < LIKELY) & (copies <= max(COMMONPLACE * n, FEWEST_COMMONPLACE))
-    found, expected = (1 - 1 / copies[unlikely]).sum(), twins[unlikely].sum() / 2
+    found, expected = (1 - 1 / copies[unlikely]).sum(), (weights * twins)[unlikely].sum() / 2
+    from scipy.special import pdtrc  # here, since most tables never get so far
+
     if round(found) < max(EXCESS * expected, 1) or pdtrc(round(found) - 1, expected) > SURPRISE:
         return None
-    keys = np.where(unlikely, rows, n + np.arange(n))
+    keys = n + np.arange(n)
+    keys[used[unlikely]] = rows[used[unlikely]]
     return Grouping("", False, keys, inferred=True).ranked()
 
 
@@ -60,34 +73,49 @@ def _merged(group: Grouping, other: Grouping) -> Grouping:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    own, n = group.ranked().keys, len(group.keys)
-    links = coo_array((np.ones(n), (own, n + other.ranked().keys)), shape=(2 * n, 2 * n))
+    own, others = ranks_of(group.keys), ranks_of(other.keys)
+    rows, n = np.flatnonzero(np.bincount(others)[others] > 1), own.max() + 1
+    ends = own[rows], n + ranks_of(others[rows])
+    links = coo_array((np.ones(len(rows)), ends), shape=(n + len(rows), n + len(rows)))
     return replace(group, keys=connected_components(links, directed=False)[1][own]).ranked()
 
 
 def row_codes(X: Floats | Ints) -> Ints:
     """One number for each different row, in the order of their first occurrences."""
-    if X.dtype.kind == "f":
-        X = np.where(np.isnan(X), np.nan, X + 0.0)  # one spelling of a gap, and of zero
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in X], dtype=np.intp)
+    hashes, step = np.zeros(len(X), dtype=np.uint64), max(1, VALUES_AT_ONCE // max(X.shape[1], 1))
+    factors = Seeds(("rows",)).rng().integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
+    for start in range(0, len(X), step):
+        bits = _bits(X[start : start + step])
+        hashes[start : start + step] = (bits ^ (bits >> 32)) @ factors
+    in_order = np.sort(hashes)
+    suspects = np.flatnonzero(pd.Series(hashes).isin(in_order[1:][np.diff(in_order) == 0]))
+    firsts, seen = np.arange(len(X)), dict[bytes, int]()
+    # Only the rows whose hashes repeat are compared.
+    pairs = zip(_bits(X[suspects]), suspects.tolist(), strict=True)
+    firsts[suspects] = [seen.setdefault(row.tobytes(), place) for row, place in pairs]
+    return ranks_of(firsts)
 
 
-def _halves(columns: Ints) -> list[Ints]:
+def _bits(X: Floats | Ints) -> NDArray[np.uint64]:
+    """Give the values' bits, with one spelling of a gap and of zero."""
+    return np.where(np.isnan(X), np.nan, X.astype(float) + 0.0).view(np.uint64)
+
+
+def _halves(columns: Ints, weights: Ints) -> list[Ints]:
     """About equally telling. Neighbours stay together, as the indicators of one category must."""
-    shares = (np.bincount(values) / len(values) for values in columns.T)
+    shares = (np.bincount(values, weights) / weights.sum() for values in columns.T)
     information = np.cumsum([-np.log(own @ own) for own in shares])
     cut = int(np.abs(information - information[-1] / 2).argmin()) + 1
     return [half for half in (columns[:, :cut], columns[:, cut:]) if half.shape[1]]
 
 
-def _agreement(half: Ints, copies: Ints) -> Floats:
+def _agreement(half: Ints, copies: Ints, weights: Ints) -> Floats:
     """For each row, the chance that another one, which is no copy, has the same values."""
 
-    def others(codes: Ints) -> Ints:
-        return np.asarray(np.bincount(codes)[codes] - copies)
+    def others(codes: Ints) -> Floats:
+        return np.asarray(np.bincount(codes, weights)[codes] - copies * weights)
 
-    if_independent = np.ones(len(half))
+    n, if_independent = weights.sum(), np.ones(len(half))
     for values in half.T:
-        if_independent *= (others(values) + 1) / (len(half) - copies + 1)
-    return np.asarray(np.maximum(others(row_codes(half)) / len(half), if_independent))
+        if_independent *= (others(values) + 1) / (n - copies + 1)
+    return np.asarray(np.maximum(others(row_codes(half)) / n, if_independent))

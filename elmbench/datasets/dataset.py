@@ -16,6 +16,16 @@ from elmbench.datasets.preparation import COMMON, MOST_INDICATORS, has_rounding_
 from elmbench.reading.schema import Column, Layout, Schema
 
 
+def ranks_of(keys: NDArray[Any]) -> Ints:
+    """Number the different keys in rising order. Small whole numbers and sorted keys are quick."""
+    if keys.dtype.kind == "i" and len(keys) and 0 <= keys.min() <= keys.max() < 4 * len(keys):
+        present = np.bincount(keys) > 0
+        return keys.astype(np.intp, copy=False) if present.all() else (present.cumsum() - 1)[keys]
+    if keys.dtype.kind == "f" and len(keys) and (keys[1:] >= keys[:-1]).all():
+        return np.append(0, np.cumsum(keys[1:] > keys[:-1]))
+    return np.unique(keys, return_inverse=True)[1]
+
+
 @dataclass(frozen=True)
 class Grouping:
     """A key for each row. Equal keys stay on one side of a split; `in_time`, later ones test."""
@@ -27,6 +37,9 @@ class Grouping:
     groups: "Grouping | None" = None  # which cross these keys, and which splits keep to as well
     in_blocks: bool = False  # whether blocks of times test each other, instead of the later ones
     fold_limit: int | None = None  # if the keys are so few that they may give fewer folds
+    names: Any = (
+        None  # a pandas Index of the keys' text, while another file's may be joined to them
+    )
 
     @classmethod
     def of(cls, time: "Grouping | None", group: "Grouping | None") -> "Grouping | None":
@@ -50,6 +63,11 @@ class Grouping:
         return self.parts[1].ranked().keys if self.parts[1] else None
 
     @property
+    def named_keys(self) -> NDArray[Any]:
+        """The keys in a form that means the same in every file."""
+        return self.keys if self.names is None else np.asarray(self.names, dtype=object)[self.keys]
+
+    @property
     def goes_forward(self) -> bool:
         """Whether only later rows are tested."""
         return self.in_time and not self.in_blocks
@@ -65,8 +83,8 @@ class Grouping:
 
     def ranked(self) -> "Grouping":
         """With the keys' ranks in their place, which are smaller and quicker."""
-        ranks = np.unique(self.keys, return_inverse=True)[1]
-        return replace(self, keys=ranks, groups=self.groups and self.groups.ranked())
+        groups = self.groups and self.groups.ranked()
+        return replace(self, keys=ranks_of(self.keys), groups=groups, names=None)
 
 
 @dataclass(frozen=True)
@@ -121,8 +139,8 @@ class Dataset:
 
     @property
     def plain_X(self) -> Floats:
-        """Without those, since a copy of a row may bear another date."""
-        return np.delete(self.X, self.date_parts, axis=1) if self.date_parts else self.X
+        """The inputs before those, which come last. A copy of a row may bear another date."""
+        return self.X[:, : len(self.columns) - len(self.date_parts)]
 
     @property
     def n_encoded(self) -> int:
@@ -177,14 +195,16 @@ class Dataset:
 
     def pooled(self) -> "Dataset":
         """Forget the text of each level that is too rare to be anonymous."""
-        X, columns = self.X.copy() if self.nominal else self.X, list(self.columns)
+        X, columns = self.X, list(self.columns)
         owners = self.grouping.owners if self.grouping else None
         for place in self.nominal:
             values, old = X[:, place], columns[place].levels or ()
             known = ~np.isnan(values)
             shared = is_shared(values, owners) & known
             kept = np.unique(values[shared])
-            X[known, place] = np.where(shared, kept.searchsorted(values), POOLED_LEVEL)[known]
+            if len(kept) < len(old):
+                X = X.copy() if X is self.X else X
+                X[known, place] = np.where(shared, kept.searchsorted(values), POOLED_LEVEL)[known]
             levels = tuple(old[int(code)] for code in kept)
             columns[place] = replace(columns[place], levels=levels, pooled=len(levels) < len(old))
         return replace(self, X=X, columns=tuple(columns))

@@ -11,8 +11,8 @@ from elmbench.datasets.dataset import Aside, Dataset, Grouping
 from elmbench.datasets.identifiers import is_bare_code, is_class_counter
 from elmbench.datasets.keys import MOST_UNDATED
 from elmbench.datasets.neighbours import GAP, codes_of
-from elmbench.reading.columns import guesses
-from elmbench.reading.columns.guesses import ENOUGH_TO_JUDGE
+from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE, sounds_measured
+from elmbench.reading.columns.numbered_dates import dates_in_order, run_like_dates, suspected_dates
 from elmbench.reading.options import ReadOptions, option
 
 MOST_ROUNDS = 3  # columns that may be found to mark groups
@@ -57,22 +57,22 @@ def _counters(data: Dataset, rows: Ints | slice) -> list[str]:
         for column, values in zip(data.columns, data.X[rows].T, strict=True)
         if column.levels is None
         and not (column.unit or column.part)
-        and is_class_counter(values, y, guesses.sounds_measured(column.name))
+        and is_class_counter(values, y, sounds_measured(column.name))
     ]
 
 
 def _with_numbered_dates(data: Dataset, rows: Ints | slice, options: ReadOptions) -> Dataset:
     """Leave out the inputs that can only be dates, and take the latest for the time if none is."""
     found = {
-        column.name: guesses.numbers_as_days(values.astype(float))
+        column.name: dates_in_order(values.astype(float))
         for column, values in zip(data.columns, data.X.T, strict=True)
         if column.levels is None
         and not (column.unit or column.date_format or column.name in data.dates)
-        and guesses.run_like_dates(values[rows])
+        and run_like_dates(values[rows])
     }
     if not found:
         return data
-    settled = tuple(map(guesses.suspected_dates, found))
+    settled = tuple(map(suspected_dates, found))
     data = replace(data, notes=tuple(note for note in data.notes if not note.startswith(settled)))
     for name in found:
         data = _without(data, name, "holds dates written as numbers")

@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 from elmbench import atomic
 from elmbench.errors import ElmbenchError, InputError, describe
-from elmbench.reading.formats import text
+from elmbench.reading.limits import MAX_ARRAY_BYTES
+from elmbench.reading.sources import read_bytes
 
 TIMEOUT_SECONDS = 60
 TRIES = 5  # as long as each brings more of the file
@@ -93,7 +94,7 @@ def downloading(folder: Path, mirror: str | None) -> Iterator[Downloader]:
 def has_sum(path: Path, algorithm: str, expected: str) -> bool:
     """Whether the file's content, unpacked if it is compressed, has this checksum."""
     try:
-        content = text.read_bytes(path, text.MAX_BINARY_BYTES)
+        content = read_bytes(path, MAX_ARRAY_BYTES)
     except InputError:
         return False
     return hashlib.new(algorithm, content, usedforsecurity=False).hexdigest() == expected

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -13,19 +12,14 @@ from elmbench.datasets.matrices import read_arrays
 from elmbench.datasets.tables import conform, interpret
 from elmbench.datasets.videos import VOCABULARY, read_shards
 from elmbench.errors import InputError, listing
+from elmbench.memory import room_to_grow
 from elmbench.reading.cells import natural_order
 from elmbench.reading.columns.inputs import new_levels
-from elmbench.reading.files import (
-    Members,
-    archive_members,
-    only_table,
-    parse_table,
-    read_table,
-    visible,
-)
-from elmbench.reading.formats import text
+from elmbench.reading.files import parse_table, read_table, refuse_idle_options
 from elmbench.reading.formats.arrays import ARRAY_KINDS
+from elmbench.reading.limits import too_large_for
 from elmbench.reading.options import ReadOptions
+from elmbench.reading.sources import holds_files, kind_of, members_of
 from elmbench.reading.table import RawTable, Reading
 
 _FOLD_FILE = re.compile(r"(?P<name>.+)-(?P<of>\d+)-(?P<fold>\d+)(?P<part>tra|tst)\.dat", re.I)
@@ -35,16 +29,12 @@ def load(path: Path, options: ReadOptions | None = None, test: Path | None = Non
     """Read a data file, a KEEL folder or archive, or a training file with its `test` file."""
     options = options or ReadOptions()
     if test is not None:
-        train = read_dataset(Reading(str(path), options))
-        return _pair_up(
-            [train, _noted_as(test, read_test(Reading(str(test), options, train.schema)))]
-        )
-    if path.is_dir():
-        files = sorted(file for file in path.iterdir() if file.is_file())
-        members: Members = {f.name: (str(f), partial(text.read_bytes, f)) for f in files}
-        return _load_members(members, str(path), options)
-    if text.kind_of(path) == ".zip":
-        return _load_members(archive_members(path), str(path), options)
+        reading = Reading(str(path), options, shares_options=kind_of(path) != kind_of(test))
+        train = read_dataset(reading)
+        later = read_test(replace(reading, file=str(test), schema=train.schema))
+        return _pair_up([train, _noted_as(test, later)])
+    if holds_files(path) and (parts := _read_folds(path, options)):
+        return _pair_up(parts)
     return _unnamed(read_dataset(Reading(str(path), options)))
 
 
@@ -57,10 +47,15 @@ def _unnamed(data: Dataset, splits: tuple[Split, ...] = ()) -> Benchmark:
 def read_dataset(reading: Reading) -> Dataset:
     """Read one file with its labels."""
     path = Path(reading.file)
-    if text.kind_of(path) == ".tfrecord":
+    if kind_of(path) == ".tfrecord":
+        refuse_idle_options(reading, "TFRecord")
         return read_shards([path], path.with_name(VOCABULARY))
-    found = read_arrays(reading) if text.kind_of(path) in ARRAY_KINDS else read_table(reading)
-    return labelled(found) if isinstance(found, RawTable) else found
+    room = room_to_grow()
+    try:
+        found = read_arrays(reading) if kind_of(path) in ARRAY_KINDS else read_table(reading)
+        return labelled(found) if isinstance(found, RawTable) else found
+    except MemoryError:  # the checks beforehand know the least that it takes, and not the most
+        raise too_large_for(reading.file, room) from None
 
 
 def read_test(reading: Reading) -> Dataset:
@@ -93,15 +88,14 @@ def labelled(table: RawTable) -> Dataset:
     return conform(table, schema) if schema else interpret(table)
 
 
-def _load_members(members: Members, where: str, options: ReadOptions) -> Benchmark:
-    shown = visible(members)
-    names = _fold_files(shown, where) or [only_table(shown, where)]
+def _read_folds(path: Path, options: ReadOptions) -> list[Dataset]:
+    """Read the training and test file of each of KEEL's folds, if a folder or archive has any."""
     parts: list[Dataset] = []
-    for name in names:
-        file, read = members[name]
-        reading = Reading(file, options, parts[0].schema if parts else None)
-        parts.append(labelled(parse_table(read(), reading)))
-    return _unnamed(parts[0]) if len(parts) == 1 else _pair_up(parts)
+    with members_of(path) as members:
+        for name in _fold_files(list(members), str(path)):
+            reading = Reading(members[name].file, options, parts[0].schema if parts else None)
+            parts.append(labelled(parse_table(members[name].blocks(), reading)))
+    return parts
 
 
 def _fold_files(names: Sequence[str], where: str) -> list[str]:
@@ -133,6 +127,7 @@ def _pair_up(parts: Sequence[Dataset]) -> Benchmark:
     columns = list(parts[0].columns)
     for position, column in enumerate(columns):
         if column.levels is None:
+            columns[position] = replace(column, empty=bool(np.isnan(X[:, position]).all()))
             continue
         own_levels = [part.columns[position].levels or () for part in parts]
         levels = tuple(dict.fromkeys(level for own in own_levels for level in own))
@@ -160,8 +155,9 @@ def _joined_keys(parts: Sequence[Dataset], place: int) -> Grouping | None:
         return None
     if not first.inferred and not all(found):
         raise InputError(f"the test file lacks the column {first.column!r}")
-    unknown = np.array([np.inf] if first.in_time else [""], dtype=first.keys.dtype)
+    unknown = np.array([np.inf]) if first.in_time else np.array([""], dtype=object)
     keys = (
-        own.keys if own else unknown.repeat(len(p.y)) for own, p in zip(found, parts, strict=True)
+        own.named_keys if own else unknown.repeat(len(part.y))
+        for own, part in zip(found, parts, strict=True)
     )
-    return replace(first, keys=np.concatenate(list(keys)))
+    return replace(first, keys=np.concatenate(list(keys)), names=None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmbench.arrays import Bools, Floats, Ints
+from elmbench.reading.columns.identifiers import are_whole
 
 FEWEST_COUNTED = 20  # different values, from which rising ones are no accident
 MANY_CODES = 30
@@ -114,8 +115,3 @@ def is_bare_code(values: Floats, rare: Bools) -> bool:
     trend = np.corrcoef(np.arange(len(rates)), rates)[0, 1] * np.sqrt(len(rates))
     is_cut = np.count_nonzero(np.diff(rates)) == 1  # as when the cases were numbered first
     return bool(abs(trend) < 3 or is_cut) and _is_even(distinct)
-
-
-def are_whole(values: Floats) -> bool:
-    """Whether every value that is not missing is a whole number from 0 up."""
-    return not (np.abs(values - np.abs(values).round()) > 0).any()

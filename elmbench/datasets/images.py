@@ -7,7 +7,8 @@ import numpy as np
 
 from elmbench.arrays import Ints
 from elmbench.errors import InputError
-from elmbench.reading.formats import text
+from elmbench.reading.limits import MAX_ARRAY_BYTES
+from elmbench.reading.sources import plain_or_compressed, read_bytes
 
 MNIST_FILES = (
     ("train-images-idx3-ubyte", "train-labels-idx1-ubyte"),
@@ -34,7 +35,7 @@ _RECORD_BYTES = 1 + 3 * 32 * 32
 
 def read_idx(path: Path) -> Ints:
     """The array in an IDX file, plain or compressed."""
-    content = text.read_bytes(path, text.MAX_BINARY_BYTES)
+    content = read_bytes(path, MAX_ARRAY_BYTES)
     if len(content) < 4 or content[:2] != b"\0\0" or content[2] not in _TYPES or not content[3]:
         raise InputError(f"{path}: not an IDX file")
     dtype, start = np.dtype(_TYPES[content[2]]), 4 + 4 * content[3]
@@ -51,7 +52,7 @@ def read_mnist(folder: Path) -> list[tuple[Ints, Ints]]:
     """Images as (sample, 28, 28) with their digits: the training set, then the test set."""
     parts: list[tuple[Ints, Ints]] = []
     for names in MNIST_FILES:
-        image_file, label_file = (text.plain_or_compressed(folder / name) for name in names)
+        image_file, label_file = (plain_or_compressed(folder / name) for name in names)
         images, labels = read_idx(image_file), read_idx(label_file)
         if images.shape[1:] != (28, 28) or images.dtype != np.uint8:
             raise InputError(f"{image_file}: expected 28 x 28 byte images, found {images.shape}")
@@ -63,7 +64,7 @@ def read_mnist(folder: Path) -> list[tuple[Ints, Ints]]:
 
 def read_batch(path: Path) -> tuple[Ints, Ints]:
     """Images as (sample, colour, 32, 32) with their labels, from any number of records."""
-    content = text.read_bytes(path, text.MAX_BINARY_BYTES)
+    content = read_bytes(path, MAX_ARRAY_BYTES)
     if not content or len(content) % _RECORD_BYTES:
         raise InputError(
             f"{path}: truncated or corrupt: {len(content):,} bytes is no whole number of "
@@ -79,8 +80,7 @@ def read_batch(path: Path) -> tuple[Ints, Ints]:
 def read_cifar10(folder: Path) -> tuple[Ints, Ints]:
     """All the training batches, and the test batch if it is there."""
     files = [
-        text.plain_or_compressed(folder / name)
-        for name in (*CIFAR_TRAINING_BATCHES, CIFAR_TEST_BATCH)
+        plain_or_compressed(folder / name) for name in (*CIFAR_TRAINING_BATCHES, CIFAR_TEST_BATCH)
     ]
     images, labels = zip(*map(read_batch, files if files[-1].exists() else files[:-1]), strict=True)
     return np.concatenate(images), np.concatenate(labels)

@@ -108,7 +108,8 @@ def load_other(name: str) -> Benchmark:
     options = replace(
         AS_PUBLISHED, target=str(packaged.target), ignore=packaged.ignore, header=False, decimal="."
     )
-    data = labelled(parse_table(b"\n".join(lines), Reading(name, options)))
+    reading = Reading(name, options, shares_options=True)  # some of the tables are ARFF
+    data = labelled(parse_table([b"\n".join(lines)], reading))
     return Benchmark(name, PACKAGED, _without_layout_notes(data))
 
 

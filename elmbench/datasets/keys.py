@@ -4,26 +4,31 @@ import re
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from elmbench.arrays import Bools, Floats
 from elmbench.datasets.dataset import Aside, Grouping
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import skeleton
-from elmbench.reading.columns import guesses
-from elmbench.reading.columns.roles import BIRTH, Roles
-from elmbench.reading.columns.values import (
-    decimal_mark,
-    read_dates,
-    read_levels,
-    read_numbers,
-    read_zones,
-    written,
+from elmbench.reading.column_text import GAP, ColumnText, changed, matching
+from elmbench.reading.columns.date_formats import without_strays
+from elmbench.reading.columns.dates import is_dates, read_dates
+from elmbench.reading.columns.identifiers import best_group
+from elmbench.reading.columns.kinds import holds_durations
+from elmbench.reading.columns.levels import read_levels
+from elmbench.reading.columns.numbered_dates import (
+    dates_in_order,
+    is_numbered_dates,
+    numbers_as_days,
 )
+from elmbench.reading.columns.numbers import SECONDS, decimal_mark, read_numbers
+from elmbench.reading.columns.roles import BIRTH, Roles
 from elmbench.reading.options import option
-from elmbench.reading.table import RawTable
+from elmbench.reading.table import RawTable, remembered
 
 MOST_UNDATED = 0.2  # of the rows, for a column that nobody named as the time
 
+_PLAIN_KEY = r"^(?:[0-9A-Za-z_-]{5,}|[0-9]+)$"  # which is no gap, and has one spelling
 _CLOCK = re.compile(r"\d\d?:\d\d")
 
 
@@ -58,7 +63,7 @@ class Keys:
         if "group" in self._roles.keys:
             return read_group(table, self._roles.keys["group"], asked=True)
         if table.reading.options.group is None:
-            name = guesses.best_group(table, self._roles.identifiers)
+            name = best_group(table, self._roles.identifiers)
             return read_group(table, name, asked=False) if name else None
         return None
 
@@ -87,6 +92,10 @@ class Keys:
             except InputError as error:
                 if wanted == [name]:
                     raise InputError(f"{error}; {option('time', False)} does without it") from None
+        for name in [name for name, times in readable.items() if _are_placeholders(times)]:
+            del readable[name]
+            dated.remove(name)
+        wanted = [name for name in wanted if name in dated]
         latest = [
             name
             for name, times in readable.items()
@@ -105,34 +114,70 @@ class Keys:
 
 
 def read_group(table: RawTable, name: str, asked: bool) -> Grouping:
-    """A row without a value stands alone. If the user `asked` for the column, it is an error."""
+    """Read the groups. A row without one stands alone, or is an error if the user `asked`."""
+    text = _text_of_keys(table, name)
     # P07 and p07 are surely one patient; and if not, keeping them together does no harm.
-    levels = {cell: skeleton(level) for cell, level in read_levels(table, name).items()}
-    keys = np.array([levels.get(cell or "", "") for cell in table.cells(name)], dtype=object)
+    odd = (
+        ~matching(text.cells, _PLAIN_KEY)
+        | table.has_attributes
+        | bool(table.reading.missing.markers)
+    )
+    levels = read_levels(table, name, text.cells[odd].tolist())
+    cells = changed(text.cells, odd, lambda cell: skeleton(levels.get(cell, "")) or None)
+    ranks = (cells := cells.str.lower()).rank(method="dense")
+    places = np.nan_to_num(ranks.to_numpy(float, na_value=np.nan), nan=0).astype(np.intp) - 1
+    examples = np.zeros(places.max(initial=GAP) + 2, dtype=np.intp)
+    examples[places] = np.arange(len(places))
+    names = pd.Index(cells.iloc[examples[:-1]])
+    keys = np.append(places, GAP)[text.codes]
     if asked:
-        _refuse_gaps(table, name, keys == "", "group")
-    for row in np.flatnonzero(keys == ""):
-        keys[row] = f"\t{table.file}:{row}"
-    return Grouping(name, False, keys, inferred=not asked)
+        _refuse_gaps(table, name, keys == GAP, "group")
+    alone = np.flatnonzero(keys == GAP)
+    alone = alone[np.argsort(alone.astype(str), kind="stable")]
+    keys += len(alone)
+    keys[alone] = np.arange(len(alone))
+    own_names = pd.Index(f"\t{table.file}:" + pd.Series(alone).astype(str))
+    return Grouping(name, False, keys, inferred=not asked, names=own_names.append(names))
+
+
+def _text_of_keys(table: RawTable, name: str) -> ColumnText:
+    """Give the column's text. Plain whole numbers are written out again, and not read again."""
+    values, first = table.frame[name], table.head.get(name, ())
+    if (
+        values.dtype.kind == "i"
+        and first
+        and not any(cell[0] in "0+" for cell in first if cell != "0")
+    ):
+        return ColumnText.of(values, is_clean=True)
+    return table.text(name)
 
 
 def read_time(table: RawTable, name: str, asked: bool) -> Grouping:
-    """Likewise, but a row without a value counts as among the earliest, so is never tested."""
+    """Read the time. A row without one counts as among the earliest, and so is never tested."""
     keys = _times(table, name)
     if asked:
-        _refuse_gaps(table, name, np.isnan(keys), "time")
+        _refuse_gaps(table, name, table.codes(name) == GAP, "time")
     return Grouping.by_time(name, keys, inferred=not asked)
 
 
+@remembered
 def _times(table: RawTable, name: str) -> Floats:
-    """Read a column as days if it holds dates, and otherwise as the numbers that it has."""
-    options = table.reading.options
-    if options.date_format or guesses.is_dates(table, name):
+    """Read a column as days if it holds dates, with gaps for placeholders, or else as numbers."""
+    options, is_numbered = table.reading.options, is_numbered_dates(table, name)
+    is_duration = holds_durations(table, name)
+    if is_dates(table, name) or (options.date_format and not is_duration):
+        dates = read_dates(table, name, None)
         # All in one zone, so that the order is true and days end at about the local midnight.
-        zone = np.nanmedian(zones) if np.isfinite(zones := read_zones(table, name)).any() else 0
-        return read_dates(table, name, None)[0] + zone / 24
-    mark = options.decimal or decimal_mark(table, [name], None, []) or "."
-    return guesses.numbers_as_days(read_numbers(table, name, mark, None))
+        zone = np.nanmedian(dates.zones) if np.isfinite(dates.zones).any() else 0
+        all_times, times = dates.days, without_strays(dates.days + zone / 24)
+    else:
+        mark = options.decimal or decimal_mark(table, [name], None, []) or "."
+        all_times = read_numbers(table, name, mark, SECONDS if is_duration else None)
+        times = (dates_in_order if is_numbered else numbers_as_days)(all_times)
+    if len(strays := np.flatnonzero(np.isnan(times) & ~np.isnan(all_times))):
+        (cell,) = table.cells_at(name, strays[:1])
+        table.note(f"column {name!r}: {cell!r} lies far from the other dates, so it orders no row")
+    return times
 
 
 def _aside(table: RawTable, name: str, is_dated: bool) -> Aside:
@@ -142,16 +187,23 @@ def _aside(table: RawTable, name: str, is_dated: bool) -> Aside:
     missing, numbers = table.reading.missing, table.numbers(name)
     if numbers is not None and not (np.abs(numbers) > 2**53).any():  # longer codes would collide
         return Aside(name, np.where(np.isin(numbers, missing.values), np.nan, numbers), "number")
-    cells = sorted(written(table, name))
-    return Aside(name, table.mapped(name, {cell: n for n, cell in enumerate(cells)}), "text")
+    codes = table.codes(name)
+    return Aside(name, np.where(codes == GAP, np.nan, codes), "text")
 
 
 def _could_order(table: RawTable, name: str) -> bool:
     """A birthday, a time of day, a constant and a gappy date do not say when a row came."""
-    filled = table.filled(name)
-    if len(filled) < 2 or 1 - filled.total() / len(table.lines) > MOST_UNDATED:
+    sizes = table.sizes(name)
+    if len(sizes) < 2 or 1 - sizes.sum() / len(table.lines) > MOST_UNDATED:
         return False
-    return not (BIRTH.search(table.heading(name)) or _CLOCK.match(next(iter(filled))))
+    is_clock = name not in table.parsed and _CLOCK.match(table.filled_sample(name)[0])
+    return not (BIRTH.search(table.heading(name)) or is_clock)
+
+
+def _are_placeholders(times: Floats) -> bool:
+    """Whether they leave too few rows with a date, or only one date."""
+    gaps = np.isnan(times)
+    return bool(gaps.mean() > MOST_UNDATED or (gaps.any() and not np.ptp(times[~gaps])))
 
 
 def _is_ever_before(times: Floats, others: Floats) -> bool:
@@ -168,5 +220,4 @@ def _refuse_gaps(table: RawTable, name: str, gaps: Bools, kind: str) -> None:
     """A row without a value could stand on either side of a split."""
     if gaps.any():
         cause = f"the {kind} {name!r} is missing ({gaps.sum()} rows in all)"
-        cell = table.cells(name)[int(gaps.argmax())]
-        raise table.error(name, cell, f"{cause}; fill it in or remove such rows")
+        raise table.error_at(int(gaps.argmax()), f"{cause}; fill it in or remove such rows")

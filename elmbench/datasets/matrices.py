@@ -9,7 +9,8 @@ import numpy as np
 from elmbench.datasets.dataset import Dataset
 from elmbench.errors import InputError
 from elmbench.reading.cells import natural_order, respellings
-from elmbench.reading.columns.values import describe_respellings
+from elmbench.reading.columns.levels import describe_respellings
+from elmbench.reading.files import refuse_idle_options
 from elmbench.reading.formats.arrays import (
     LABELS,
     dense,
@@ -20,14 +21,16 @@ from elmbench.reading.formats.arrays import (
     with_gaps,
 )
 from elmbench.reading.formats.frames import matrix_table
-from elmbench.reading.formats.text import kind_of
+from elmbench.reading.limits import MAX_LEVELS
 from elmbench.reading.schema import Layout
-from elmbench.reading.table import MAX_LEVELS, RawTable, Reading
+from elmbench.reading.sources import kind_of
+from elmbench.reading.table import RawTable, Reading
 
 
 def read_arrays(reading: Reading) -> Dataset | RawTable:
     """A matrix with a row (or column) per sample and its labels, or a table that holds them."""
     path, options, schema = Path(reading.file), reading.options, reading.schema
+    refuse_idle_options(reading, "array")
     arrays, target = open_arrays(path), options.target
     X = matrix_of(path, arrays)
     inside = target.isdecimal() if target else not any(name in arrays for name in LABELS)

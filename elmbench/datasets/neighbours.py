@@ -6,9 +6,9 @@ just as often. And a likeness matters only if the nearest row with another value
 less well.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ MOST_COLUMNS = 100  # that nearness is judged by
 MOST_ASKED = 600  # rows whose neighbours are looked up
 MOST_SEARCHED = 2500  # rows among which they are looked for
 DRAWN_A_VALUE = 4  # further rows, since a sample of a long table would lack a row's few mates
+MOST_RANKED = 100_000  # values, among which a number's rank is taken
 LEVEL_COORDINATES = 3
 
 
@@ -56,6 +57,13 @@ def codes_of(values: Floats) -> Ints:
     return np.asarray(pd.factorize(values, sort=True)[0])
 
 
+def _shares_below(in_order: Floats, values: Floats) -> Floats:
+    """Give each value's mean rank as a share, or a half for a gap, along a new last axis."""
+    ranks = (in_order.searchsorted(values) + in_order.searchsorted(values, "right") + 1) / 2
+    shares = np.where(np.isnan(values), 0.5, ranks / max(len(in_order), 1))
+    return shares.astype(np.float32)[..., None]
+
+
 class Neighbours:
     """Compares the rows of one table. Each number counts by its rank, and a category as a whole."""
 
@@ -63,10 +71,13 @@ class Neighbours:
         self._data, self._rng = data, Seeds(("neighbours",)).rng()
         plain = [place for place, column in enumerate(data.columns) if not column.part]
         chosen = np.sort(self._rng.permutation(plain)[:MOST_COLUMNS]).tolist()
-        parts = [self._coordinates(place) for place in chosen]
-        self._points = np.hstack(parts)
-        self._names = np.repeat(
-            [data.columns[place].name for place in chosen], [part.shape[1] for part in parts]
+        self._scales = [self._scale(place) for place in chosen]
+        widths = [
+            1 if data.columns[place].levels is None else LEVEL_COORDINATES for place in chosen
+        ]
+        self._places, self._names = (
+            chosen,
+            np.repeat([data.columns[n].name for n in chosen], widths),
         )
         sizes = np.bincount(data.y)
         self._asked = draw(data.y, sizes.clip(max=max(MOST_ASKED // len(sizes), 1)), self._rng)
@@ -113,28 +124,37 @@ class Neighbours:
         """For each `wanted` row, find the nearest of the others by all columns but `name`."""
         from scipy.spatial import KDTree
 
-        points, others = self._points[:, self._names != name], np.flatnonzero(~wanted)
+        points, others = self._points(slice(None))[:, self._names != name], np.flatnonzero(~wanted)
         return np.asarray(others[KDTree(points[others]).query(points[wanted], eps=0.5, p=1)[1]])
 
-    def _coordinates(self, place: int) -> Floats:
+    def _scale(self, place: int) -> Callable[[Floats], Floats]:
+        """Give what turns a column's values into coordinates."""
         values = self._data.X[:, place]
         if self._data.columns[place].levels is None:
-            ranks = pd.Series(values).rank(pct=True).fillna(0.5)
-            return np.asarray(ranks, dtype=np.float32)[:, None]
+            some = values[:: len(values) // MOST_RANKED + 1]
+            return partial(_shares_below, np.sort(some[~np.isnan(some)]))
         # Two levels are then half as far apart, on average, as the ends of a column of numbers.
-        codes = codes_of(values)
-        corners = self._rng.random((codes.max() + 2, LEVEL_COORDINATES), dtype=np.float32) / 2
-        return np.asarray(corners[codes])
+        levels = np.sort(pd.unique(values[~np.isnan(values)]))
+        corners = self._rng.random((len(levels) + 1, LEVEL_COORDINATES), dtype=np.float32) / 2
+        return lambda own: corners[levels.searchsorted(own)]
+
+    def _points(self, rows: Ints | slice) -> Floats:
+        X, pairs = self._data.X[rows], zip(self._scales, self._places, strict=True)
+        return np.concatenate([scale(X[..., place]) for scale, place in pairs], axis=-1)
+
+    @cached_property
+    def _ends(self) -> tuple[Floats, Floats]:
+        return self._points(self._asked), self._points(self._searched)
 
     @cached_property
     def _distances(self) -> Floats:
-        return self._between(self._points)
+        return self._between(slice(None))
 
-    def _between(self, points: Floats) -> Floats:
-        from scipy.spatial.distance import cdist
-
-        found = cdist(points[self._asked], points[self._searched], "cityblock")
-        return np.asarray(found, dtype=np.float32)
+    def _between(self, columns: Bools | slice) -> Floats:
+        """Give the city-block distances. Loading SciPy's `cdist` would take longer than this."""
+        asked, searched = (points[:, columns].astype(float) for points in self._ends)
+        along = searched.T.copy()
+        return np.array([np.abs(along - row[:, None]).sum(axis=0) for row in asked], np.float32)
 
     def _around(self, name: str, codes: Ints, has_value: Bools) -> tuple[Ints, Floats]:
         """Give the rows that each asked row is compared with, and their distances from it."""
@@ -142,19 +162,23 @@ class Neighbours:
         distances = self._distances
         if own.any():
             # Rounded, so that equally near rows stay so, and the shuffled order picks among them.
-            distances = (distances - self._between(self._points[:, own])).round(4)
+            distances = (distances - self._between(own)).round(4)
         rows = np.broadcast_to(self._searched, (len(asked), len(self._searched)))
         if len(self._searched) == len(codes):
             return rows, distances[has_value]
         drawn = self._with_near_values(codes, asked)
-        apart = np.abs(self._points[drawn] - self._points[asked, None])[..., ~own].sum(axis=2)
+        apart = np.abs(self._points(drawn) - self._points(asked)[:, None])[..., ~own].sum(axis=2)
         return np.hstack([rows, drawn]), np.hstack([distances[has_value], apart + 1e-4])
 
     def _with_near_values(self, codes: Ints, asked: Ints) -> Ints:
         """Draw a few rows of each asked row's value, and of the two values on either side."""
         sizes = np.bincount(codes + 1)
-        order, starts = np.argsort(codes, kind="stable"), sizes.cumsum() - sizes
         values = (codes[asked, None, None] + np.arange(-2, 3)[:, None]) % (len(sizes) - 1) + 1
+        wanted = np.bincount(values.ravel(), minlength=len(sizes)) > 0
+        rows, sizes = np.flatnonzero(wanted[codes + 1]), sizes * wanted
+        places = (wanted.cumsum() - 1).astype(np.uint16)  # which NumPy sorts in one pass
+        order = rows[np.argsort(places[codes[rows] + 1], kind="stable")]
+        starts = sizes.cumsum() - sizes
         turns = self._rng.integers(len(codes), size=values.shape) + np.arange(DRAWN_A_VALUE)
         places = starts[values] + turns % sizes[values].clip(1)  # a code may have no row
         drawn = order.take(places, mode="wrap").reshape(len(asked), -1)

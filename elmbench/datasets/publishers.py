@@ -17,7 +17,7 @@ from elmbench.datasets.download import Downloader, has_sum, install
 from elmbench.datasets.files import load
 from elmbench.datasets.keel_sets import official_folder
 from elmbench.errors import ElmbenchError, InputError, describe
-from elmbench.reading.formats.text import MAX_TEXT_BYTES, plain_or_compressed
+from elmbench.reading.sources import plain_or_compressed
 
 KEEL_PAGE = "https://sci2s.ugr.es/keel/imbalanced.php"
 MNIST_SITE = "https://storage.googleapis.com/cvdf-datasets/mnist/"
@@ -33,6 +33,7 @@ SUMS: dict[str, dict[str, str]] = json.loads(
 
 #: Yields the name of each thing that it had to download.
 Fetcher = Callable[[Path, Downloader], Iterator[str]]
+_LARGEST = 2**28  # bytes of a file in a downloaded archive
 
 
 def folds_checksum(folder: Path) -> str | None:
@@ -73,7 +74,7 @@ def _unpack_folds(archive_file: Path, folder: Path, name: str) -> None:
         with zipfile.ZipFile(archive_file) as archive:
             for member in archive.infolist():
                 ending = re.search(r"-5-[1-5]t(ra|st)\.dat$", member.filename)
-                if ending and member.file_size < MAX_TEXT_BYTES and "/." not in member.filename:
+                if ending and member.file_size < _LARGEST and "/." not in member.filename:
                     (folder / f"{name}{ending[0]}").write_bytes(archive.read(member))
     except (zipfile.BadZipFile, zlib.error, EOFError):
         return  # the checksum of what is missing fails
@@ -102,7 +103,7 @@ def fetch_cifar10(data_dir: Path, downloader: Downloader) -> Iterator[str]:
         with tarfile.open(downloader.get(CIFAR_ARCHIVE, "cifar.tar.gz")) as archive:
             for member in archive:
                 name = PurePosixPath(member.name).name
-                wanted = name in lacking and member.isfile() and member.size < MAX_TEXT_BYTES
+                wanted = name in lacking and member.isfile() and member.size < _LARGEST
                 if wanted and (content := archive.extractfile(member)):
                     (downloader.scratch / name).write_bytes(content.read())
     except (tarfile.TarError, zlib.error, EOFError) as error:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import brentq
 
 from elmbench.arrays import Ints
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
@@ -137,6 +136,8 @@ def falling_sizes(total: int, ratio: float, n_classes: int) -> Ints:
 
 def natural_sizes(available: Ints, total: int, ratio: float) -> Ints:
     """Sizes in the data's own proportions, capped and floored toward `ratio`."""
+    from scipy.optimize import brentq  # here, since it is slow to load
+
     caps = np.arange(1, available.max() + 1)
     least_cap = caps[np.searchsorted(np.minimum(available, caps[:, None]).sum(axis=1), total)]
     cap = max(least_cap, min(available.max() * total // available.sum(), available.min() // ratio))

@@ -1,6 +1,7 @@
 """Ways to divide rows: stratified, by group or in time. None depends on the inputs."""
 
 import warnings
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -8,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.dataset import Grouping, Split
+from elmbench.datasets.dataset import Grouping, Split, ranks_of
 from elmbench.errors import InputError
 from elmbench.seeds import Seeds
 
 MANY_GROUPS = 2000
 BLOCKS = 20
+LONG = 100_000  # rows, beyond which the checks of a table take short cuts
 
 
 def k_fold(
@@ -59,7 +61,7 @@ def k_fold(
 
 def stretches(times: Floats | Ints, count: int) -> Ints:
     """Cut the different times into `count` runs of one length, and give each row's run."""
-    ranks = np.unique(times, return_inverse=True)[1]
+    ranks = ranks_of(times)
     return np.asarray(ranks * min(count, ranks.max() + 1) // (ranks.max() + 1))
 
 
@@ -197,6 +199,13 @@ def apportion(total: int, shares: Floats, lowest: Ints) -> Ints:
     while counts.sum() > total:
         counts[np.argmax(np.where(counts > lowest, counts - ideal, -np.inf))] -= 1
     return counts
+
+
+def thinned_rows(y: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """Draw at most `most` rows, by cutting the largest classes to one size."""
+    sizes = np.bincount(y)
+    cap = bisect_right(range(2, most), most, key=lambda n: np.minimum(sizes, n).sum()) + 1
+    return draw(y, np.minimum(sizes, cap), rng)
 
 
 def draw(y: Ints, counts: Ints, rng: np.random.Generator) -> Ints:

@@ -12,13 +12,15 @@ from elmbench.datasets.dataset import Dataset, Grouping
 from elmbench.datasets.keys import Keys, read_group, read_time
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import MISSING_WORDS, looks_numeric, natural_order, skeleton
-from elmbench.reading.columns import values
-from elmbench.reading.columns.guesses import ENOUGH_TO_JUDGE, may_be_excel_days, suspected_dates
+from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE
 from elmbench.reading.columns.inputs import read_inputs, required
+from elmbench.reading.columns.levels import Levels, known_levels, level_codes, read_levels
+from elmbench.reading.columns.numbered_dates import may_be_excel_days, suspected_dates
 from elmbench.reading.columns.roles import Roles
+from elmbench.reading.limits import MAX_LEVELS
 from elmbench.reading.options import option
 from elmbench.reading.schema import Column, Schema
-from elmbench.reading.table import MAX_LEVELS, RawTable
+from elmbench.reading.table import RawTable
 
 
 def interpret(table: RawTable) -> Dataset:
@@ -28,7 +30,7 @@ def interpret(table: RawTable) -> Dataset:
     X, schema = read_inputs(table, Schema(tuple(roles.inputs()), target, (), table.layout))
     if unused := [name for name in table.unused if name != target]:
         remarks.append(f"not listed under @inputs, so left out: {listing(unused)}")
-    levels = values.read_levels(table, target)
+    levels = read_levels(table, target)
     y, classes = _read_labels(table, target, levels)
     remarks += _check_classes(table, target, levels, classes)
     for column, own in zip(schema.columns, X.T, strict=True):
@@ -47,22 +49,23 @@ def conform(table: RawTable, schema: Schema) -> Dataset:
     layout_notes = tuple(table.notes)
     X, found = read_inputs(table, schema)
     target = required(table, schema.target, "the class is missing")
-    y, classes = _read_labels(table, target, values.known_levels(table, target, schema.classes))
+    y, classes = _read_labels(table, target, known_levels(table, target, schema.classes))
     data = Dataset(X, y, found.columns, classes, schema.target, tuple(table.notes), layout_notes)
     return replace(data, layout=found.layout, grouping=_known_grouping(table, schema))
 
 
-def _read_labels(table: RawTable, name: str, levels: values.Levels) -> tuple[Ints, tuple[str, ...]]:
+def _read_labels(table: RawTable, name: str, levels: Levels) -> tuple[Ints, tuple[str, ...]]:
     """Each row's class, and the classes. A row without one is an error."""
-    if gaps := {cell: n for cell, n in table.counts(name).items() if cell not in levels}:
-        first = next(iter(gaps))
-        cause = f"the class {name!r} is missing ({sum(gaps.values())} rows in all)"
-        advice = "label or remove such rows"
-        if first and first.casefold() in MISSING_WORDS:
-            advice += f", or keep {first!r} as a class with {option('missing', '?')}"
-        raise table.error(name, first, f"{cause}; {advice}")
     classes = natural_order(levels.values())
-    return values.level_codes(table, name, levels, classes).astype(np.intp), classes
+    codes = level_codes(table, name, levels, classes)
+    if len(gaps := np.flatnonzero(np.isnan(codes))):
+        (first,) = table.cells_at(name, gaps[:1])
+        cause = f"the class {name!r} is missing ({len(gaps)} rows in all)"
+        advice = "label or remove such rows"
+        if first.casefold() in MISSING_WORDS:
+            advice += f", or keep {first!r} as a class with {option('missing', '?')}"
+        raise table.error_at(gaps[0], f"{cause}; {advice}")
+    return codes.astype(np.intp), classes
 
 
 def _known_grouping(table: RawTable, schema: Schema) -> Grouping | None:
@@ -76,9 +79,7 @@ def _known_grouping(table: RawTable, schema: Schema) -> Grouping | None:
     return Grouping.of(time, group)
 
 
-def _check_classes(
-    table: RawTable, name: str, levels: values.Levels, classes: Sequence[str]
-) -> list[str]:
+def _check_classes(table: RawTable, name: str, levels: Levels, classes: Sequence[str]) -> list[str]:
     advice, n_rows = f"name the class with {option('target')}", len(table.lines)
     if len(classes) < 2:
         cause = f"column {name!r} has one class only, {classes[0]!r}"
@@ -99,11 +100,11 @@ def _check_classes(
     return []
 
 
-def _refuse_near_twins(table: RawTable, name: str, levels: values.Levels) -> None:
+def _refuse_near_twins(table: RawTable, name: str, levels: Levels) -> None:
     """Yes and yes are a slip. Single letters are spared, since a and A may well differ."""
     spellings: dict[str, str] = {}
-    for cell, _ in table.counts(name).most_common():
-        label = levels[cell or ""]
+    for cell, _ in table.text(name).counts.most_common():
+        label = levels[cell]
         usual = spellings.setdefault(skeleton(label), label)
         if usual != label and len(label) > 1:
             cause = f"{label!r} and {usual!r} differ only in case or punctuation; use one spelling"
@@ -115,7 +116,7 @@ def _check_input(table: RawTable, column: Column, own: Floats, forced: bool) -> 
     advice = f"leave it out with {option('ignore', table.heading(name) or name)}"
     if np.isnan(own[0]) and np.isnan(own).all():
         return [f"column {name!r} is empty"]
-    if forced or isinstance(table.declared.get(name), tuple):
+    if forced or column.unit or isinstance(table.declared.get(name), tuple):
         return []
     if may_be_excel_days(name, own):
         return [f"{suspected_dates(name)}; {advice}"]
@@ -130,10 +131,11 @@ def _note_missing_words(table: RawTable, names: Iterable[str]) -> None:
     found = [
         f"{cell!r} in column {name!r}"
         for name in names
-        for cell in table.counts(name)
-        if cell and cell.casefold() in MISSING_WORDS and not missing.is_named(cell)
+        if table.declared.get(name) not in ("text", "category")
+        for cell in table.text(name).counts
+        if cell.casefold() in MISSING_WORDS and not missing.is_named(cell)
     ]
-    if table.declared or not found:
+    if table.has_attributes or not found:
         return
     if missing.markers:
         how = f"is a category, as {option('missing')} does not name it"

@@ -9,7 +9,7 @@ import numpy as np
 
 from elmbench.datasets.dataset import Dataset
 from elmbench.errors import InputError
-from elmbench.reading.formats import text
+from elmbench.reading.formats.text import read_text
 from elmbench.reading.formats.tfrecord import read_examples
 
 VOCABULARY = "vocabulary.csv"
@@ -40,8 +40,7 @@ def read_shards(shards: Sequence[Path], vocabulary: Path) -> Dataset:
 
 def read_vocabulary(path: Path) -> dict[int, str]:
     """Each entity's first category."""
-    content, _ = text.decode(text.read_bytes(path), str(path))
-    rows = csv.DictReader(io.StringIO(content, newline=""))
+    rows = csv.DictReader(io.StringIO(read_text(path)))
     try:
         return {int(row["Index"]): row["Vertical1"].strip() for row in rows}
     except (KeyError, ValueError, AttributeError, csv.Error):

@@ -38,10 +38,17 @@ class Answered:
     predictions: Ints
     scores: Floats  # (row, class), each column fit to rank the rows
     fit: Ints  # which fitted model answered each row
+    stands_for: Floats | None = None  # by class, the rows of a longer table behind each row
 
     def take(self, rows: Ints) -> "Answered":
         """Only these rows."""
-        return Answered(self.y[rows], self.predictions[rows], self.scores[rows], self.fit[rows])
+        y, predictions, scores = self.y[rows], self.predictions[rows], self.scores[rows]
+        return Answered(y, predictions, scores, self.fit[rows], self.stands_for)
+
+    @property
+    def weights(self) -> Floats:
+        """The number of rows that each stands for."""
+        return np.ones(len(self.y)) if self.stands_for is None else self.stands_for[self.y]
 
     @property
     def counts(self) -> Ints:
@@ -82,7 +89,7 @@ class _Figures:
         y, scores, fits = answered.y, answered.scores, np.unique(answered.fit)
         self._n_classes, self._positive = scores.shape[1], positive
         self._labels = list(range(self._n_classes)) if positive is None else [positive]
-        width = self._n_classes + 1
+        width, self._weights = self._n_classes + 1, answered.weights
         self._cells = y * width + answered.predictions % width  # REJECT comes last
         self._pooled = [Ranking(scores[:, k], y == k) for k in self._labels]
         parts = [np.flatnonzero(answered.fit == fit) for fit in fits] if len(fits) > 1 else []
@@ -92,7 +99,7 @@ class _Figures:
 
     def by_class(self, weights: Floats) -> dict[str, Floats]:
         """Each figure as (weighting, class). Gmean, which is of all classes, has one column."""
-        n, labels = self._n_classes, self._labels
+        n, labels, weights = self._n_classes, self._labels, weights * self._weights
         counts: Any = _sums(self._cells, weights, n * (n + 1)).reshape(-1, n, n + 1)
         counts = metrics.with_rejections_missed(counts)
         area, precision = _areas(self._pooled, weights)
@@ -218,10 +225,20 @@ def _ends(
     # Resamples say too little if the units are few, and nothing with ten rows of ten caught.
     share, sizes = (members & flagged).sum() / tried.sum(), np.bincount(units[tried])
     n_units, z = sizes.sum() ** 2 / (sizes @ sizes), ndtri((1 + CONFIDENCE) / 2)
-    trials = float(n_units)
+    # A thinned table's odds of a hit are this many times the true ones.
+    others = tried & ~members if (tried & ~members).any() else ~members
+    inflation = 1.0
+    if name == "precision" and answered.stands_for is not None and others.any():
+        inflation = answered.weights[others].mean() / answered.stands_for[positive]
+    trials, resampled = float(n_units), _with_odds_times(inflation, resampled)
     if n_units < tried.sum() and resampled.var() > 1e-12:
         few = (z / stdtrit(max(n_units - 1, 1), (1 + CONFIDENCE) / 2)) ** 2 * (1 - 1 / n_units)
         trials = np.clip(few * share * (1 - share) / resampled.var(), n_units, tried.sum())
     hits = share * trials
     centre, reach = hits + z**2 / 2, z * np.sqrt(hits * (1 - share) + z**2 / 4)
-    return [*ends, *np.clip(np.array([centre - reach, centre + reach]) / (trials + z**2), 0, 1)]
+    wilsons = np.clip(np.array([centre - reach, centre + reach]) / (trials + z**2), 0, 1)
+    return [*ends, *_with_odds_times(1 / inflation, wilsons)]
+
+
+def _with_odds_times(factor: float, shares: Floats) -> Floats:
+    return np.asarray(factor * shares / (1 + (factor - 1) * shares))

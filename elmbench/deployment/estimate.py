@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from elmbench.arrays import Ints
+from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Dataset
 from elmbench.deployment import drift
 from elmbench.deployment.assessment import (
@@ -30,10 +30,16 @@ class Estimate:
     """An `aim` is a place among the thresholds' points, or None for the model's own decision."""
 
     def __init__(
-        self, data: Dataset, trials: Sequence[Trial], saved: Thresholds, interest: int
+        self,
+        data: Dataset,
+        trials: Sequence[Trial],
+        saved: Thresholds,
+        interest: int,
+        stands_for: Floats | None,
     ) -> None:
         """`saved` are the thresholds of the model itself, for the class of `interest`."""
         self._data, self.trials, self._saved, self._interest = data, trials, saved, interest
+        self._stands_for = stands_for
         self.rows: Ints = np.concatenate([trial.rows for trial in trials])
         self._grouping = data.grouping.take(self.rows) if data.grouping else None
         self.units = units_of(self._grouping, len(self.rows))
@@ -73,7 +79,11 @@ class Estimate:
         """Give the figures of the last quarter of the dates, if there is evidence of drift."""
         data, answered, rows = self._data, self.answered(aim), self.rows
         in_blocks, ahead = np.full((2, len(data.y)), np.nan)
-        in_blocks[rows] = answered.scores[:, self._interest]
+        # The test of a trend needs the log-odds at the class rates of these very rows.
+        members, weights = answered.y == self._interest, answered.weights
+        thinned = self._stands_for is not None and 0 < members.sum() < len(members)
+        shift = np.log(weights[~members].mean() / weights[members].mean()) if thinned else 0
+        in_blocks[rows] = answered.scores[:, self._interest] + shift
         if forward:
             answered, rows = self._answered([forward], aim, as_saved=False), forward.rows
             ahead[rows] = answered.scores[:, self._interest]
@@ -90,6 +100,7 @@ class Estimate:
             np.concatenate([self._labels(trial, aim, as_saved) for trial in trials]),
             np.concatenate([trial.log_odds for trial in trials]),
             np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials]),
+            self._stands_for,
         )
 
     def _labels(self, trial: Trial, aim: int | None, as_saved: bool) -> Ints:

@@ -12,10 +12,10 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from elmbench import metrics
-from elmbench.arrays import Ints
+from elmbench.arrays import Floats, Ints
 from elmbench.datasets.arrangement import manner, untestable_class
 from elmbench.datasets.dataset import Dataset, Grouping, Split
-from elmbench.datasets.splits import k_fold
+from elmbench.datasets.splits import k_fold, thinned_rows
 from elmbench.deployment.assessment import figures
 from elmbench.deployment.drift import forward_split
 from elmbench.deployment.estimate import Estimate
@@ -32,7 +32,9 @@ from elmbench.evaluation.fold import Fold, training_set
 from elmbench.evaluation.grids import GridError, MethodGrid, expand, source_of
 from elmbench.evaluation.method_source import MethodSource
 from elmbench.evaluation.scoring import validate_cells
+from elmbench.memory import available_bytes
 from elmbench.methods import Shape
+from elmbench.methods.auto_welm import AutoWELM
 from elmbench.methods.sparse import Cascade, Dictionary
 from elmbench.reading.schema import in_use
 from elmbench.results.rows import field
@@ -45,6 +47,8 @@ from elmbench.workers.local import run_locally
 
 OTHER_AIMS = [Aim("recall", value) for value in (0.25, 0.5, 0.7, 0.8, 0.9)]
 
+MOST_ROWS, MOST_VALUES, FEWEST_ROWS = 300_000, 20_000_000, 50_000  # of a sample of a long table
+
 Work = Callable[[], Any]
 
 
@@ -56,6 +60,7 @@ class Fitted:
     n_cells: int
     missed: tuple[str, ...]  # classes of which validation got no row right
     thresholds: list[dict[str, float]]  # what each of `OTHER_AIMS` would give
+    n_rows: int  # that were used, which of a very long table is a sample
 
 
 def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
@@ -90,10 +95,11 @@ def fit_best(
     positive: int | None = None,
 ) -> Fitted:
     """The `validated` rule, with all the rows as the training part."""
-    n_classes, seeds, data = len(data.classes), Seeds(("fit", seed)), data.pooled()
+    n_classes, seeds, table = len(data.classes), Seeds(("fit", seed)), data.pooled()
+    data, stands_for = _thinned(table, grid, seeds)
     rows_and_none = data.X, data.y, data.X[:0], data.y[:0]
     whole = Fold(*rows_and_none, n_classes, data.nominal, grouping=data.grouping, anonymous=True)
-    whole = replace(whole, date_parts=data.date_parts)
+    whole = replace(whole, date_parts=data.date_parts, stands_for=stands_for)
     workers = min(_workers(data, grid, jobs), (folds + 1) * len(grid.blocks))
     run = partial(_run, grid.label, workers, progress)
     # In a worker, which needs scikit-learn anyway, so that this process need not import it.
@@ -105,7 +111,7 @@ def fit_best(
     if grid.source.is_own and grid.n_cells > 1:  # before the long part
         trial = partial(_first_model, grid.source, grid.blocks[0].parameters[0], whole, seeds)
         refuse_unsavable(*_run(grid.label, workers, False, "", [trial]))
-    interest = metrics.rarest(data.counts()) if positive is None else positive
+    interest = metrics.rarest(table.counts()) if positive is None else positive
     # With more classes and no word from the user, the figures are means over the classes.
     shown = interest if n_classes == 2 or aim or positive is not None else None
     aims = [*OTHER_AIMS, *filter(None, [aim])]
@@ -118,7 +124,7 @@ def fit_best(
     for own, split in zip(by_fold, tried, strict=True):
         works.append(partial(try_cell, grid.source, own, *common, split))
     (final, thresholds), *trials = run("Fitting", works)
-    estimate = Estimate(data, trials[: len(splits)], thresholds, interest)
+    estimate = Estimate(data, trials[: len(splits)], thresholds, interest, stands_for)
     answered = estimate.answered(-1 if aim else None)
     expected = estimate.expected(shown, -1 if aim else None, *trials[len(splits) :])
     columns, held_out = in_use(data.columns, final.preparation.source), data.X[estimate.rows]
@@ -128,21 +134,22 @@ def fit_best(
         shuffling = Shuffling(held_out, FileColumns.of(columns), answered, rankers, shown, units)
         is_slow = isinstance(final.model, Dictionary | Cascade)  # each row takes a lasso
         importances, margins = (None, None) if is_slow else shuffling.of_the_best(likeliest)
-    originals = data.grouping.keys if data.grouping and data.grouping.of_copies else None
+    originals = table.grouping.keys if table.grouping and table.grouping.of_copies else None
+    step = round(len(table.y) / len(data.y))
     predictor = Predictor(
         *(grid.label, parameters, data.target, data.classes, columns),
         *(final.preparation, final.model, data.layout, final.calibration),
         positive=shown,
         point=thresholds.points[-1] if aim else None,
-        class_sizes=tuple(data.counts()),
+        class_sizes=tuple(table.counts()),
         expected=expected,
         keeps_rows=grid.method.model_validate(parameters).keeps_rows(),
-        gaps=tuple(np.isnan(data.X).mean(axis=0).round(2).tolist()),
-        usual_values=usual_values(data.X, data.nominal, data.y == interest),
+        gaps=tuple(np.isnan(table.X).mean(axis=0).round(2).tolist()),
+        usual_values=usual_values(table.X[::step], data.nominal, table.y[::step] == interest),
         importances=importances,
         leaks=leaks,
         importance_margins=margins,
-        sketch=Sketch.of(data.X, columns, originals),
+        sketch=Sketch.of(table.X, columns, originals),
     )
     others = [
         {"aim": point.aim.value, "probability": point.probability}
@@ -152,7 +159,20 @@ def fit_best(
     ]
     counts = answered.counts
     missed = np.flatnonzero((np.diagonal(counts) == 0) & counts.any(axis=1))
-    return Fitted(predictor, grid.n_cells, tuple(data.classes[k] for k in missed), others)
+    names = tuple(data.classes[k] for k in missed)
+    return Fitted(predictor, grid.n_cells, names, others, len(data.y))
+
+
+def _thinned(table: Dataset, grid: MethodGrid, seeds: Seeds) -> tuple[Dataset, Floats | None]:
+    """Give the rows to work on and, if they are a sample, how many each class's stand for.
+
+    auto-welm fits on a far smaller sample anyway, so further rows could only narrow the intervals.
+    """
+    most = int(np.clip(MOST_VALUES / len(table.columns), FEWEST_ROWS, MOST_ROWS))
+    if len(table.y) <= most or grid.method is not AutoWELM:
+        return table, None
+    data = table.take(thinned_rows(table.y, most, seeds.rng("thinning")))
+    return data, np.array(table.counts()) / np.maximum(data.counts(), 1)
 
 
 def estimate_seeds(seed: int) -> Seeds:
@@ -182,9 +202,7 @@ def _refuse_untestable(data: Dataset, splits: Sequence[Split]) -> None:
 def _workers(data: Dataset, grid: MethodGrid, jobs: int | None) -> int:
     shape = Shape(len(data.y), data.n_encoded, len(data.classes), 0)
     largest = max(grid.method.peak_bytes(block.cells, shape) for block in grid.blocks)
-    room = machine.how_many_fit(
-        grid.label, machine.WORKER_BYTES + largest, machine.available_bytes()
-    )
+    room = machine.how_many_fit(grid.label, machine.WORKER_BYTES + largest, available_bytes())
     return min(jobs or cpu_count(), room)
 
 

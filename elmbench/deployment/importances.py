@@ -136,6 +136,7 @@ class Shuffling:
         """Give the columns' losses on the rows, and then on each of some resamples of them."""
         rows, weights = self._sample(size)
         y, units = self._answered.y[rows], np.unique(self._units[rows], return_inverse=True)[1]
+        weights *= self._answered.weights[rows]
         weights = weights * np.vstack([np.ones(len(rows)), *resamples(units, n_resamples)])
 
         def precision(scores: Floats) -> Floats:

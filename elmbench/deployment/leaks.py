@@ -36,6 +36,7 @@ def alone(
 ) -> tuple[tuple[Leak, ...], Ints]:
     """The leaks, and the file's columns in the order of what each can do alone."""
     rows, weights = stratified(answered.y, MOST_ROWS, Seeds(("leaks",)).rng())
+    weights *= answered.weights[rows]
     X, y, fit, columns = X[rows], answered.y[rows], answered.fit[rows], FileColumns.of(inputs)
     present, sizes = np.unique(answered.y, return_counts=True)
     labels = present[sizes.argsort(kind="stable")][:MOST_CLASSES].tolist()

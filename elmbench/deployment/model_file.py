@@ -28,7 +28,7 @@ from elmbench.methods.cs_svm import KernelMachine
 from elmbench.methods.sparse import Cascade, Dictionary
 from elmbench.methods.voting import CostRule
 from elmbench.migrations.models import MODEL_FORMAT, upgraded_model
-from elmbench.reading.formats.text import MAX_BINARY_BYTES
+from elmbench.reading.limits import MAX_ARRAY_BYTES, check_bytes, check_memory
 from elmbench.reading.schema import Column, Layout
 from elmbench.version import __version__
 
@@ -69,13 +69,18 @@ _PARTS: dict[str, type] = {
 }
 _TAGS = {part: tag for tag, part in _PARTS.items()}
 
+MAX_DESCRIPTION_BYTES = 2**28
+MAX_ITEMS = {b",": 5_000_000, b"[{": 1_000_000}  # values, and lists or mappings
+
 
 def packed(predictor: Predictor) -> bytes:
     """The file's content."""
     arrays: dict[str, Any] = {}
     described = _describe(predictor, arrays)
     header = {"format_version": MODEL_FORMAT, "elmbench": __version__, "content": described}
-    arrays["description"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    arrays["description"] = np.frombuffer(
+        _checked(json.dumps(header).encode(), "the model"), np.uint8
+    )
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
     return content.getvalue()
@@ -90,11 +95,10 @@ def load(path: Path) -> Predictor:
     """Read a model file, and check that it can predict."""
     with path.open("rb") as file:
         try:
-            if sum(m.file_size for m in zipfile.ZipFile(file).infolist()) > MAX_BINARY_BYTES:
-                raise ValueError("too large")
+            _check_sizes(zipfile.ZipFile(file), str(path))
             file.seek(0)
             arrays = dict(np.load(file, allow_pickle=False))
-            header = json.loads(arrays["description"].tobytes())
+            header = json.loads(_checked(arrays.pop("description").tobytes(), str(path)))
             if (version := header["format_version"]) > MODEL_FORMAT:
                 raise InputError(
                     f"{path}: has model format {version}, but this elmbench reads up to "
@@ -107,6 +111,21 @@ def load(path: Path) -> Predictor:
         except Exception:  # any part of a foreign or damaged file may be what fails
             raise InputError(f"{path}: not a model file from `elmbench fit`, or damaged") from None
     return predictor
+
+
+def _check_sizes(archive: zipfile.ZipFile, file: str) -> None:
+    described = archive.getinfo("description.npy").file_size
+    check_bytes(f"{file}'s description", described, MAX_DESCRIPTION_BYTES)
+    check_bytes(file, size := sum(own.file_size for own in archive.infolist()), MAX_ARRAY_BYTES)
+    check_memory(file, size + 3 * described)
+
+
+def _checked(description: bytes, file: str) -> bytes:
+    """Refuse a description of so many items that parsing it would take long, or all the memory."""
+    for marks, limit in MAX_ITEMS.items():
+        if sum(map(description.count, marks)) > limit:
+            raise InputError(f"{file}: its description is over the limit of {limit:,} items")
+    return description
 
 
 def _describe(value: Any, arrays: dict[str, Any]) -> Any:

@@ -13,14 +13,17 @@ from elmbench.deployment.importances import UNUSED, FileColumns
 from elmbench.deployment.predictor import Predictor
 from elmbench.errors import InputError
 from elmbench.reading.cells import natural_order
-from elmbench.reading.columns import values
+from elmbench.reading.column_text import text_of
+from elmbench.reading.columns import dates
+from elmbench.reading.columns.date_formats import days_of
 from elmbench.reading.columns.inputs import new_levels_note, read_inputs
-from elmbench.reading.files import read_in_parts
+from elmbench.reading.columns.levels import describe_respellings, known_levels, read_levels
+from elmbench.reading.files import read_in_parts, refuse_idle_options
 from elmbench.reading.formats.arrays import ARRAY_KINDS, read_matrix
-from elmbench.reading.formats.text import kind_of
 from elmbench.reading.options import ReadOptions, option
 from elmbench.reading.schema import Schema
-from elmbench.reading.table import Mentions, RawTable, Reading, text_of
+from elmbench.reading.sources import kind_of
+from elmbench.reading.table import Mentions, RawTable, Reading
 
 FAR = 2.0  # widths of the training range
 MOSTLY = 0.5
@@ -126,6 +129,7 @@ class NewFile:
     def __iter__(self) -> Iterator[NewRows]:
         parts: Iterable[RawTable | Floats]
         if kind_of(Path(self._reading.file)) in ARRAY_KINDS:
+            refuse_idle_options(self._reading, "array")
             parts = [read_matrix(self._reading, self._schema)]
         else:
             parts = read_in_parts(self._reading)
@@ -138,7 +142,7 @@ class NewFile:
         """On what was guessed or met."""
         notes = [*self._of_file, *self._of_values]
         for name in dict.fromkeys(column.name for column in self._schema.columns):
-            notes += values.describe_respellings(f"column {name!r}", self._respelt[name])
+            notes += describe_respellings(f"column {name!r}", self._respelt[name])
         if self._empty:
             notes.append(
                 f"the row on line {self._empty.listed(5)} is empty, and has an empty label"
@@ -168,6 +172,7 @@ class NewFile:
         self._of_file, table.notes = table.notes, []
         options = replace(table.reading.options, decimal=self._decimal)
         table.reading = replace(table.reading, options=options)
+        self._look_ahead(table)
         X, found = read_inputs(table, self._schema)
         self._settle_decimal_mark(table, X, found)
         self._settle_date_formats(table, X)
@@ -191,7 +196,7 @@ class NewFile:
         numbers = [c.levels is None and not c.date_format for c in found.columns]
         if (X[:, numbers] % 1 > 0).any():
             self._decimal = found.layout.decimal or "."
-        elif table.may_have_commas:
+        elif table.may_have_commas():
             self._decimal = found.layout.decimal
 
     def _settle_date_formats(self, table: RawTable, X: Floats) -> None:
@@ -204,21 +209,50 @@ class NewFile:
             if not column.date_format or np.isnan(X[:, place]).all():
                 continue
             name = table.find(column.name) or column.name
-            form = values.read_dates(table, name, column.date_format)[1]
-            if (earlier := self._date_formats.setdefault(column.name, form)) != form:
-                filled = list(table.filled(name))
-                odd = filled[
-                    np.isnan(values.days_of(values.without_zones(filled)[0], earlier)).argmax()
-                ]
+            found = dates.read_dates(table, name, column.date_format)
+            form, filled = found.form, table.filled(name).cells
+            if (
+                len(found.texts)
+                and (earlier := self._date_formats.setdefault(column.name, form)) != form
+            ):
+                text = found.texts.iloc[np.isnan(days_of(found.texts, earlier)).argmax()]
+                odd = next(cell for cell in filled if cell.startswith(text))
                 cause = (
                     f"{odd!r} does not have the format {earlier}, in which the earlier rows were "
                     f"read; if they are all like it, give {option('date_format', form)}"
                 )
                 raise table.error(name, odd, f"column {name!r}: {cause}")
-        formats = self._date_formats
+        self._inherit(self._date_formats)
+
+    def _look_ahead(self, table: RawTable) -> None:
+        """If the first dates leave the order of day and month open, read on for one that tells."""
+        if not (
+            table.reading.goes_on and Path(self._reading.file).is_file()
+        ):  # a pipe is read once
+            return
+        open_ones = {
+            (own.name, name): (own.date_format, rivals)
+            for own in self._schema.columns
+            if own.date_format and own.part != "unused" and own.name not in self._date_formats
+            if (name := table.find(own.name))
+            if len(rivals := dates.fitting_formats(table, name, own.date_format)) > 1
+        }
+        shown: dict[str, str] = {}
+        for part in read_in_parts(self._reading) if open_ones else ():
+            for (known, name), (inherited, rivals) in open_ones.items():
+                if known not in shown and (
+                    form := dates.format_shown(part, name, inherited, rivals)
+                ):
+                    shown[known] = form
+            if len(shown) == len(open_ones):
+                break
+        self._inherit(shown)
+
+    def _inherit(self, formats: dict[str, str]) -> None:
+        """Read the further parts as if the training file's dates had these formats."""
         columns = tuple(
             replace(c, date_format=formats[c.name]) if c.date_format and c.name in formats else c
-            for c in columns
+            for c in self._schema.columns
         )
         self._schema = replace(self._schema, columns=columns)
 
@@ -232,11 +266,11 @@ class NewFile:
             if not table.notes:
                 continue
             name = table.find(known.name) or known.name
-            written = values.read_levels(table, name)
-            taken = values.known_levels(table, name, known.levels)
+            written = read_levels(table, name, words=set(known.levels))
+            taken = known_levels(table, name, known.levels)
             changes = {
                 level: taken[cell] for cell, level in written.items() if taken[cell] != level
             }
             self._respelt[known.name] |= changes
-            notes += values.describe_respellings(f"column {name!r}", changes)
+            notes += describe_respellings(f"column {name!r}", changes)
         return notes

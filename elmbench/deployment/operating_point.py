@@ -40,11 +40,16 @@ class OperatingPoint:
 
 
 def operating_point(
-    aim: Aim, log_odds: Floats, members: Bools, units: Ints | None = None
+    aim: Aim,
+    log_odds: Floats,
+    members: Bools,
+    units: Ints | None = None,
+    weights: Floats | None = None,
 ) -> OperatingPoint:
     """From the held-out rows' log-odds, and which of them are of the class.
 
-    Rows of one of the `units`, such as a patient's, are one piece of evidence.
+    Rows of one of the `units`, such as a patient's, are one piece of evidence. The `weights` undo
+    a thinning of the classes.
     """
     if aim.kind == "cost":
         threshold = -math.log(
@@ -57,7 +62,7 @@ def operating_point(
     if not members.any():
         return OperatingPoint(aim, 0.0, "no row of the class has a held-out score")
     if aim.kind == "precision":
-        return _for_precision(aim, log_odds, members)
+        return _for_precision(aim, log_odds, members, weights)
     evidence = int(members.sum()) if units is None else len(np.unique(units[members]))
     return _for_recall(aim, log_odds, members, evidence)
 
@@ -73,11 +78,15 @@ def _for_recall(aim: Aim, log_odds: Floats, members: Bools, m: int) -> Operating
     return OperatingPoint(aim, threshold, shortfall * (needed > len(own)))
 
 
-def _for_precision(aim: Aim, log_odds: Floats, members: Bools) -> OperatingPoint:
+def _for_precision(
+    aim: Aim, log_odds: Floats, members: Bools, weights: Floats | None
+) -> OperatingPoint:
     """The most recall that has the precision, or else the best precision."""
     from sklearn.metrics import precision_recall_curve
 
-    precisions, recalls, thresholds = precision_recall_curve(members, log_odds)
+    precisions, recalls, thresholds = precision_recall_curve(
+        members, log_odds, sample_weight=weights
+    )
     supported = recalls[:-1] * members.sum() >= min(FEWEST_HITS, members.sum()) - 1e-9
     precisions = np.where(supported, precisions[:-1], 0)
     met = precisions >= aim.value

@@ -22,8 +22,8 @@ from elmbench.deployment.predictor import Predictor
 from elmbench.errors import InputError
 from elmbench.metrics import REJECT
 from elmbench.reading.columns.inputs import new_levels, read_inputs
-from elmbench.reading.formats.frames import frame_table
-from elmbench.reading.options import ReadOptions
+from elmbench.reading.formats.frames import as_frame, frame_table
+from elmbench.reading.options import ReadOptions, advising_keywords
 from elmbench.reading.schema import Schema
 from elmbench.reading.table import RawTable, Reading
 
@@ -31,8 +31,8 @@ from elmbench.reading.table import RawTable, Reading
 class SavedModel:
     """What `elmbench fit` saved. It reads a DataFrame as `elmbench predict` reads a file."""
 
-    def __init__(self, predictor: Predictor) -> None:
-        self._predictor = predictor
+    def __init__(self, predictor: Predictor, options: ReadOptions) -> None:
+        self._predictor, self._options = predictor, options
         #: The labels as pandas reads them from a file, in the order of `predict_proba`'s columns.
         self.classes_ = _typed(predictor.classes)
         self.feature_names_in_ = np.array(FileColumns.of(predictor.columns).names, dtype=object)
@@ -55,11 +55,15 @@ class SavedModel:
         )
 
     def _inputs(self, X: Any) -> Floats:
-        frame, schema = pd.DataFrame(X), self._predictor.schema
+        frame, schema = as_frame(X), self._predictor.schema
+        frame = pd.DataFrame(X) if frame is None else frame
         if not len(frame):
             return np.zeros((0, len(schema.columns)))
-        table = frame_table(frame, Reading("the DataFrame", ReadOptions(), schema), first_line=0)
-        inputs, found = read_inputs(table, schema)
+        with advising_keywords():
+            table = frame_table(
+                frame, Reading("the DataFrame", self._options, schema), first_line=0
+            )
+            inputs, found = read_inputs(table, schema)
         _refuse_lost_levels(table, schema)
         for note in [*new_levels(schema, found), *Oddities(self._predictor).add(inputs).notes()]:
             warnings.warn(note, stacklevel=3)
@@ -84,7 +88,7 @@ def _refuse_lost_levels(table: RawTable, schema: Schema) -> None:
         name = table.find(column.name)
         if name is None or not column.levels or not table.frame[name].isna().any():
             continue
-        if lost := sorted(_read_as_missing(column.levels) - set(table.counts(name))):
+        if lost := sorted(_read_as_missing(column.levels) - set(table.text(name).counts)):
             raise InputError(
                 f"column {column.name!r} has NaN, which may stand for its category {lost[0]!r}; "
                 "read the file with keep_default_na=False, or write a missing value as empty text"
@@ -98,6 +102,13 @@ def _read_as_missing(levels: tuple[str, ...]) -> set[str]:
     return set(compress(levels, gaps))
 
 
-def load_model(path: str | os.PathLike[str]) -> SavedModel:
-    """Open a model file. That runs no code from it."""
-    return SavedModel(model_file.load(Path(path)))
+def load_model(
+    path: str | os.PathLike[str],
+    *,
+    missing: Any = None,
+    decimal: str | None = None,
+    date_format: str | None = None,
+) -> SavedModel:
+    """Open a model file, which runs no code from it. The options are on the rows it is given."""
+    options = ReadOptions.of_keywords(missing=missing, decimal=decimal, date_format=date_format)
+    return SavedModel(model_file.load(Path(path)), options)

@@ -14,6 +14,7 @@ from elmbench.reading.schema import Column
 ROWS_A_BIT = 4
 SURE = 3.5  # standard errors
 FALSE_ALARMS = 1e-4
+VALUES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Sketch:
 
 def _hashes(X: Floats, columns: Sequence[Column]) -> Ints:
     """Hash what a model sees of each row, but for the parts of its dates."""
+    step = max(VALUES_AT_ONCE // X.shape[1], 1)
+    return np.concatenate([_of_rows(X[n : n + step], columns) for n in range(0, len(X), step)])
+
+
+def _of_rows(X: Floats, columns: Sequence[Column]) -> Ints:
     values = np.nan_to_num(X, nan=MISSING_LEVEL) + 0.0
     for place, column in enumerate(columns):
         if column.levels is not None:

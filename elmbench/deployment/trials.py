@@ -63,7 +63,8 @@ def fit_cell(
     members = fold.y_train[held_out.rows] == positive
     owners = fold.grouping.owners if fold.grouping else None
     units = None if owners is None else owners[held_out.rows]
-    points = [operating_point(aim, log_odds, members, units) for aim in aims]
+    weights = None if fold.stands_for is None else fold.stands_for[fold.y_train[held_out.rows]]
+    points = [operating_point(aim, log_odds, members, units, weights) for aim in aims]
     return fitted, Thresholds(points, log_odds if len(log_odds) else np.zeros(1))
 
 

@@ -1,6 +1,7 @@
 """The estimator with nothing to tune, which also takes a raw DataFrame."""
 
-from dataclasses import replace
+import warnings
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,15 +17,16 @@ from sklearn.utils.validation import (
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.arrangement import arranged_for_folds
+from elmbench.datasets.dataset import Dataset
 from elmbench.datasets.tables import interpret
 from elmbench.estimators.base import FOLDS, RandomState, ScoringClassifier
 from elmbench.evaluation.fold import Fold
 from elmbench.evaluation.new_levels import over_known_levels
 from elmbench.methods.auto_welm import AutoWELM
 from elmbench.ranking import per_class
-from elmbench.reading.columns.inputs import read_inputs
-from elmbench.reading.formats.frames import frame_table
-from elmbench.reading.options import ReadOptions
+from elmbench.reading.columns.inputs import new_levels, read_inputs
+from elmbench.reading.formats.frames import as_frame, frame_table
+from elmbench.reading.options import ReadOptions, advising_keywords
 from elmbench.reading.schema import Schema, in_use
 from elmbench.reading.table import Reading
 from elmbench.seeds import Seeds
@@ -35,11 +37,20 @@ _CLASS = "the class of the row"  # a name that no column of the user's has
 class AutoWELMClassifier(ScoringClassifier):
     """A blend of weighted ELMs and trees that sets its own threshold, for the best Gmean.
 
-    It takes gaps in an array. It reads a DataFrame as `elmbench fit` reads a file, with its
-    categories, dates and identifiers.
+    It takes gaps in an array. It reads a DataFrame of pandas or polars as `elmbench fit` reads a
+    file, with its types, dates and identifiers, and later matches the columns by name.
 
     Parameters
     ----------
+    ignore, nominal, numeric : name or list of names
+        A DataFrame's columns to leave out, to read as categories, and to read as numbers.
+    group, time : name, False or None
+        The column of the groups and of the time, which the inner folds keep to. None finds it
+        from the data, and False does without one.
+    missing : value or list of values
+        What marks a missing value in a DataFrame, besides the usual markers.
+    decimal, date_format : str or None
+        How a DataFrame's text writes numbers and dates. None finds it from the values.
     random_state : int, RandomState or None
         Seeds the hidden layers, the trees and the folds.
 
@@ -56,7 +67,22 @@ class AutoWELMClassifier(ScoringClassifier):
     array([0, 1, 2])
     """
 
-    def __init__(self, *, random_state: RandomState = None) -> None:
+    def __init__(
+        self,
+        *,
+        ignore: Any = None,
+        nominal: Any = None,
+        numeric: Any = None,
+        group: Any = None,
+        time: Any = None,
+        missing: Any = None,
+        decimal: str | None = None,
+        date_format: str | None = None,
+        random_state: RandomState = None,
+    ) -> None:
+        self.ignore, self.nominal, self.numeric = ignore, nominal, numeric
+        self.group, self.time = group, time
+        self.missing, self.decimal, self.date_format = missing, decimal, date_format
         self.random_state = random_state
 
     def _method(self) -> AutoWELM:
@@ -66,16 +92,15 @@ class AutoWELMClassifier(ScoringClassifier):
         """Fit to the rows X and their labels y."""
         self._schema: Schema | None = None
         self.notes_: tuple[str, ...] = ()
-        if not isinstance(X, pd.DataFrame):
+        if (frame := as_frame(X)) is None:
+            if self._options() != ReadOptions():
+                raise ValueError("the options on columns need a DataFrame, but X is none")
             return super().fit(X, y)
-        validate_data(self, X, y, skip_check_array=True)
-        check_consistent_length(X, y)
+        validate_data(self, frame, y, skip_check_array=True)
+        check_consistent_length(frame, y)
         check_classification_targets(labels := column_or_1d(y, warn=True))
-        numbers, options = self._class_numbers(labels), ReadOptions(target=_CLASS)
-        frame = X.set_axis(list(map(str, X.columns)), axis=1).assign(**{_CLASS: numbers})
-        data = interpret(frame_table(frame, Reading("X", options), first_line=0))
-        if np.bincount(numbers).max() >= FOLDS:
-            data = arranged_for_folds(data, options, FOLDS, Seeds(()), in_blocks=True, strict=False)
+        numbers = self._class_numbers(labels)
+        data = self._dataset(frame, numbers)
         data = data.pooled()
         rows = data.X, numbers, data.X[:0], numbers[:0], len(self.classes_), data.nominal
         self._fit_on(
@@ -83,8 +108,23 @@ class AutoWELMClassifier(ScoringClassifier):
         )
         columns = in_use(data.columns, self._fitted.preparation.source)
         self._schema, self.notes_ = replace(data.schema, columns=columns), data.notes
-        self._headings = list(frame.columns[:-1])
         return self
+
+    def _options(self) -> ReadOptions:
+        keys = {field.name for field in fields(ReadOptions)}
+        given = {key: value for key, value in self.get_params(deep=False).items() if key in keys}
+        return ReadOptions.of_keywords(**given)
+
+    @advising_keywords()
+    def _dataset(self, frame: pd.DataFrame, numbers: Ints) -> Dataset:
+        options = replace(self._options(), target=_CLASS)
+        frame = frame.set_axis(list(map(str, frame.columns)), axis=1).assign(**{_CLASS: numbers})
+        table = frame_table(frame, Reading("X", options), first_line=0)
+        table.declared = {**table.declared, _CLASS: tuple(map(str, range(len(self.classes_))))}
+        data = interpret(table)
+        if np.bincount(numbers).max() < FOLDS:
+            return data
+        return arranged_for_folds(data, options, FOLDS, Seeds(()), in_blocks=True, strict=False)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """A label for each row."""
@@ -110,10 +150,15 @@ class AutoWELMClassifier(ScoringClassifier):
     def _raw_rows(self, X: ArrayLike) -> Floats:
         if self._schema is None:
             return super()._raw_rows(X)
-        validate_data(self, X, skip_check_array=True, reset=False)
-        frame = pd.DataFrame(X).set_axis(self._headings, axis=1)
-        table = frame_table(frame, Reading("X", ReadOptions(), self._schema), first_line=0)
-        return read_inputs(table, self._schema)[0]
+        if (frame := as_frame(X)) is None:
+            validate_data(self, X, skip_check_array=True, reset=False)
+            frame = pd.DataFrame(X).set_axis(self._schema.layout.names[:-1], axis=1)
+        with advising_keywords():
+            table = frame_table(frame, Reading("X", self._options(), self._schema), first_line=0)
+            inputs, found = read_inputs(table, self._schema)
+        for note in new_levels(self._schema, found):
+            warnings.warn(note, stacklevel=4)
+        return inputs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 
 from elmbench.arrays import Floats
 from elmbench.estimators.base import NetworkClassifier, RandomState, ScoringClassifier
+from elmbench.memory import available_bytes
 from elmbench.methods import Shape, TrainingSet
 from elmbench.methods.base import CheapScores
 from elmbench.methods.bwelm import BWELM
 from elmbench.methods.kernel_welm import KernelWELM
 from elmbench.methods.welm import WELM
-from elmbench.workers.machine import available_bytes, how_many_fit
+from elmbench.workers.machine import how_many_fit
 
 Weighting = str | Callable[[TrainingSet], ArrayLike] | None
 

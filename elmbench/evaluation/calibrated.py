@@ -91,7 +91,7 @@ def _calibrated(
         rows, scores = np.arange(len(y)), np.zeros((len(y), fold.n_classes))
     repeats = None if fold.repeats is None else fold.repeats[rows]
     units = fold.grouping.keys[rows] if fold.grouping and fold.grouping.of_copies else rows
-    return Calibration.fit(scores, y[rows], repeats, units), held_out
+    return Calibration.fit(scores, y[rows], repeats, units, fold.stands_for), held_out
 
 
 def _cross_validated(cell: Method, fold: Fold, folds: int, seeds: Seeds) -> HeldOut:

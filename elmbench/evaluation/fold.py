@@ -30,6 +30,7 @@ class Fold:
     anonymous: bool = False  # whether the model is to be saved, and so must keep nothing of one row
     repeats: Floats | None = None  # how many times each training row counts, if not once
     date_parts: tuple[int, ...] = ()
+    stands_for: Floats | None = None  # by class, the rows of a longer table behind each row
 
     def within(self, split: Split) -> "Fold":
         """A split of the training part, as a fold of its own."""

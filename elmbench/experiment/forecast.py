@@ -10,6 +10,7 @@ from elmbench.experiment.plan import Task
 from elmbench.experiment.progress import duration
 from elmbench.experiment.resumption import Resumption
 from elmbench.experiment.samples import Cost, cost_of
+from elmbench.memory import available_bytes
 from elmbench.workers import machine
 from elmbench.workers.fan_out import progress_bar
 
@@ -20,7 +21,7 @@ def forecast(found: Resumption, jobs: int | None, progress: bool = False) -> str
     tasks = plan.tasks()
     workers = jobs or cpu_count()
     if pending:
-        fitting = workers_that_fit(pending, machine.available_bytes())
+        fitting = workers_that_fit(pending, available_bytes())
         workers = min(workers, fitting, len(pending))
     rows, costs = [], []
     with progress_bar("timing samples", len(plan.grids), progress) as bar:

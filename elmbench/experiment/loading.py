@@ -18,8 +18,8 @@ from elmbench.experiment.levels import at_each_level
 from elmbench.experiment.splitting import with_splits
 from elmbench.methods.costs import costs_by_label, default_costs
 from elmbench.networks import require_torch
-from elmbench.reading.formats.text import COMPRESSED_SUFFIXES
 from elmbench.reading.options import AS_PUBLISHED, ReadOptions
+from elmbench.reading.sources import COMPRESSED_SUFFIXES
 from elmbench.seeds import Seeds
 
 _FILE_KEYS = ("test", *(field.name for field in fields(ReadOptions)))

@@ -20,10 +20,10 @@ from elmbench.experiment.plan import Plan, Task
 from elmbench.experiment.progress import Stopwatch, shown
 from elmbench.experiment.resumption import Resumption
 from elmbench.experiment.worker import attempt
+from elmbench.memory import available_bytes
 from elmbench.results.opened import Opened, conflicts, merged
 from elmbench.results.store import Store
 from elmbench.results.succession import Succession
-from elmbench.workers import machine
 from elmbench.workers.fan_out import Results
 from elmbench.workers.guard import Failure
 from elmbench.workers.local import run_locally
@@ -99,7 +99,7 @@ def run_plan(
 def _workers(pending: list[Task], jobs: int | None, client: Any, say: Say) -> int:
     """How many to start here. A task that fits nowhere is an error."""
     workers = jobs or cpu_count()
-    memory = cluster.worker_memory(client) if client else machine.available_bytes()
+    memory = cluster.worker_memory(client) if client else available_bytes()
     if memory and pending:
         fitting = workers_that_fit(pending, memory)
         if fitting < workers and not client:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from elmbench.arrays import Floats
+from elmbench.arrays import Bools, Floats
 
 #: None is where the format itself says that a value is missing.
 Cell = str | None
@@ -20,7 +21,7 @@ TRUTHS = {"false": 0.0, "true": 1.0}
 #: Missing among categories too, unless the user names the markers: each may be somebody's level.
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null"})
 _MISSING_SIGNS = frozenset({"", "?", "#n/a", "<null>", "<na>", "\\n"})
-_MISSING_NUMBER = MISSING_WORDS | _MISSING_SIGNS | {"-", "--", "–", "—", ".", "none"}
+_MISSING_NUMBER = MISSING_WORDS | _MISSING_SIGNS | {"-", "--", "–", "—", ".", "none", "nat"}
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _GAP = "[ \u00a0\u202f\u2009'’]"
@@ -41,6 +42,15 @@ _AMOUNT = re.compile(
     rf"(?P<number>[+\-−]?[.,]?\d(?:[\d.,]|{_GAP}(?=\d))*+{_EXPONENT})\s?"
     r"(?(before)|(?P<after>(?!(?:st|nd|rd|th)$)(?:[%‰°$€£¥₹₽₩]|[^\W\d_])[^\s\d]{0,11}[23]?))"
 )
+# pandas would also take the band 10-19, the version 1.2.3 and the word May for dates.
+_DATE_SHAPE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/])\d\d?\1\d\d|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d$"
+    r"|(19|20)\d\d-\d\d$|\d\d?:\d\d|.{0,20}?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"[a-z]*\b.*\d\d|\d\d?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d\d",
+    re.IGNORECASE,
+)
+# As pandas and Python write one: 3 days 04:05:06, -1 days +23:00:00, 1 day, 2:00:00 or 2:00:00.
+_DURATION = re.compile(r"(?:(-?\d{1,9}) days?,? ?)?(?:\+?(\d{1,9}):(\d\d):(\d\d(?:\.\d{1,9})?))?")
 
 
 def clean(cell: str) -> str:
@@ -70,6 +80,16 @@ class Missing:
     def among_numbers(self, cell: Cell) -> bool:
         """Nothing else could be meant by the usual markers here, so they always count."""
         return is_missing_number(cell) or self.is_named(cell)
+
+    def among_all(self, cells: pd.Series) -> Bools:
+        """Apply `among_numbers` to many cells at once."""
+        words = {*_MISSING_NUMBER, *self._words, *(own.strip().lower() for own in self.markers)}
+        gaps = np.zeros(len(cells), dtype=bool)
+        if len(cells) and (short := np.asarray(cells.str.len() <= max(map(len, words)))).any():
+            gaps[short] = cells[short].str.lower().isin(words)
+        if self.values:
+            gaps |= np.asarray(pd.to_numeric(cells.astype(object), "coerce").isin(self.values))
+        return gaps
 
     def among_levels(self, cell: str) -> bool:
         """The user's markers take the place of the usual words."""
@@ -115,6 +135,11 @@ def split_unit(cell: str) -> tuple[str, str] | None:
     return None
 
 
+def is_currency(unit: str) -> bool:
+    """Whether the unit is a sign such as $, or a code such as EUR."""
+    return bool(re.fullmatch(_CURRENCY, unit))
+
+
 def unit_key(unit: str) -> str:
     """What kg and KG, or year and years, have in common. m and M, or m and ms, do differ."""
     key = unit.removesuffix(".")
@@ -127,6 +152,19 @@ def looks_numeric(cell: str) -> bool:
     return split_unit(cell) is not None
 
 
+def looks_like_date(cell: str) -> bool:
+    """Whether the cell has the shape of a date or a time of day."""
+    return len(cell) < 60 and bool(_DATE_SHAPE.match(cell))
+
+
+def seconds_of(cell: str) -> float | None:
+    """Give the length of a duration such as 3 days 04:05:06, or None for any other cell."""
+    if not (cell and (found := _DURATION.fullmatch(cell))):
+        return None
+    days, hours, minutes, seconds = map(float, found.groups("0"))
+    return 60 * (60 * (24 * days + hours) + minutes) + seconds
+
+
 def is_missing_number(cell: Cell) -> bool:
     """Whether the cell is one of the usual markers of a gap in a column of numbers."""
     return cell is None or cell.casefold() in _MISSING_NUMBER
@@ -137,14 +175,14 @@ def is_word(cell: str) -> bool:
     return not is_missing_number(cell) and not looks_numeric(cell)
 
 
-def all_plain(cells: Sequence[Cell], mark: str) -> Floats | None:
+def all_plain(cells: Sequence[str], mark: str) -> Floats | None:
     """The values, if every cell is a number with no gap, unit or grouping. It is quick."""
     try:
-        if not _PLAIN[mark].fullmatch("".join(cells)):  # type: ignore[arg-type]
+        if not _PLAIN[mark].fullmatch("".join(cells)):
             return None
-        pointed = cells if mark == "." else [str(cell).replace(",", ".") for cell in cells]
+        pointed = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
         return np.array(pointed, dtype=float)
-    except (TypeError, ValueError):  # a gap, or something like a date
+    except ValueError:  # a gap, or something like a date
         return None
 
 

@@ -1,8 +1,11 @@
 """What a user can say about a file, to overrule each of the readers' guesses."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from elmbench import shell
 from elmbench.errors import InputError
@@ -32,7 +35,20 @@ class ReadOptions:
     group: str | Literal[False] | None = None  # None: find it out
     time: str | Literal[False] | None = None
 
+    @classmethod
+    def of_keywords(cls, **given: Any) -> "ReadOptions":
+        """Take them as Python's users give them: a list or one value, and a name of any type."""
+        for key, value in given.items():
+            if key in ("ignore", "nominal", "numeric", "missing"):
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                given[key] = tuple(map(str, value if several else [value] * (value is not None)))
+            elif value is not None and value is not False:
+                given[key] = str(value)
+        return cls(**given)
+
     def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError('the decimal mark must be "." or ","')
         if self.separator is not None:
             separator = (SEPARATOR_NAMES | {"\\t": "\t"}).get(self.separator, self.separator)
             if len(separator) != 1 or separator in "\r\n\"'":
@@ -50,8 +66,26 @@ class ReadOptions:
 AS_PUBLISHED = ReadOptions(group=False, time=False)
 
 
+_LONGEST_VALUE = 100  # characters that a message repeats
+_in_python = ContextVar("in_python", default=False)
+
+
+@contextmanager
+def advising_keywords() -> Iterator[None]:
+    """Have notes and errors name the options as keyword arguments, for a caller in Python."""
+    token = _in_python.set(True)
+    try:
+        yield
+    finally:
+        _in_python.reset(token)
+
+
 def option(key: str, value: object = None) -> str:
-    """How to give an option, in a config and on the command line."""
+    """Say how to give an option: in a config and on the command line, or else in Python."""
+    if isinstance(value, str) and (len(value) > _LONGEST_VALUE or not value.isprintable()):
+        value = None
+    if _in_python.get():
+        return f"`{key}={'' if value is None else repr(value)}`"
     flag = f"--{key.replace('_', '-')}"
     if value is None:
         return f"`{key}:` (or {flag})"

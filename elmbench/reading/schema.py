@@ -19,6 +19,7 @@ class Column:
     zones: tuple[float, ...] = ()  # of the dates, in hours ahead of UTC, the commonest first
     partial: bool = False  # whether some dates lacked the `part`, as midnight may lack its time
     pooled: bool = False  # whether it had further levels, which were too rare to be kept
+    empty: bool = False  # whether the training file had no value in it, so that its type is open
 
 
 def in_use(columns: Sequence[Column], used: Ints) -> tuple[Column, ...]:

@@ -3,25 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal
+from functools import cached_property, wraps
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from elmbench.arrays import Floats, Ints
 from elmbench.errors import InputError, listing, unknown
-from elmbench.reading.cells import Cell, Missing, all_plain, clean
+from elmbench.reading.cells import Missing, all_plain, clean
+from elmbench.reading.column_text import ColumnText, text_of
 from elmbench.reading.options import ReadOptions, option
 from elmbench.reading.schema import Layout, Schema
 
-#: How a header declares a column: as numbers, as dates, as these levels, or as any text.
-Declared = Literal["numeric", "date", "text"] | tuple[str, ...]
+#: The type that a file gives a column. A tuple is a category with just these levels.
+Declared = Literal["numeric", "date", "duration", "category", "text"] | tuple[str, ...]
+Found = TypeVar("Found")
 
-MAX_CELLS = 20_000_000
-MAX_LINES = 10_000_000
-MAX_COLUMNS = 100_000
-MAX_LEVELS = 1000
 SAMPLE = 200  # rows that a guess looks at
 LONGEST_FOOTER = 5
 MOST_MENTIONS = 100_000
@@ -37,12 +35,26 @@ class Reading:
     keep_empty_rows: bool = False  # so that each row gets its line of `predict`
     kept: tuple[str, ...] = ()  # columns that are wanted as they are written
     goes_on: bool = False  # whether the table is a part of the file that others follow
+    shares_options: bool = False  # with a file of another format, which may need more of them
 
     @cached_property
     def missing(self) -> Missing:
         """The markers given now, and those given for the training file."""
         inherited = self.schema.layout.missing if self.schema else ()
         return Missing(tuple(dict.fromkeys([*inherited, *self.options.missing])))
+
+
+def remembered(find: Callable[..., Found]) -> Callable[..., Found]:
+    """Make a function of a table, and of further arguments, do its work once for each."""
+
+    @wraps(find)
+    def once(table: "RawTable", *arguments: Any) -> Found:
+        if (key := (find, *arguments)) not in table.memory:
+            table.memory[key] = find(table, *arguments)
+        found: Found = table.memory[key]
+        return found
+
+    return once
 
 
 @dataclass(eq=False)
@@ -57,16 +69,19 @@ class RawTable:
 
     # What a format may say of its columns.
     declared: Mapping[str, Declared] = field(default_factory=dict)
+    has_attributes: bool = False  # as in KEEL and ARFF, whose text is exact and never guessed at
     target: str | None = None
     unused: tuple[str, ...] = ()  # declared, but neither input nor output
 
     # What a person's table may hold, in text or a sheet.
     head: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the text of the first rows
-    may_have_commas: bool = False  # as decimal marks, so that 1.234 proves nothing
+    may_have_commas: Callable[[], bool] = lambda: (
+        False
+    )  # as decimal marks, so that 1.234 proves nothing
     empty_lines: Sequence[int] = ()  # the rows with nothing in them
     units_error: InputError | None = None  # the true cause of any fault in the first row
 
-    # If the frame's numbers were parsed from text: by which mark, and a column's text.
+    # If the frame's numbers stand for text or labels: the decimal mark, and a column as written.
     decimal: str | None = None
     as_written: Callable[[str], pd.Series] | None = None
 
@@ -81,8 +96,7 @@ class RawTable:
             for name, series in self.frame.items()
             if series.dtype.kind in "fiu"
         }
-        self._coded: dict[str, tuple[Ints, list[Cell]]] = {}
-        self._counts: dict[str, Counter[Cell]] = {}
+        self.memory: dict[tuple[Any, ...], Any] = {}  # see `remembered`
 
     @property
     def file(self) -> str:
@@ -94,67 +108,75 @@ class RawTable:
         return self.headings.get(name, name)
 
     def numbers(self, name: str, mark: str | None = None) -> Floats | None:
-        """The values, if pandas has parsed them or each cell is a plain number by `mark`."""
+        """Give the values, if they came as numbers or each cell is a plain number by `mark`."""
         if name in self.parsed and (mark is None or self.decimal in (None, mark)):
             return self.parsed[name]
-        codes, cells = self._text(name)
-        values = all_plain(cells, mark or ".")
-        return None if values is None else values[codes]
+        return self._plain_numbers(name, mark or ".")
 
-    def cells(self, name: str, step: int = 1) -> list[Cell]:
-        """The text of each row. For a column of numbers, that may take a second reading."""
-        codes, cells = self._text(name)
-        return [cells[code] for code in codes[::step].tolist()]
+    @remembered
+    def _plain_numbers(self, name: str, mark: str) -> Floats | None:
+        if all_plain(self.sample(name), mark) is None and name not in self.parsed:
+            return None
+        text = self.text(name)
+        values = all_plain(text.cells.tolist(), mark) if text.codes.min() >= 0 else None
+        return None if values is None else text.spread(values)
+
+    @remembered
+    def text(self, name: str) -> ColumnText:
+        """Give the column as text. For a column of numbers, that may take a second reading."""
+        return ColumnText.of(self._written(name), is_clean=self.has_attributes)
+
+    @remembered
+    def filled(self, name: str) -> ColumnText:
+        """Give that text with gaps for all that would mean a gap among numbers."""
+        text = self.text(name)
+        return text.only(~self.reading.missing.among_all(text.cells))
+
+    @remembered
+    def codes(self, name: str) -> Ints:
+        """Number the different values, and give -1 for a gap, with no second reading."""
+        if (values := self.parsed.get(name)) is None:
+            return self.filled(name).codes
+        marked = np.isin(values, self.reading.missing.values)
+        return np.asarray(pd.factorize(self.frame[name].mask(marked))[0])
+
+    @remembered
+    def sizes(self, name: str) -> Ints:
+        """Count the rows of each of those values."""
+        return np.bincount(self.codes(name) + 1)[1:]
+
+    def is_empty(self, name: str) -> bool:
+        """Whether the column has nothing but gaps."""
+        if (values := self.parsed.get(name)) is None:
+            return not self.filled_sample(name)
+        marked = self.reading.missing.values
+        is_gap = np.isnan(values[0]) or values[0] in marked
+        return bool(is_gap and (np.isnan(values) | np.isin(values, marked)).all())
 
     def cells_at(self, name: str, rows: Ints) -> list[str]:
-        """The text of some rows, which is empty for a gap."""
-        values = self._written(name).iloc[rows].to_numpy(object, na_value=None).tolist()
-        if self.declared:  # whose text is clean already, and may have padding in quotes
-            return [value if isinstance(value, str) else text_of(value) for value in values]
-        return list(map(text_of, values))
+        """Give the text of some rows, which is empty for a gap."""
+        values = self._written(name).iloc[rows].astype(object)
+        cells = values.where(values.notna(), None).tolist()
+        if self.has_attributes:  # whose text is clean already, and may have padding in quotes
+            return [cell or "" for cell in cells]
+        return list(map(text_of, cells))
 
-    def counts(self, name: str) -> Counter[Cell]:
-        """Of each different cell, in the order of their first rows."""
-        if name not in self._counts:
-            codes, cells = self._text(name)
-            self._counts[name] = counts = Counter[Cell]()
-            for cell, size in zip(cells, np.bincount(codes).tolist(), strict=True):
-                counts[cell] += size
-        return self._counts[name]
-
-    def sample(self, name: str) -> Sequence[Cell]:
-        """Some cells that are quick to get, from all over the column if it is text."""
+    @remembered
+    def sample(self, name: str) -> Sequence[str]:
+        """Give some cells that are quick to get, from all over the column if it is text."""
         if name in self.parsed:
             return self.head.get(name, ())
-        return self.cells(name, step=max(1, len(self.lines) // SAMPLE))
+        n_rows = len(self.lines)
+        return self.cells_at(name, np.arange(0, n_rows, max(1, n_rows // SAMPLE)))
 
-    def filled(self, name: str) -> Counter[str]:
-        """How often each value occurs, gaps aside."""
+    @remembered
+    def filled_sample(self, name: str) -> list[str]:
+        """Give that sample without gaps or, if it misses the few values there are, some of them."""
         missing = self.reading.missing
-        if (values := self.parsed.get(name)) is not None:
-            gaps = np.isnan(values) | np.isin(values, missing.values)
-            distinct, sizes = np.unique(values[~gaps], return_counts=True)
-            words = (f"{value:.17g}" for value in distinct.tolist())
-            return Counter(dict(zip(words, sizes.tolist(), strict=True)))
-        counts = self.counts(name).items()
-        return Counter({cell: n for cell, n in counts if cell and not missing.among_numbers(cell)})
-
-    def mapped(self, name: str, values: Mapping[Any, float]) -> Floats:
-        """For each row the value of its cell, or NaN."""
-        codes, cells = self._text(name)
-        return np.array([values.get(cell, np.nan) for cell in cells], dtype=float)[codes]
-
-    def _text(self, name: str) -> tuple[Ints, list[Cell]]:
-        """The column's different values as text, and for each row which it has."""
-        if name not in self._coded:
-            series = self._written(name)
-            try:
-                codes, distinct = pd.factorize(series.to_numpy(object), use_na_sentinel=False)
-            except TypeError:  # lists and the like, which cannot be hashed
-                codes, distinct = pd.factorize(series.map(str).to_numpy(object))
-            values = np.where(pd.isna(distinct), np.array(None), distinct).tolist()
-            self._coded[name] = codes, values if self.declared else list(map(text_of, values))
-        return self._coded[name]
+        if cells := [cell for cell in self.sample(name) if not missing.among_numbers(cell)]:
+            return cells
+        rows = np.flatnonzero(self.codes(name) >= 0)
+        return self.cells_at(name, rows[:: max(1, len(rows) // (10 * SAMPLE))])
 
     def _written(self, name: str) -> pd.Series:
         return (
@@ -198,14 +220,22 @@ class RawTable:
         """The error for a column that is not there."""
         return InputError(f"{self.file}: {purpose}: {unknown('column', name, self.names)}")
 
-    def error(self, name: str, cell: Cell, cause: str) -> InputError:
-        """An error that names the line where the cell first stands."""
-        row = self.cells(name).index(cell)
+    def error(self, name: str, cell: str, cause: str) -> InputError:
+        """Make an error that names the line where the cell first stands."""
+        return self.error_at(self.text(name).first_row(cell), cause)
+
+    def error_at(self, row: int, cause: str) -> InputError:
+        """Make an error that names the row's line."""
         if self.units_error and row == 0:
             return self.units_error
         may_be_footer = self.head and not self.reading.goes_on
         advice = footer_advice(*self.lines[[row, 0, -1]]) if may_be_footer else ""
         return InputError(f"{self.file}:{self.lines[row]}: {cause}{advice}")
+
+    def note(self, note: str) -> None:
+        """Add a note, unless it has been made."""
+        if note not in self.notes:
+            self.notes.append(note)
 
 
 class Mentions:
@@ -233,13 +263,6 @@ class Mentions:
         rest = len(items) - most
         count = f"over {rest}" if self._distinct else rest + self._beyond
         return f"{listing(items[:most], most)} and {count} more"
-
-
-def text_of(value: object) -> str:
-    """A value as a clean cell, which is empty for a gap."""
-    if isinstance(value, float):
-        return "" if value != value else str(value).removesuffix(".0")
-    return "" if value is None else clean(str(value))
 
 
 def footer_advice(line: int, first: int, last: int) -> str:
@@ -273,18 +296,3 @@ def unique_names(headings: Iterable[str]) -> list[str]:
         taken.add(name)
         names.append(name)
     return names
-
-
-def check_size(file: str, n_rows: int, n_columns: int) -> None:
-    """Refuse a table whose cells would not fit comfortably in memory as text."""
-    sizes = (
-        (n_rows, MAX_LINES, "lines"),
-        (n_columns, MAX_COLUMNS, "columns"),
-        (n_rows * n_columns, MAX_CELLS, "cells"),
-    )
-    for size, limit, unit in sizes:
-        if size > limit:
-            raise InputError(
-                f"{file}: its {size:,} {unit} or more exceed the limit of {limit:,}; "
-                "save the data as .npz, with arrays X and y"
-            )

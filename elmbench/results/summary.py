@@ -35,7 +35,7 @@ from elmbench.migrations.results import (
     upgraded_rows,
     upgraded_summary,
 )
-from elmbench.reading.formats.text import decode, read_bytes
+from elmbench.reading.formats.text import read_text
 from elmbench.results.checks import TOLERANCE, cause_of, check_equal, checked
 from elmbench.results.grid import Grid, count_of, parse, stacked, take
 from elmbench.results.manifest import DataRecord, Manifest, sealed
@@ -196,7 +196,7 @@ def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarisedRun]]:
 
 def _read_rows(path: Path) -> Rows:
     """As people save them: from a spreadsheet, or several summaries pasted into one."""
-    text, _ = decode(read_bytes(path), str(path))
+    text = read_text(path)
     parts = [part.strip("\ufeff") for part in _HEADER.split(text) if part.strip()]
     rows = stacked([_parsed(part) for part in parts or [text]])
     return take(rows, ~np.all([pd.isna(column) for column in rows.values()], axis=0))

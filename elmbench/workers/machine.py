@@ -2,10 +2,8 @@
 
 import os
 import platform
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -42,29 +40,6 @@ def _hardware() -> dict[str, Any]:
         "processor": next(names, None) or platform.processor(),
         "cores": os.cpu_count(),
     }
-
-
-def available_bytes() -> float:
-    """Free memory, within the limit of a container or a batch job if there is one."""
-    return min([float(psutil.virtual_memory().available), *memory_limits()])
-
-
-def memory_limits(
-    membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
-) -> Iterator[float]:
-    """Those of this process's control group and of each group above it, in version 1 and 2.
-
-    A container may see its own group at the root, under another name than it is listed by.
-    """
-    lines = membership.read_text().splitlines() if membership.exists() else []
-    for _, controllers, name in (line.split(":", 2) for line in lines):
-        if controllers and "memory" not in controllers.split(","):
-            continue
-        group = PurePosixPath(name.lstrip("/"))
-        file = "memory.limit_in_bytes" if controllers else "memory.max"
-        for level in (group, *group.parents):
-            with suppress(OSError, ValueError):  # no such group here, or "max"
-                yield float((root / controllers / level / file).read_text())
 
 
 def how_many_fit(what: str, needed: float, memory: float) -> int:

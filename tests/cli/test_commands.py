@@ -95,7 +95,9 @@ def test_the_estimate_of_a_search_does_not_scale_up_its_set_up(name, tmp_path, m
 
 
 def test_workers_are_cut_to_what_memory_allows(elmbench, tmp_path, monkeypatch):
-    monkeypatch.setattr(machine, "available_bytes", lambda: 1.5 * machine.WORKER_BYTES)
+    monkeypatch.setattr(
+        "elmbench.experiment.runner.available_bytes", lambda: 1.5 * machine.WORKER_BYTES
+    )
     answer = elmbench("run", write(tmp_path / "small.yaml", SMALL), "--jobs", 2)
     assert (answer.code, answer.out) == (0, "")
     assert "Using 1 of 2 workers" in answer.err

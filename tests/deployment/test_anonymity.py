@@ -56,6 +56,7 @@ def test_no_number_of_a_single_row_can_be_read_back(elmbench):
     assert "9876543" not in text + json.dumps(preparation.ranges)
 
 
+@pytest.mark.filterwarnings("ignore:column 'job' has levels that were rare")
 def test_pooling_rare_levels_costs_nothing():
     rng = np.random.default_rng(0)
     job = np.where(rng.random(4000) < 0.6, rng.integers(8, size=4000), rng.integers(8, 900, 4000))

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from support import COMMAND, environment, write
 
-from elmbench.reading.formats import text
+from elmbench.reading import sources
 
 N = 4000
 STORED = Path(__file__).parents[1] / "stored"
@@ -43,7 +43,7 @@ def both_ways(elmbench, model, monkeypatch, tmp_path):
         write(tmp_path / name, content)
         whole = elmbench("predict", model, name, *options)
         with monkeypatch.context() as patch:
-            patch.setattr(text, "BLOCK_BYTES", 4099)
+            patch.setattr(sources, "BLOCK_BYTES", 4099)
             return whole, elmbench("predict", model, name, *options)
 
     return predict
@@ -133,14 +133,20 @@ def test_a_late_fault_names_its_line_and_nothing_is_written(both_ways, line, row
     assert both_ways("\n".join(lines))[1].out == ""
 
 
+@pytest.mark.parametrize("form", ["{}/02/2020", "{}.02.2020"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_of_day_and_month_comes_from_the_whole_file(both_ways, form, step):
+    frame = table(N, 1).assign(day=[form.format("01")] * 3000 + [form.format(13)] * 1000)[::step]
+    whole, parts = both_ways(csv(frame))
+    told = both_ways(csv(frame), "--date-format", form.format("%d")[:3] + "%m" + form[2] + "%Y")[0]
+    assert (parts.code, parts, parts) == (0, whole, told)
+
+
 def test_what_earlier_rows_were_read_by_cannot_change_unremarked(both_ways):
     frame = table(N, 1).assign(day=["01/02/2020"] * 3000 + ["13/02/2020"] * 1000)
+    frame.loc[0, "day"] = "01/13/2020"
     assert "new.csv:3002: " in (refusal := both_ways(csv(frame))[1].refusal())
     assert "--date-format %d/%m/%Y" in refusal
-    whole, parts = both_ways(csv(frame), "--date-format", "%d/%m/%Y")
-    assert (parts.code, parts) == (0, whole)
-    whole, parts = both_ways(csv(frame[::-1]))
-    assert (parts.code, parts) == (0, whole)
     start, end = csv(table(N, 1), sep=";"), csv(table(N, 1), sep=";", decimal=",", header=False)
     assert f"new.csv:{N + 2}: " in both_ways(start + end)[1].refusal()
     content = csv(table(N, 1).assign(kind="é")).encode() + b"1,1,\xe9,01/01/2020,fine\n"

@@ -133,5 +133,11 @@ def test_so_it_does_in_the_estimator():
     X, y = towns().drop(columns="label"), towns().label
     model = AutoWELMClassifier(random_state=0).fit(X, y)
     new = X.assign(town="Hull")
-    assert model.predict_proba(new)[:, 1].mean() == pytest.approx(y.mean(), abs=0.05)
-    assert np.array_equal(model.predict(new), model.decision_function(new) > 0)
+    with pytest.warns(UserWarning, match="'town' has levels not seen in training: Hull"):
+        risks, labels, scores = (
+            model.predict_proba(new),
+            model.predict(new),
+            model.decision_function(new),
+        )
+    assert risks[:, 1].mean() == pytest.approx(y.mean(), abs=0.05)
+    assert np.array_equal(labels, scores > 0)

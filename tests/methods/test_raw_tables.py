@@ -25,6 +25,9 @@ from elmbench.methods.auto_welm.threshold import softmax_offsets
 from elmbench.reading.columns.calendar import part_of
 from elmbench.seeds import Seeds
 
+# Some of the forty shops are too rare for a model to keep.
+pytestmark = pytest.mark.filterwarnings("ignore:column 'shop' has levels")
+
 
 def table(n, signal, seed=0):
     """Noise in every column but the one that `signal` names."""

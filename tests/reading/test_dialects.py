@@ -1,7 +1,6 @@
 """Other programs' ways of writing a table, and the options that overrule each guess."""
 
 import bz2
-import gzip
 import io
 import json
 import lzma
@@ -23,7 +22,7 @@ from elmbench.datasets.catalogue import Catalogue
 from elmbench.datasets.files import load
 from elmbench.datasets.keel_sets import OTHER_SETS
 from elmbench.errors import InputError
-from elmbench.reading import table
+from elmbench.reading import limits
 from elmbench.reading.options import ReadOptions
 
 X, Y = blobs((16, 8), inputs=2)
@@ -126,7 +125,10 @@ def test_one_odd_sign_does_not_hide_utf_8(tmp_path, label):
     [
         (CSV + ",,\n4.1,1.2,\n", "--skip-footer 1"),
         (CSV + "Source: us\nPage 1\n", "--skip-footer 2"),
-        (CSV.replace("ok", "здоров").replace("fault", "болен").encode("cp1251"), "--encoding"),
+        (
+            CSV.replace("ok", "異常なし").replace("fault", "停止中、").encode("shift_jis"),
+            "--encoding",
+        ),
         (CSV.replace(",", ":"), "--separator"),
         (ARFF + ROWS.replace("ok", "ok,{2}"), "t.csv:6: instance weights"),
         (ARFF + "1,,2,ok\n" + ROWS, "4 values, but 3 attributes"),
@@ -208,21 +210,11 @@ def test_a_workbook_with_a_glossary_dates_and_far_formatting(tmp_path):
     assert (data.dates, "'Readings'" in data.notes[0]) == (("day",), True)
 
 
-@pytest.mark.parametrize(
-    "content",
-    [b"1,2\n" * 11_000_000, b"\n" * 11_000_000, (b"," * 99 + b"\n") * 300_000, b"1," * 11_000_000],
-    ids=["tiny rows", "blank rows", "empty cells", "one line"],
-)
-def test_text_beyond_the_limits_is_refused(tmp_path, content):
-    with pytest.raises(InputError, match="exceed the limit"):
-        read_file(tmp_path, gzip.compress(b"a,b\n" + content, 1), "t.csv.gz")
-
-
 def test_sparse_files_are_measured_before_they_are_made_dense(tmp_path):
     savemat(tmp_path / "t.mat", {"X": csc_array((10**9, 1000)), "y": [0, 1]}, do_compression=True)
     with pytest.raises(InputError, match="over the limit of 4 GB"):
         load(tmp_path / "t.mat")
-    with pytest.raises(InputError, match=f"limit of {table.MAX_COLUMNS:,}"):
+    with pytest.raises(InputError, match=f"limit of {limits.MAX_COLUMNS:,}"):
         read_file(tmp_path, "1 2000000000:1\n0 1:1\n")
 
 

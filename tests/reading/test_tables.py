@@ -16,7 +16,7 @@ from support import write
 
 from elmbench.datasets.files import load
 from elmbench.errors import InputError
-from elmbench.reading.formats import text as text_module
+from elmbench.reading.sources import read_bytes
 
 CLEAN = (
     "größe,n,colour,state\n1.5,1200,red,good\n-0.25,7,blue,bad\n3.125,,red,good\n4,9,blue,good\n"
@@ -140,7 +140,7 @@ def test_a_test_file_is_read_by_the_training_files_names_and_types(tmp_path):
 
 def test_limits(tmp_path):
     with pytest.raises(InputError, match="larger than the limit"):
-        text_module.read_bytes(write(tmp_path / "big.gz", gzip.compress(bytes(2**21))), 2**20)
+        read_bytes(write(tmp_path / "big.gz", gzip.compress(bytes(2**21))), 2**20)
     with pytest.raises(InputError, match="columns or more exceed the limit of 100,000"):
         read(tmp_path, ("1," * 100_000 + "a\n") * 2)
 

@@ -1,6 +1,5 @@
 """Fit unlike layers and trees, stack them on held-out scores, and set the threshold."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from importlib import import_module
 from typing import ClassVar, Self
@@ -8,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.splits import draw
+from elmbench.datasets.splits import thinned_rows
 from elmbench.elm.ensembles import Blend, stacked_shares
 from elmbench.elm.forest import MOST_INPUTS_TRIED
 from elmbench.elm.training import HeldOut, TrainingSet
@@ -123,9 +122,7 @@ def thinned(train: TrainingSet, most: int) -> tuple[TrainingSet, Ints]:
     """At most `most` rows, and their places. The largest classes are cut to one size."""
     if len(train.y) <= most:
         return train, np.arange(len(train.y))
-    sizes = np.bincount(train.y)
-    cap = bisect_right(range(2, most), most, key=lambda n: np.minimum(sizes, n).sum()) + 1
-    rows = draw(train.y, np.minimum(sizes, cap), train.seeds.rng("thinning"))
+    rows = thinned_rows(train.y, most, train.seeds.rng("thinning"))
     return train.take(rows), rows
 
 

@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.errors import listing
+from elmbench.errors import InputError, listing
 from elmbench.reading.cells import marks_of, natural_order
-from elmbench.reading.columns import values
 from elmbench.reading.columns.calendar import read_local_days, read_part
+from elmbench.reading.columns.levels import known_levels, level_codes
+from elmbench.reading.columns.numbers import decimal_mark, read_numbers
+from elmbench.reading.limits import check_memory
 from elmbench.reading.options import option
 from elmbench.reading.schema import Column, Schema
 from elmbench.reading.table import RawTable
+
+_AT_ONCE, _FEWEST_ROWS = 2**17, 2**10  # values and rows
 
 
 def read_inputs(table: RawTable, schema: Schema) -> tuple[Floats, Schema]:
@@ -21,17 +25,20 @@ def read_inputs(table: RawTable, schema: Schema) -> tuple[Floats, Schema]:
         for column in schema.columns
     ]
     pairs = list(zip(names, schema.columns, strict=True))
-    numeric = [name for name, column in pairs if column.levels is None and not column.date_format]
+    numeric = [
+        name
+        for name, column in pairs
+        if not (column.levels is not None or column.date_format or column.empty)
+    ]
     inherited = schema.layout.decimal if schema.layout.separator == table.layout.separator else None
-    mark = table.reading.options.decimal or values.decimal_mark(
-        table, numeric, inherited, table.notes
-    )
-    X, columns = np.empty((len(pairs), len(table.lines))), []
-    for position, (name, column) in enumerate(pairs):
-        X[position], found = _read_input(table, name, column, mark or ".")
-        columns.append(found)
+    mark = table.reading.options.decimal or decimal_mark(table, numeric, inherited, table.notes)
+    values, columns = zip(*(_read_input(table, *pair, mark or ".") for pair in pairs), strict=True)
+    check_memory(table.file, 8 * len(pairs) * len(table.lines))
+    X, step = np.empty((len(table.lines), len(pairs))), max(_AT_ONCE // len(pairs), _FEWEST_ROWS)
+    for start in range(0, len(X), step):  # so that a long table is not held a third time
+        X[start : start + step] = np.transpose([own[start : start + step] for own in values])
     layout = replace(table.layout, decimal=mark, missing=table.reading.missing.markers)
-    return np.ascontiguousarray(X.T), replace(schema, columns=tuple(columns), layout=layout)
+    return X, replace(schema, columns=columns, layout=layout)
 
 
 def new_levels(known: Schema, found: Schema) -> list[str]:
@@ -60,9 +67,9 @@ def _read_input(table: RawTable, name: str, column: Column, mark: str) -> tuple[
     """New levels come after the known ones."""
     is_training = table.reading.schema is None
     if column.levels is not None:
-        levels = values.known_levels(table, name, column.levels)
+        levels = known_levels(table, name, column.levels)
         order = column.levels + natural_order(set(levels.values()) - set(column.levels))
-        return values.level_codes(table, name, levels, order), replace(column, levels=order)
+        return level_codes(table, name, levels, order), replace(column, levels=order)
     if column.part == "unused":
         return np.zeros(len(table.lines)), column
     if column.part:
@@ -70,9 +77,20 @@ def _read_input(table: RawTable, name: str, column: Column, mark: str) -> tuple[
     if column.date_format:
         days, found = read_local_days(table, Column(column.name) if is_training else column, name)
         return days, found if is_training else column
+    if column.empty:
+        return _whatever_numbers(table, name, mark), column
     remedy = f", or list the column under {option('nominal')}" if is_training else ""
-    numbers = values.read_numbers(table, name, mark, column.unit, remedy)
+    numbers = read_numbers(table, name, mark, column.unit, remedy)
     bare = (cell for cell in table.sample(name) if cell and cell != "0" and marks_of(cell))
     if column.unit and not is_training and any(bare):
         table.notes.append(f"column {name!r}: bare numbers are taken to be in {column.unit}")
     return numbers, column
+
+
+def _whatever_numbers(table: RawTable, name: str, mark: str) -> Floats:
+    """Read a column that was empty in training. Nothing was learnt of it, so anything may come."""
+    try:
+        return read_numbers(table, name, mark, None)
+    except InputError:
+        table.note(f"column {name!r} was empty in training, so its values are passed over")
+        return np.full(len(table.lines), np.nan)

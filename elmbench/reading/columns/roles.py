@@ -1,14 +1,16 @@
 """What each column of a training file is for: the class, an input, the time or the group."""
 
 import re
+from dataclasses import replace
 
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import looks_numeric
-from elmbench.reading.columns import guesses
 from elmbench.reading.columns.calendar import parts_of
-from elmbench.reading.columns.values import (
-    ISO,
-)
+from elmbench.reading.columns.date_formats import ISO
+from elmbench.reading.columns.dates import is_dates
+from elmbench.reading.columns.identifiers import is_free_text, is_identifier, is_row_index
+from elmbench.reading.columns.kinds import guess_type
+from elmbench.reading.columns.numbered_dates import is_numbered_dates
 from elmbench.reading.options import TARGET_NAMES, option
 from elmbench.reading.schema import Column
 from elmbench.reading.table import RawTable
@@ -29,12 +31,10 @@ class Roles:
         given = {"group": options.group, "time": options.time}
         self.keys = {kind: table.one(name, kind) for kind, name in given.items() if name}
         dated = [
-            name
-            for name in table.names
-            if guesses.is_dates(table, name) or guesses.is_numbered_dates(table, name)
+            name for name in table.names if is_dates(table, name) or is_numbered_dates(table, name)
         ]
         open_names = (name for name in table.names if name not in self.forced and name not in dated)
-        identifiers = [name for name in open_names if guesses.is_identifier(table, name)]
+        identifiers = [name for name in open_names if is_identifier(table, name)]
         unlikely = (*self.keys.values(), *identifiers, *dated)
         aside = {name for name in unlikely if table.heading(name).casefold() not in TARGET_NAMES}
         self.target = _choose_target(table, self.ignored | aside)
@@ -65,7 +65,7 @@ class Roles:
             )
         if not columns:
             cause = f"has no input column besides the class {self.target!r}"
-            advice = f"see {option('separator')} and {option('numeric')}"
+            advice = f"see {option('separator' if table.layout.separator else 'ignore')}"
             raise InputError(f"{table.file}: {cause}; {table.notes[-1] if others else advice}")
         return columns + parts
 
@@ -76,7 +76,7 @@ class Roles:
             column
             for name in names
             if not BIRTH.search(table.heading(name))
-            for column in parts_of(table, name, guesses.is_dates(table, name))
+            for column in parts_of(table, name, is_dates(table, name))
         ]
 
     def _typed(self, name: str) -> Column | None:
@@ -84,9 +84,9 @@ class Roles:
         table, is_numeric = self._table, name in self._numeric
         if name in self._nominal:
             return Column(name, ())
-        if is_numeric and guesses.is_dates(table, name):
+        if is_numeric and is_dates(table, name):
             return Column(name, date_format=ISO)
-        if not is_numeric and guesses.is_row_index(table, name):
+        if not is_numeric and is_row_index(table, name):
             which = f"column {name!r}" if table.heading(name) else "the unnamed first column"
             keep = option("numeric", name)
             table.notes.append(
@@ -96,15 +96,17 @@ class Roles:
         if name in self.identifiers:
             table.notes.append(_left_out(table, name, "an identifier"))
             return None
-        column = guesses.guess_type(table, name, is_numeric)
-        if column.levels is not None and guesses.is_free_text(table, name):
+        column = guess_type(table, name, is_numeric)
+        if column.levels is None and table.is_empty(name):
+            return replace(column, empty=True)
+        if column.levels is not None and is_free_text(table, name):
             table.notes.append(_left_out(table, name, "an identifier or free text"))
             return None
         return column
 
 
 def _left_out(table: RawTable, name: str, kind: str) -> str:
-    numeric = name in table.parsed or all(map(looks_numeric, filter(None, table.sample(name))))
+    numeric = name in table.parsed or all(map(looks_numeric, table.filled_sample(name)))
     keep = option("numeric" if numeric else "nominal", name)
     return f"column {name!r} looks like {kind}, and is left out; {keep} keeps it"
 
@@ -114,7 +116,7 @@ def _choose_target(table: RawTable, ignored: set[str]) -> str:
         return table.one(given, "target")
     names = [name for name in table.names if name not in ignored] or table.names
     # ARFF's convention is the last attribute, whatever the others are called.
-    usual = ("class",) if table.declared else TARGET_NAMES
+    usual = ("class",) if table.has_attributes else TARGET_NAMES
     named = [name for name in names if table.heading(name).casefold() in usual]
     if len(named) > 1:
         choices = " or ".join(map(repr, named))

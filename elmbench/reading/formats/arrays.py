@@ -12,9 +12,10 @@ from elmbench.arrays import Floats
 from elmbench.errors import InputError, describe, listing
 from elmbench.reading.cells import LARGEST
 from elmbench.reading.formats.frames import matrix_table
-from elmbench.reading.formats.text import MAX_BINARY_BYTES, kind_of
+from elmbench.reading.limits import MAX_ARRAY_BYTES
 from elmbench.reading.options import option
 from elmbench.reading.schema import Schema
+from elmbench.reading.sources import kind_of
 from elmbench.reading.table import RawTable, Reading
 
 ARRAY_KINDS = (".npz", ".mat")
@@ -59,9 +60,9 @@ def dense(path: Path, array: Any) -> Any:
 
 
 def _check_bytes(path: Path, size: int) -> None:
-    if size > MAX_BINARY_BYTES:
+    if size > MAX_ARRAY_BYTES:
         cause = f"its arrays take {size / 2**30:,.1f} GB unpacked and dense"
-        raise InputError(f"{path}: {cause}, over the limit of {MAX_BINARY_BYTES // 2**30} GB")
+        raise InputError(f"{path}: {cause}, over the limit of {MAX_ARRAY_BYTES // 2**30} GB")
 
 
 def open_arrays(path: Path) -> Mapping[str, Any]:

@@ -1,64 +1,64 @@
 """CSV and its relatives: find the dialect and the table's rows, and let pandas parse them."""
 
-import csv
 import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import chain, islice, pairwise, tee
+from functools import cache, partial
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
-from elmbench.arrays import Ints
 from elmbench.errors import InputError
-from elmbench.reading.cells import all_plain, clean, plain_number
+from elmbench.reading.cells import TRUTHS, all_plain, clean, is_word, plain_number
 from elmbench.reading.formats.layout import Region
-from elmbench.reading.formats.text import MAX_TEXT_BYTES
+from elmbench.reading.formats.text_rows import UNUSED, TextRows, records
+from elmbench.reading.limits import check_size
 from elmbench.reading.options import SEPARATOR_NAMES, TARGET_NAMES, option
-from elmbench.reading.table import LONGEST_FOOTER, SAMPLE, RawTable, Reading, check_size, folded
+from elmbench.reading.table import LONGEST_FOOTER, SAMPLE, RawTable, Reading, folded
 
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
 _SEPARATORS = ("\t", ";", "|", ",")
-_UNUSED = "\x1f"  # a separator that no text has
-_HEAD = 2**22  # characters that the guesses look at
+_HEAD = 2**22  # bytes that the guesses look at
 _GAPS = ("", "?", "NA", "NaN", "nan", "N/A", "NULL", "null")
 _WIDE = 1000  # columns, from which pandas is quicker if it takes all rows at once
-# Each part costs time in every column, so a wide table's grow to this many lines or characters.
+# Each part costs time in every column, so a wide table's grow to this many lines or bytes.
 _PART_LINES, _PART_SIZE = 1000, 2**24
+_LARGEST_PART = 2**28
 _FEWEST_LINES = 60  # which hold any titles, the header and some rows
 # Before 3.1, pandas rounds the last digit its own way unless it is told otherwise.
 _VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACTLY = {"float_precision": "round_trip"} if _VERSION < (3, 1) else {}
 
 
-def parse_delimited(text: str, reading: Reading) -> RawTable:
-    """The table in `text`, whose lines end in a line feed."""
+def parse_delimited(content: bytes, reading: Reading) -> RawTable:
+    """Parse a text in UTF-8, whose lines end in a line feed."""
     options = reading.options
-    text = "".join(_without_top([text], options.skip_rows or 0))
-    dialect, text = _Dialect.of(_without_footer(text, options.skip_footer), reading)
-    rows = _TextRows(text, dialect, reading, 1 + (options.skip_rows or 0))
-    return dialect.table(rows, Region(rows, reading), reading, text)
+    (content,) = _without_top([content], options.skip_rows or 0)
+    dialect, content = _Dialect.of(_without_footer(content, options.skip_footer), reading)
+    rows = dialect.rows(content, reading, 1 + (options.skip_rows or 0))
+    return dialect.table(rows, Region(rows, reading), reading)
 
 
-def parse_in_parts(texts: Iterable[str], reading: Reading) -> Iterator[RawTable]:
-    """As `parse_delimited` on the texts joined, a few megabytes at a time.
+def parse_in_parts(blocks: Iterable[bytes], reading: Reading) -> Iterator[RawTable]:
+    """Do as `parse_delimited` on the blocks joined, a few megabytes at a time.
 
     The first part settles the dialect and the header. Each part's notes are on the file so far.
     """
     options, dialect, region = reading.options, None, None
-    text, line = "", 1 + (options.skip_rows or 0)
+    text, line = b"", 1 + (options.skip_rows or 0)
     held = options.skip_footer + 2 * LONGEST_FOOTER  # so that the last part has any footer whole
-    texts = filter(None, _without_top(texts, options.skip_rows or 0))
-    for more, following in pairwise(chain([""], texts, [""])):
+    blocks = filter(None, _without_top(blocks, options.skip_rows or 0))
+    for more, following in pairwise(chain([b""], blocks, [b""])):
         text += more
         part = replace(reading, goes_on=bool(following))
-        check_size(reading.file, n_lines := text.count("\n"), 1)
-        if len(text) > MAX_TEXT_BYTES:
-            cause = f"the next few rows exceed the limit of {MAX_TEXT_BYTES // 2**20} MB"
+        check_size(reading.file, n_lines := text.count(b"\n"), 1)
+        if len(text) > _LARGEST_PART:
+            cause = f"the next few rows exceed the limit of {_LARGEST_PART // 2**20} MB"
             raise InputError(f"{reading.file}:{line}: {cause}")
         if not part.goes_on:
             text = _without_footer(text, options.skip_footer)
@@ -66,8 +66,8 @@ def parse_in_parts(texts: Iterable[str], reading: Reading) -> Iterator[RawTable]
             continue
         if not dialect:
             dialect, text = _Dialect.of(text, reading)
-        end = text.rfind("\n") + 1 if part.goes_on else len(text)
-        rows, rest = _TextRows(text[:end], dialect, part, line), text[end:]
+        end = text.rfind(b"\n") + 1 if part.goes_on else len(text)
+        rows, rest = dialect.rows(text[:end], part, line), text[end:]
         if part.goes_on:
             if len(filled := np.flatnonzero(rows.widths)) < held + _FEWEST_LINES:
                 continue
@@ -78,7 +78,7 @@ def parse_in_parts(texts: Iterable[str], reading: Reading) -> Iterator[RawTable]
         else:
             region = Region(rows, part)
         if len(region.body):
-            yield dialect.table(rows, region, part, text)
+            yield dialect.table(rows, region, part)
         text = rest
 
 
@@ -89,53 +89,78 @@ class _Dialect:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, text: str, reading: Reading) -> tuple["_Dialect", str]:
-        """And the text, less any words that name the separator as Excel understands."""
+    def of(cls, content: bytes, reading: Reading) -> tuple["_Dialect", bytes]:
+        """Find it, and give the content less any words that name the separator for Excel."""
         options, notes = reading.options, []
-        if hint := re.match(r'"?sep=(.)"?[^\w\n]*(?=\n)', text):
-            text = text[hint.end() :]
-        head = text[: _HEAD + len(text) - len(text.lstrip())].lstrip()
+        if hint := re.match(r'"?sep=(.)"?[^\w\n]*(?=\n)', _start_of(content, 0)):
+            content = content[len(hint[0].encode()) :]
+        first = re.search(rb"\S", content)
+        head = _start_of(content, first.start() if first else 0).lstrip()
         quote = options.quote or _find_quote(head)
         given = options.separator or (hint and hint[1])
         separator = given or _find_separator(head, quote, reading)
-        if not given and separator not in (",", _UNUSED):
+        if not given and separator not in (",", UNUSED):
             name = next(name for name, own in SEPARATOR_NAMES.items() if own == separator)
             notes.append(f"the separator is a {name}; {option('separator')} overrules that")
         if quote == "'" and not options.quote:
             notes.append(f"values are in single quotes; {option('quote')} overrules that")
-        return cls(separator, quote, tuple(notes)), text
+        return cls(separator, quote, tuple(notes)), content
 
-    def table(self, rows: "_TextRows", region: Region, reading: Reading, text: str) -> RawTable:
-        table, quote = _read(rows, region, reading), self.quote
-        if self.separator == ",":  # then only a quoted number can have a comma
-            quoted = rf"{quote}[^{quote},\n]*+(?<=\d),\d[^{quote}\n]*+{quote}"
-            table.may_have_commas = quote in text and bool(re.search(quoted, text))
-        else:
-            table.may_have_commas = self.separator == ";" or bool(re.search(r",(?<=\d,)\d", text))
+    def rows(self, content: bytes, reading: Reading, first_line: int) -> TextRows:
+        return TextRows(content, self.separator, self.quote, reading, first_line)
+
+    def table(self, rows: TextRows, region: Region, reading: Reading) -> RawTable:
+        content, start = rows.joined(region.body)
+        table = _read(content, start, rows, region, reading)
+        table.may_have_commas = cache(partial(self._may_have_commas, content))
         table.notes += self.notes
         return table
 
+    def _may_have_commas(self, content: bytes) -> bool:
+        quote = self.quote
+        if self.separator == ",":  # then only a quoted number can have a comma
+            quoted = rf"{quote}[^{quote},\n]*+(?<=\d),\d[^{quote}\n]*+{quote}".encode()
+            return ord(quote) in content and bool(re.search(quoted, content))
+        return self.separator == ";" or bool(re.search(rb",(?<=\d,)\d", content))
 
-def _read(rows: "_TextRows", region: Region, reading: Reading) -> RawTable:
-    """pandas parses the columns of plain numbers, and leaves the others as text."""
-    content, start = rows.joined(region.body)
+
+def _start_of(content: bytes, start: int) -> str:
+    return content[start : start + _HEAD].decode(errors="ignore")  # it may end within a character
+
+
+def _read(content: bytes, start: int, rows: TextRows, region: Region, reading: Reading) -> RawTable:
+    """Have pandas parse the columns of plain numbers, and leave the others as text."""
     width = max(int(rows.widths[region.body].max()), len(region.headings))
     words = (marker for marker in reading.missing.markers if plain_number(marker) is None)
     # Each costs time in every column, so only those that may occur.
     gaps = {gap for gap in (*_GAPS, *words) if gap[:1].encode() in content}
     mark, numeric = _numeric_columns(region, gaps, reading)
+    # pandas reads single columns, and categories, only if no row is short.
+    is_long = (
+        len(content) > _PART_SIZE and width < _WIDE and (rows.widths[region.body] == width).all()
+    )
+    as_text = dict.fromkeys(range(width), str)
+    types: dict[int, object] = dict.fromkeys({*as_text} - {*numeric}, str)
+    worded = []
+    if is_long:  # pandas is three times as quick if it is not told to make text
+        worded = [n for n, own in enumerate(region.head) if n in types and any(map(_is_text, own))]
+        types = dict.fromkeys({*types} - {*worded}, "category")
+    delimiter, quote = rows.delimiter, rows.quote
 
-    def read_csv(numeric: Sequence[int]) -> pd.DataFrame:
+    def read_csv(
+        types: Mapping[int, object], numeric: Sequence[int] = (), only: Sequence[int] | None = None
+    ) -> pd.DataFrame:
         stream = io.BytesIO(content)
         stream.seek(start)
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
                 stream,
-                sep=rows.delimiter,
-                quotechar=rows.quote,
+                sep=delimiter,
+                quotechar=quote,
                 decimal=mark,
                 names=range(width),
-                dtype=dict.fromkeys({*range(width)} - {*numeric}, object),
+                usecols=only,
+                dtype=types,
                 na_values=dict.fromkeys(numeric, gaps),
                 keep_default_na=False,
                 skipinitialspace=True,
@@ -145,18 +170,29 @@ def _read(rows: "_TextRows", region: Region, reading: Reading) -> RawTable:
             )
 
     try:
-        frame, written = read_csv(numeric), cache(lambda: read_csv([]))
-    except pd.errors.ParserError:
+        frame, all_as_text = read_csv(types, numeric), cache(lambda: read_csv(as_text))
+    except pd.errors.ParserError as error:
+        if "out of memory" in str(error):
+            raise MemoryError from None
         line = rows.lines[region.body[-1]]
         raise InputError(f"{reading.file}:{line}: a quote is not closed") from None
+
+    def written(places: list[int]) -> pd.DataFrame:
+        return read_csv(as_text, only=places) if is_long else all_as_text()
+
     kinds = [dtype.kind for dtype in frame.dtypes]
-    for n in numeric:
-        if kinds[n] not in "fiu":  # a word further down, which is a gap or a fault
-            frame[n] = written()[n]
+    mixed = [n for n in numeric if kinds[n] not in "fiu"]  # by a gap or a fault further down
+    if mixed := mixed + [n for n in worded if infer_dtype(frame[n]) != "string"]:
+        frame[mixed] = written(mixed)[mixed]
     table = region.table(frame, decimal=mark if mark.encode() in content else None)
     places = {name: n for n, name in enumerate(table.layout.names)}
-    table.as_written = lambda name: written()[places[name]]
+    table.as_written = cache(lambda name: written([places[name]])[places[name]])
     return table
+
+
+def _is_text(cell: str) -> bool:
+    """Whether pandas, left to itself, takes a column with this cell for text."""
+    return is_word(cell) and cell.casefold() not in TRUTHS
 
 
 def _numeric_columns(region: Region, gaps: set[str], reading: Reading) -> tuple[str, list[int]]:
@@ -184,123 +220,16 @@ def _wanted_as_text(headings: list[str], reading: Reading) -> set[int]:
     return {n for n, heading in enumerate(headings) if wanted & {folded(heading), str(n + 1)}}
 
 
-class _TextRows:
-    """Where each row starts and how wide it is, of which pandas says nothing."""
-
-    def __init__(self, text: str, dialect: _Dialect, reading: Reading, first_line: int) -> None:
-        separator, quote = dialect.separator, dialect.quote
-        self.separator: str | None = separator
-        self.delimiter, self.quote, self._file = separator, quote, reading.file
-        if separator == " ":
-            text = "\n".join(line.strip(" \t") for line in text.split("\n"))
-        elif not separator.isascii():  # which pandas' parser does not take
-            outside_quotes = f"({quote}[^{quote}]*{quote})|{separator}"
-            text = re.sub(outside_quotes, lambda found: found[1] or _UNUSED, text)
-            self.delimiter = _UNUSED
-        self._content = text.encode() if text.endswith("\n") else text.encode() + b"\n"
-        starts = _line_starts(self._content)
-        wanted = f"{self.delimiter}{quote}\n".encode()
-        marks = self._content.translate(None, bytes(set(range(256)) - set(wanted)))
-        marks = marks.replace(2 * quote.encode(), b"")
-        if separator != " " and quote.encode() not in marks:  # no quotes hide a separator
-            firsts = np.arange(len(starts) - 1)
-            self.widths: Ints = np.where(np.diff(starts) > 1, np.diff(_line_starts(marks)), 0)
-        else:
-            stream = io.TextIOWrapper(io.BytesIO(self._content), "utf-8", newline="\n")
-            cut_at = len(starts) - 1 if reading.goes_on else None
-            found = _records(stream, self.delimiter, quote, self._file, first_line, cut_at)
-            pairs = ((line - first_line, len(cells)) for line, cells in found)
-            firsts, self.widths = np.fromiter(pairs, (np.intp, 2)).T
-        self.lines: Ints = firsts + first_line
-        self._starts = np.append(starts[firsts], len(self._content))
-
-    def cut(self, row: int) -> tuple[int, str]:
-        """Leave out the rows from this one on, and give its line and their text."""
-        line, start = int(self.lines[row]), self._starts[row]
-        self._content, rest = self._content[:start], self._content[start:]
-        self.lines, self.widths = self.lines[:row], self.widths[:row]
-        self._starts = self._starts[: row + 1]
-        return line, rest.decode()
-
-    def cells(self, row: int) -> list[str]:
-        record = self._content[self._starts[row] : self._starts[row + 1]].decode()
-        found = _records([record], self.delimiter, self.quote, self._file, self.lines[row])
-        cells = next(found)[1]
-        return list(map(str.strip if record.isascii() else clean, cells))
-
-    def maybe_empty(self) -> Iterator[int]:
-        yield 0
-        yield from self._matching(rb"\n[^0-9A-Za-z\n]++(?=\n)")
-
-    def maybe_holding(self, words: Sequence[str]) -> Iterable[int]:
-        # By ASCII letters and digits alone, which cleaning leaves as they are.
-        pieces = re.findall(rb"[0-9A-Za-z]+", " ".join(words).encode())
-        if not pieces:
-            return range(len(self.lines))
-        first, *others = pieces
-        start = first + rb"(?<![0-9A-Za-z]" + first + rb")"  # in this order, the search is quick
-        return self._matching(rb"[^0-9A-Za-z]+".join([start, *others]) + rb"(?![0-9A-Za-z])")
-
-    def _matching(self, pattern: bytes) -> Iterator[int]:
-        for match in re.finditer(pattern, self._content):
-            yield int(self._starts.searchsorted(match.end())) - 1
-
-    def joined(self, rows: Ints) -> tuple[bytes, int]:
-        """Text that ends in these rows, and where they start. Usually that needs no copy."""
-        if len(rows) == len(self.lines) - rows[0]:
-            return self._content, int(self._starts[rows[0]])
-        spans = zip(self._starts[rows].tolist(), self._starts[rows + 1].tolist(), strict=True)
-        return b"".join(self._content[start:end] for start, end in spans), 0
-
-
-def _line_starts(content: bytes) -> Ints:
-    """And the end of the last line."""
-    return np.append(0, np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1)
-
-
-def _records(
-    lines: Iterable[str],
-    separator: str,
-    quote: str,
-    file: str,
-    first_line: int,
-    cut_at: int | None = None,
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, and its cells. A row that reaches the line `cut_at` may go on."""
-    lines, written = tee(lines)
-    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
-    done = 0
-    try:
-        for cells in reader:
-            start, *more = islice(written, reader.line_num - done)
-            if more and reader.line_num != cut_at:
-                unquoted = "".join(start.split(quote)[::2])
-                if _swallows_rows(cells, separator, unquoted):
-                    raise InputError(f"{file}:{first_line + done}: a quote is not closed")
-            yield first_line + done, cells
-            done = reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{file}:{first_line + done}: a quote is not closed, or {error}") from None
-
-
-def _swallows_rows(cells: list[str], separator: str, unquoted: str) -> bool:
-    """Whether a line within a value looks like a row, as the `unquoted` part of this one does."""
-    later_lines = (line for cell in cells for line in cell.split("\n")[1:])
-    if separator in unquoted and f"{separator} " not in unquoted and separator != " ":
-        later_lines = (line.replace(f"{separator} ", "") for line in later_lines)  # it is prose
-    return any(line.count(separator) >= max(len(cells) - 1, 1) for line in later_lines)
-
-
-def _without_top(texts: Iterable[str], count: int) -> Iterator[str]:
-    """Less that many lines."""
-    for text in texts:
-        pieces = text.split("\n", count)
+def _without_top(blocks: Iterable[bytes], count: int) -> Iterator[bytes]:
+    """Leave out that many lines."""
+    for block in blocks:
+        pieces = block.split(b"\n", count) if count else [block]
         count -= len(pieces) - 1
-        yield "" if count else pieces[-1]
+        yield b"" if count else pieces[-1]
 
 
-def _without_footer(text: str, count: int) -> str:
-    return "".join(text.rstrip("\n").rsplit("\n", count)[:-count]) if count else text
+def _without_footer(content: bytes, count: int) -> bytes:
+    return b"".join(content.rstrip(b"\n").rsplit(b"\n", count)[:-count]) if count else content
 
 
 def _find_quote(head: str) -> str:
@@ -320,13 +249,13 @@ def _find_separator(head: str, quote: str, reading: Reading) -> str:
     if reading.schema and len(reading.schema.columns) == 1:
         names = (folded(clean(line).strip(quote)) for line in lines[:3])
         if folded(reading.schema.columns[0].name) in names:
-            return _UNUSED
+            return UNUSED
 
     def evenness(separator: str) -> int:
         own = [line.strip(" \t\n") + "\n" for line in lines] if separator == " " else lines
         try:
-            records = islice(_records(own, separator, quote, "", 1), SAMPLE)
-            widths = Counter(len(cells) for _, cells in records if cells)
+            first = islice(records(own, separator, quote, "", 1), SAMPLE)
+            widths = Counter(len(cells) for _, cells in first if cells)
         except InputError:
             return 0
         width, count = widths.most_common(1)[0] if widths else (0, 0)

@@ -1,5 +1,6 @@
 """Where a table starts under its titles, whether it has a header, and its names if it has none."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -11,6 +12,7 @@ from elmbench.reading.cells import (
     counts_up,
     is_missing_number,
     is_word,
+    looks_like_date,
     looks_numeric,
     plain_number,
     respellings,
@@ -45,18 +47,26 @@ def count_titles(rows: Sequence[Row], last_rows: Sequence[Row]) -> int:
 
 def is_data(first: Row, below: Sequence[Row], recurs: Callable[[int, str], bool]) -> bool:
     """Whether the first row looks like the rest. `recurs` says if a column has a cell again."""
-    over_words = []
+    over_words, has_numbers = [], any(map(looks_numeric, first))
     for n, cell in enumerate(first):
         values = _values(below, n)
         if _mostly_numbers(values):
             if is_word(cell) and not recurs(n, cell):
                 return False
         elif values:
-            over_words.append((n, cell))
+            over_words.append(_is_like(cell, values, has_numbers) or recurs(n, cell))
     if over_words:
-        return 2 * sum(recurs(n, cell) for n, cell in over_words) >= len(over_words)
+        return 2 * sum(over_words) >= len(over_words)
     counted = [str(n) for n in range(len(first) + 1)]  # as pandas names unnamed columns
     return bool(below) and first not in (counted[:-1], counted[1:], ["", *counted[:-2]])
+
+
+def _is_like(cell: str, values: list[str], beside_numbers: bool) -> bool:
+    """Whether it is a date over dates or, beside numbers, a code such as P001 over such codes."""
+    if looks_like_date(cell):
+        return 2 * sum(map(looks_like_date, values)) >= len(values)
+    shape = re.sub(r"\d", "0", cell)
+    return beside_numbers and "00" in shape and shape == re.sub(r"\d", "0", values[0])
 
 
 def units_in(cells: Row, below: Sequence[Row]) -> list[str]:

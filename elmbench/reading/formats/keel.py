@@ -8,8 +8,9 @@ import pandas as pd
 
 from elmbench.errors import InputError, unknown
 from elmbench.reading.cells import Cell
+from elmbench.reading.limits import OBJECT_BYTES, check_size
 from elmbench.reading.schema import Layout
-from elmbench.reading.table import Declared, RawTable, Reading, check_size
+from elmbench.reading.table import Declared, RawTable, Reading
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
@@ -29,14 +30,14 @@ def is_keel(text: str) -> bool:
     return "@" in (head := text[: 2**20]) and bool(_HEADER_LINE.search(head))
 
 
-def parse_keel(text: str, reading: Reading) -> RawTable:
+def parse_keel(content: bytes, reading: Reading) -> RawTable:
     """The class is the @output attribute, or the one that @inputs leaves out, if they say."""
-    file, lines = reading.file, _content_lines(text)
+    file, lines = reading.file, _content_lines(content)
     declared, roles = _parse_header(lines, file)
     names = list(declared)
     check_size(file, 1, len(names))
-    if (most := text.count("\n") - len(names) - 10) > 0:
-        check_size(file, most, len(names))
+    if (most := content.count(b"\n") - len(names) - 10) > 0:
+        check_size(file, most, len(names), OBJECT_BYTES)
     rows, numbers = [], []
     for number, line in lines:
         rows.append(_row(line, declared, f"{file}:{number}"))
@@ -48,7 +49,9 @@ def parse_keel(text: str, reading: Reading) -> RawTable:
     unused = tuple(name for name in names if name not in inputs and name != target)
     frame = pd.DataFrame(rows, numbers, names, dtype=object)
     layout = Layout(tuple(names))
-    return RawTable(reading, frame, layout, declared=declared, target=target, unused=unused)
+    return RawTable(
+        reading, frame, layout, declared=declared, has_attributes=True, target=target, unused=unused
+    )
 
 
 def _row(line: str, declared: dict[str, Declared], where: str) -> list[Cell]:
@@ -77,8 +80,8 @@ def _row(line: str, declared: dict[str, Declared], where: str) -> list[Cell]:
     raise InputError(f"{where}: {len(row)} values, but {len(declared)} attributes declared")
 
 
-def _content_lines(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"), 1):
+def _content_lines(content: bytes) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8"), 1):
         if "%" in line and (match := _BEFORE_COMMENT.match(line)):
             line = match[0]
         if line := line.strip():
@@ -126,7 +129,7 @@ def _parse_attribute(argument: str, where: str) -> tuple[str, Declared]:
     if _NUMERIC.fullmatch(kind):
         return name, "numeric"
     if kind.lower() == "string":
-        return name, "text"
+        return name, "category"
     if kind.lower().split()[0] == "date":
         return name, "date"
     raise InputError(

@@ -10,8 +10,10 @@ import pandas as pd
 from elmbench.arrays import Ints
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import is_word, looks_numeric, marks_of
+from elmbench.reading.column_text import text_of
 from elmbench.reading.formats import header
 from elmbench.reading.formats.header import Row
+from elmbench.reading.limits import check_size
 from elmbench.reading.options import option
 from elmbench.reading.schema import Layout
 from elmbench.reading.table import (
@@ -19,10 +21,8 @@ from elmbench.reading.table import (
     Mentions,
     RawTable,
     Reading,
-    check_size,
     footer_advice,
     numbered,
-    text_of,
     unique_names,
 )
 

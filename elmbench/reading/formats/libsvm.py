@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from elmbench.errors import InputError
+from elmbench.reading.limits import check_size
 from elmbench.reading.schema import Layout
-from elmbench.reading.table import RawTable, Reading, check_size
+from elmbench.reading.table import RawTable, Reading
 
 _NUMBER = r"[+-]?[\d.]++(?:[eE][+-]?\d+)?"
 _LINE = re.compile(rf"\s*(?:{_NUMBER}\s*)?(?:qid:\d+\s+)?((?:\d++:{_NUMBER}\s*)*+)(?:#.*)?")
@@ -21,17 +22,17 @@ def is_libsvm(text: str) -> bool:
     return all(matches) and any(match and match[1] for match in matches)
 
 
-def parse_libsvm(text: str, reading: Reading) -> RawTable:
+def parse_libsvm(content: bytes, reading: Reading) -> RawTable:
     """An input is named after its index. A schema's are there even if no row mentions them."""
     from sklearn.datasets import load_svmlight_file
 
     file, schema = reading.file, reading.schema
-    lines = [n for n, line in enumerate(text.split("\n"), 1) if line.partition("#")[0].strip()]
-    check_size(file, len(lines), text.count(":") // len(lines))
+    lines = [n for n, line in enumerate(io.BytesIO(content), 1) if line.partition(b"#")[0].strip()]
+    check_size(file, len(lines), content.count(b":") // len(lines))
     # Rows to predict may come without a label.
-    labelled, unlabelled = re.subn(r"(?m)^[ \t]*(?=\d+:)", "nan ", text)
+    labelled, unlabelled = re.subn(rb"(?m)^[ \t]*(?=\d+:)", b"nan ", content)
     try:
-        X, y = load_svmlight_file(io.BytesIO(labelled.encode()), zero_based=True)[:2]
+        X, y = load_svmlight_file(io.BytesIO(labelled), zero_based=True)[:2]
     except (ValueError, OverflowError) as error:
         raise InputError(f"{file}: not valid LIBSVM ({error})") from None
     indices = range(0 if X[:, 0].nnz else 1, X.shape[1])

@@ -8,7 +8,8 @@ import numpy as np
 
 from elmbench.arrays import Floats
 from elmbench.errors import InputError
-from elmbench.reading.formats import text
+from elmbench.reading.limits import MAX_ARRAY_BYTES
+from elmbench.reading.sources import read_bytes
 
 Example = dict[str, list[bytes] | Floats | list[int]]
 
@@ -19,7 +20,7 @@ _BYTES_LIST, _FLOAT_LIST = 1, 2
 
 def read_examples(path: Path) -> Iterator[Example]:
     """Each record's features by name. Both checksums of every record are verified."""
-    content, at, number = text.read_bytes(path, text.MAX_BINARY_BYTES), 0, 0
+    content, at, number = read_bytes(path, MAX_ARRAY_BYTES), 0, 0
     while at < len(content):
         number += 1
         try:

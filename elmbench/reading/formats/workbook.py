@@ -2,27 +2,30 @@
 
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from elmbench.arrays import Ints
-from elmbench.errors import InputError, describe, listing, unknown
+from elmbench.errors import InputError, listing, unknown
 from elmbench.reading.cells import looks_numeric
+from elmbench.reading.column_text import text_of
+from elmbench.reading.formats.frames import reading_as, seconds_in
 from elmbench.reading.formats.header import find_header, n_filled
 from elmbench.reading.formats.layout import Region
-from elmbench.reading.formats.text import MAX_TEXT_BYTES
+from elmbench.reading.formats.workbook_archive import Archive
+from elmbench.reading.limits import check_size
 from elmbench.reading.options import option
-from elmbench.reading.table import SAMPLE, RawTable, Reading, check_size, text_of
+from elmbench.reading.table import SAMPLE, RawTable, Reading
 
 MAX_PLACES = 500_000_000  # a formatted but empty cell far to the right makes its row that long
 FEWEST_DATA_ROWS = 10
+_ROWS_A_CHECK = 1000
+_CONTROL = re.compile(r"_x00([01][0-9A-Fa-f])_")  # as Excel writes a carriage return or a tab
 
 #: A sheet's values, from A1 to the last row and column that hold something. None is empty.
 Grid = np.ndarray[Any, np.dtype[np.object_]]
@@ -31,17 +34,18 @@ Grid = np.ndarray[Any, np.dtype[np.object_]]
 def parse_workbook(content: bytes, reading: Reading) -> RawTable:
     """The table on the sheet asked for, or on the first that looks like data. Lines are rows."""
     file, options = reading.file, reading.options
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            name, others, grid = _chosen_sheet(content, reading)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise
-        raise InputError(f"{file}: not a readable .xlsx workbook ({describe(error)})") from None
+    with reading_as(".xlsx", file):
+        name, others, grid = _chosen_sheet(Archive(content, file), reading)
     above, end = options.skip_rows or 0, max(len(grid) - options.skip_footer, 0)
     region = Region(_SheetRows(grid[above:end], above + 1), reading)
     columns = map(_column, grid[above + region.body].T)
-    table = region.table(pd.DataFrame(dict(enumerate(columns))), may_have_commas=True)
+    table = region.table(pd.DataFrame(dict(enumerate(columns))), may_have_commas=lambda: True)
+    places = {name: n for n, name in enumerate(table.layout.names)}
+    for own in table.names:
+        cells = grid[above + region.body, places[own]]
+        if own not in table.parsed and infer_dtype(cells) == "timedelta":
+            table.parsed[own] = seconds_in(pd.Series(cells, dtype=object))
+            table.declared = {**table.declared, own: "duration"}
     if others and options.sheet is None:
         choice = f"choose {listing(map(repr, others), 5)} with {option('sheet')}"
         table.notes.insert(0, f"read the sheet {name!r}; {choice}")
@@ -79,17 +83,20 @@ def _text(value: Any) -> str:
     if isinstance(value, float):
         # A real number is never thousands, and a fourth decimal tells the parser so.
         return re.sub(r"^(-?[1-9]\d{0,2}\.\d{3})$", r"\g<1>0", repr(value))
+    if isinstance(value, str) and "_x00" in value:
+        value = _CONTROL.sub(lambda found: chr(int(found[1], 16)), value).replace("\r\n", "\n")
     return text_of(value)
 
 
-def _chosen_sheet(content: bytes, reading: Reading) -> tuple[str, list[str], Grid]:
+def _chosen_sheet(archive: Archive, reading: Reading) -> tuple[str, list[str], Grid]:
     """Its name, the names of the others, and its values. A hidden sheet must be asked for."""
     from openpyxl import load_workbook
 
     def opened(data_only: bool) -> Any:
-        return closing(load_workbook(io.BytesIO(content), read_only=True, data_only=data_only))
+        content = io.BytesIO(archive.content)
+        return closing(load_workbook(content, read_only=True, data_only=data_only))
 
-    file, wanted, archive = reading.file, reading.options.sheet, _Archive(content, reading.file)
+    file, wanted = reading.file, reading.options.sheet
     with opened(True) as results, opened(False) as book:
         names = [sheet.title for sheet in book.worksheets]
         if wanted is not None and wanted not in names:
@@ -144,8 +151,9 @@ def _as_written(sheet: Any, file: str) -> Grid:
             while filled:
                 filled -= row[end] is not None
                 end += 1
+            if end > width or number // _ROWS_A_CHECK > height // _ROWS_A_CHECK:
+                check_size(file, number, max(width, end))
             rows[number], height, width = row[:end], number, max(width, end)
-            check_size(file, height, width)
     grid = np.full((height, width), None)
     for number, row in rows.items():
         grid[number - 1, : len(row)] = row
@@ -190,32 +198,3 @@ def _fill_merged(grid: Grid, ranges: Iterable[tuple[slice, slice]]) -> None:
         is_data = rows.start > filled.argmax() or {int, float} & set(map(type, grid[rows.start]))
         if is_data and filled[rows.start] > 1:
             grid[rows, columns] = grid[rows.start, columns.start]
-
-
-class _Archive:
-    """What openpyxl does not tell of a workbook that it reads row by row."""
-
-    def __init__(self, content: bytes, file: str) -> None:
-        self._zip = zipfile.ZipFile(io.BytesIO(content))
-        if sum(member.file_size for member in self._zip.infolist()) > MAX_TEXT_BYTES:
-            raise InputError(f"{file}: over the limit of {MAX_TEXT_BYTES // 2**20} MB, unpacked")
-        self._book = ElementTree.fromstring(self._part("workbook.xml"))
-        flags = [found.get("fullCalcOnLoad") for found in self._book.iterfind("{*}calcPr")]
-        self.awaits_calculation = bool({"1", "true"} & set(flags))
-
-    def merged_ranges(self, sheet: str) -> Iterator[tuple[slice, slice]]:
-        """The rows and columns of each."""
-        from openpyxl.utils import range_boundaries
-
-        entry = next(own for own in self._book.iterfind(".//{*}sheet") if own.get("name") == sheet)
-        key = next(value for name, value in entry.items() if name.endswith("}id"))
-        links = ElementTree.fromstring(self._part("workbook.xml.rels"))
-        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
-        pattern = rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']\s*/?>"""
-        for found in re.findall(pattern, self._part(target)):
-            left, top, right, bottom = range_boundaries(found.decode())
-            yield slice(top - 1, bottom), slice(left - 1, right)
-
-    def _part(self, ending: str) -> bytes:
-        names = self._zip.namelist()
-        return self._zip.read(next(n for n in names if f"/{n}".endswith(f"/{ending.lstrip('/')}")))
