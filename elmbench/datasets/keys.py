@@ -157,6 +157,7 @@ def read_time(table: RawTable, name: str, asked: bool) -> Grouping:
     keys = _times(table, name)
     if asked:
         _refuse_gaps(table, name, table.codes(name) == GAP, "time")
+        _refuse_gaps(table, name, np.isnan(keys) & np.isnan(keys).all(), "time")  # placeholders
     return Grouping.by_time(name, keys, inferred=not asked)
 
 

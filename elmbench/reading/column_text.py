@@ -26,8 +26,8 @@ class ColumnText:
         """Write out the values. Unless the text `is_clean`, padding goes, and then "" is a gap."""
         try:
             codes, distinct = pd.factorize(values)
-        except (TypeError, NotImplementedError):  # lists and the like, which cannot be hashed
-            codes, distinct = pd.factorize(values.map(str, na_action="ignore"))
+        except (TypeError, NotImplementedError, OverflowError):  # lists and the like
+            codes, distinct = pd.factorize(values.map(text_of, na_action="ignore"))
         text = cls(_as_text(distinct), codes)
         if is_clean:
             return text

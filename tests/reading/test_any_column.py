@@ -5,6 +5,7 @@
 
 import datetime
 import os
+import warnings
 from contextlib import suppress
 from decimal import Decimal
 
@@ -155,7 +156,10 @@ def any_column(rng, n):
         for row in pick(rng, [[0], [n - 1], range(0, n, 2)]):
             values[row] = odd
     column = pd.Series(values, dtype=object)
-    with suppress(Exception):  # most types do not suit most values
+    with (
+        suppress(Exception),
+        warnings.catch_warnings(action="ignore"),
+    ):  # most types do not suit most values
         column = column.astype(pick(rng, DTYPES)) if rng.random() < 0.5 else column.infer_objects()
     return column
 

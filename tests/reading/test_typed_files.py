@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -136,3 +137,29 @@ def test_zeros_in_the_place_of_results_are_refused_but_true_zeros_are_read(tmp_p
         load(with_formulas(tmp_path, [0, 0, 0]))
     assert load(with_formulas(tmp_path, [0, 1, 2])).data.X[:, 1].tolist() == [0, 1, 2]
     assert load(with_formulas(tmp_path, [0, 0], on_load=False)).data.X[:, 1].tolist() == [0, 0]
+
+
+def test_a_carriage_return_in_a_cell_is_padding(tmp_path):
+    frame = FRAME.assign(size=["north\r", "north", "south"] * 8)
+    frame.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    assert load(tmp_path / "t.xlsx").data.columns[2].levels == ("north", "south")
+
+
+def test_strict_open_xml_is_read(tmp_path):
+    usual = written(tmp_path, "t.xlsx")
+    with zipfile.ZipFile(usual) as old, zipfile.ZipFile(tmp_path / "strict.xlsx", "w") as new:
+        for name in old.namelist():
+            part = old.read(name)
+            for kind in (b"spreadsheetml", b"officeDocument"):
+                prefix = b"schemas.openxmlformats.org/%s/2006" % kind
+                part = part.replace(prefix, b"purl.oclc.org/ooxml/%s" % kind)
+            new.writestr(name, part)
+    assert load(tmp_path / "strict.xlsx").checksum == load(usual).checksum
+
+
+def test_a_sheet_with_a_filter_is_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "filtered.xlsx", engine="xlsxwriter") as writer:
+        FRAME.to_excel(writer, index=False)
+        writer.sheets["Sheet1"].autofilter(0, 0, N, 4)
+        writer.sheets["Sheet1"].filter_column(3, "x == sm*")
+    assert load(tmp_path / "filtered.xlsx").checksum == load(written(tmp_path, "t.xlsx")).checksum

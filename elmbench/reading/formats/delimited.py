@@ -135,16 +135,15 @@ def _read(content: bytes, start: int, rows: TextRows, region: Region, reading: R
     # Each costs time in every column, so only those that may occur.
     gaps = {gap for gap in (*_GAPS, *words) if gap[:1].encode() in content}
     mark, numeric = _numeric_columns(region, gaps, reading)
-    # pandas reads single columns, and categories, only if no row is short.
+    # pandas reads single columns only if no row is short.
     is_long = (
         len(content) > _PART_SIZE and width < _WIDE and (rows.widths[region.body] == width).all()
     )
     as_text = dict.fromkeys(range(width), str)
-    types: dict[int, object] = dict.fromkeys({*as_text} - {*numeric}, str)
-    worded = []
-    if is_long:  # pandas is three times as quick if it is not told to make text
-        worded = [n for n, own in enumerate(region.head) if n in types and any(map(_is_text, own))]
-        types = dict.fromkeys({*types} - {*worded}, "category")
+    # It makes text three times as quickly if it is left to find that a column is text.
+    heads = enumerate(region.head if is_long else ())
+    worded = [n for n, cells in heads if n not in numeric and any(map(_is_text, cells))]
+    types = dict.fromkeys({*as_text} - {*numeric, *worded}, str)
     delimiter, quote = rows.delimiter, rows.quote
 
     def read_csv(

@@ -30,6 +30,7 @@ _OF_KINDS: dict[str, Declared] = {
     "M": "date",
     "m": "duration",
 }
+_CALENDAR = np.array(["1677-12-01", "9999-12-31"], dtype="datetime64[D]")
 
 
 def as_frame(rows: Any) -> pd.DataFrame | None:
@@ -60,6 +61,8 @@ def frame_table(frame: pd.DataFrame, reading: Reading, first_line: int = 1) -> R
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "fiuU":
             frame[name] = _in_pandas_type(frame[name])
+        if dtype.kind == "M" and isinstance(frame[name].dtype, pd.DatetimeTZDtype):
+            frame[name] = _within_the_calendar(frame[name])
     layout = Layout(tuple(names), header=not counted)
     return _typed(RawTable(reading, frame, layout, notes, dict(zip(names, headings, strict=True))))
 
@@ -68,6 +71,15 @@ def _in_pandas_type(values: pd.Series) -> pd.Series:
     import pyarrow as pa
 
     return pa.array(values).to_pandas(date_as_object=False).set_axis(values.index)
+
+
+def _within_the_calendar(times: pd.Series) -> pd.Series:
+    """Move far times with a zone to nearer placeholders, since pandas 2 crashes Python on them."""
+    if times.dt.unit == "ns":
+        return times
+    utc = times.dt.tz_convert(None)
+    held = pd.Series(np.clip(utc.to_numpy(), *_CALENDAR), times.index, utc.dtype)
+    return held.dt.tz_localize("UTC").dt.tz_convert(times.dt.tz)
 
 
 def _typed(table: RawTable) -> RawTable:
