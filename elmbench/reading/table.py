@@ -12,7 +12,7 @@ import pandas as pd
 from elmbench.arrays import Floats, Ints
 from elmbench.errors import InputError, listing, unknown
 from elmbench.reading.cells import Missing, all_plain, clean
-from elmbench.reading.column_text import ColumnText, text_of
+from elmbench.reading.column_text import GAP, ColumnText, text_of
 from elmbench.reading.options import ReadOptions, option
 from elmbench.reading.schema import Layout, Schema
 
@@ -137,8 +137,10 @@ class RawTable:
         """Number the different values, and give -1 for a gap, with no second reading."""
         if (values := self.parsed.get(name)) is None:
             return self.filled(name).codes
-        marked = np.isin(values, self.reading.missing.values)
-        return np.asarray(pd.factorize(self.frame[name].mask(marked))[0])
+        exact = self.frame[name]  # as floats, long whole numbers would merge
+        codes, distinct = pd.factorize(exact if exact.dtype.kind in "iu" else values)
+        kept = ~np.isin(np.asarray(distinct, dtype=float), self.reading.missing.values)
+        return np.asarray(np.append(np.where(kept, kept.cumsum() - 1, GAP), GAP)[codes])
 
     @remembered
     def sizes(self, name: str) -> Ints:

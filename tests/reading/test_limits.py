@@ -108,8 +108,10 @@ def test_the_measure_is_what_pyarrow_then_finds(tmp_path, writer, compression):
     else:
         feather.write_feather(table, path, compression=compression, chunksize=1500)
     size = feather_size(path.read_bytes())
+    feather.write_feather(feather.read_table(path), tmp_path / "plain", compression="uncompressed")
+    unpacked = (tmp_path / "plain").stat().st_size
     assert (size.rows, size.values) == (5000, 20_000)
-    assert size.n_bytes == pytest.approx(feather.read_table(path).nbytes, rel=0.05)
+    assert size.n_bytes == pytest.approx(unpacked, rel=0.05)
     assert load(path).data.X[:, 0].tolist() == (rows / 7).tolist()
     parquet.write_table(table, path)
     assert parquet_size(parquet.read_metadata(path)).values == 20_000
