@@ -48,6 +48,7 @@ def list_(data_dir: Path) -> None:
 def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     """Show how FILE is understood: a data file, a KEEL folder, a model, or a data set's name."""
     from tabulate import tabulate
+    from threadpoolctl import threadpool_limits
 
     from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
@@ -67,7 +68,8 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     loaded = load_named_or_file(file, reading, data_dir)
     whole = loaded.whole
     if Path(file).exists():
-        whole = arranged_for_folds(whole, reading, 5, Seeds(()), strict=False)
+        with threadpool_limits(1):  # more would spin between the few small products
+            whole = arranged_for_folds(whole, reading, 5, Seeds(()), strict=False)
     facts = _facts(whole, len(loaded.splits))
     if as_json:
         click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
