@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from elmbench.arrays import Bools, Floats
+from elmbench.arrays import Bools, Floats, Ints
 from elmbench.datasets.dataset import Aside, Grouping
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import skeleton
@@ -115,23 +115,10 @@ class Keys:
 
 def read_group(table: RawTable, name: str, asked: bool) -> Grouping:
     """Read the groups. A row without one stands alone, or is an error if the user `asked`."""
-    text = _text_of_keys(table, name)
-    # P07 and p07 are surely one patient; and if not, keeping them together does no harm.
-    odd = (
-        ~matching(text.cells, _PLAIN_KEY)
-        | table.has_attributes
-        | bool(table.reading.missing.markers)
-    )
-    levels = read_levels(table, name, text.cells[odd].tolist())
-    cells = changed(text.cells, odd, lambda cell: skeleton(levels.get(cell, "")) or None)
-    ranks = (cells := cells.str.lower()).rank(method="dense")
-    places = np.nan_to_num(ranks.to_numpy(float, na_value=np.nan), nan=0).astype(np.intp) - 1
-    examples = np.zeros(places.max(initial=GAP) + 2, dtype=np.intp)
-    examples[places] = np.arange(len(places))
-    names = pd.Index(cells.iloc[examples[:-1]])
-    keys = np.append(places, GAP)[text.codes]
+    keys, names = _ranked_keys(table, name)
     if asked:
         _refuse_gaps(table, name, keys == GAP, "group")
+    # Such rows come first, in the order of the names that they get.
     alone = np.flatnonzero(keys == GAP)
     alone = alone[np.argsort(alone.astype(str), kind="stable")]
     keys += len(alone)
@@ -140,14 +127,27 @@ def read_group(table: RawTable, name: str, asked: bool) -> Grouping:
     return Grouping(name, False, keys, inferred=not asked, names=own_names.append(names))
 
 
+def _ranked_keys(table: RawTable, name: str) -> tuple[Ints, pd.Index]:
+    """Give each row's place among the sorted keys, or GAP, and those keys."""
+    text = _text_of_keys(table, name)
+    is_special = table.has_attributes or bool(table.reading.missing.markers)
+    odd = is_special | ~matching(text.cells, _PLAIN_KEY)
+    levels = read_levels(table, name, text.cells[odd].tolist())
+    # P07 and p07 are surely one patient; and if not, keeping them together does no harm.
+    cells = changed(
+        text.cells, odd, lambda cell: skeleton(levels.get(cell, "")) or None
+    ).str.lower()
+    places = cells.rank(method="dense").to_numpy(float, na_value=0).astype(np.intp) - 1
+    examples = np.zeros(places.max(initial=GAP) + 2, dtype=np.intp)
+    examples[places] = np.arange(len(places))
+    return np.append(places, GAP)[text.codes], pd.Index(cells.iloc[examples[:-1]])
+
+
 def _text_of_keys(table: RawTable, name: str) -> ColumnText:
     """Give the column's text. Plain whole numbers are written out again, and not read again."""
     values, first = table.frame[name], table.head.get(name, ())
-    if (
-        values.dtype.kind == "i"
-        and first
-        and not any(cell[0] in "0+" for cell in first if cell != "0")
-    ):
+    are_plain = first and not any(re.match(r"\+|0.", cell) for cell in first)
+    if values.dtype.kind == "i" and are_plain:
         return ColumnText.of(values, is_clean=True)
     return table.text(name)
 
@@ -156,8 +156,8 @@ def read_time(table: RawTable, name: str, asked: bool) -> Grouping:
     """Read the time. A row without one counts as among the earliest, and so is never tested."""
     keys = _times(table, name)
     if asked:
-        _refuse_gaps(table, name, table.codes(name) == GAP, "time")
-        _refuse_gaps(table, name, np.isnan(keys) & np.isnan(keys).all(), "time")  # placeholders
+        has_only_placeholders = np.isnan(keys).all()
+        _refuse_gaps(table, name, has_only_placeholders | (table.codes(name) == GAP), "time")
     return Grouping.by_time(name, keys, inferred=not asked)
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain, islice, pairwise
+from itertools import chain, count, islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ _GAPS = ("", "?", "NA", "NaN", "nan", "N/A", "NULL", "null")
 _WIDE = 1000  # columns, from which pandas is quicker if it takes all rows at once
 # Each part costs time in every column, so a wide table's grow to this many lines or bytes.
 _PART_LINES, _PART_SIZE = 1000, 2**24
+_MOST_READINGS = 8  # of single columns as text, after which all are read so at once
 _LARGEST_PART = 2**28
 _FEWEST_LINES = 60  # which hold any titles, the header and some rows
 # Before 3.1, pandas rounds the last digit its own way unless it is told otherwise.
@@ -144,7 +145,7 @@ def _read(content: bytes, start: int, rows: TextRows, region: Region, reading: R
     heads = enumerate(region.head if is_long else ())
     worded = [n for n, cells in heads if n not in numeric and any(map(_is_text, cells))]
     types = dict.fromkeys({*as_text} - {*numeric, *worded}, str)
-    delimiter, quote = rows.delimiter, rows.quote
+    delimiter, quote, readings = rows.delimiter, rows.quote, count()
 
     def read_csv(
         types: Mapping[int, object], numeric: Sequence[int] = (), only: Sequence[int] | None = None
@@ -177,7 +178,8 @@ def _read(content: bytes, start: int, rows: TextRows, region: Region, reading: R
         raise InputError(f"{reading.file}:{line}: a quote is not closed") from None
 
     def written(places: list[int]) -> pd.DataFrame:
-        return read_csv(as_text, only=places) if is_long else all_as_text()
+        is_one_of_few = is_long and next(readings) < _MOST_READINGS
+        return read_csv(as_text, only=places) if is_one_of_few else all_as_text()
 
     kinds = [dtype.kind for dtype in frame.dtypes]
     mixed = [n for n in numeric if kinds[n] not in "fiu"]  # by a gap or a fault further down
@@ -219,16 +221,16 @@ def _wanted_as_text(headings: list[str], reading: Reading) -> set[int]:
     return {n for n, heading in enumerate(headings) if wanted & {folded(heading), str(n + 1)}}
 
 
-def _without_top(blocks: Iterable[bytes], count: int) -> Iterator[bytes]:
+def _without_top(blocks: Iterable[bytes], n_lines: int) -> Iterator[bytes]:
     """Leave out that many lines."""
     for block in blocks:
-        pieces = block.split(b"\n", count) if count else [block]
-        count -= len(pieces) - 1
-        yield b"" if count else pieces[-1]
+        pieces = block.split(b"\n", n_lines) if n_lines else [block]
+        n_lines -= len(pieces) - 1
+        yield b"" if n_lines else pieces[-1]
 
 
-def _without_footer(content: bytes, count: int) -> bytes:
-    return b"".join(content.rstrip(b"\n").rsplit(b"\n", count)[:-count]) if count else content
+def _without_footer(content: bytes, n_lines: int) -> bytes:
+    return b"".join(content.rstrip(b"\n").rsplit(b"\n", n_lines)[:-n_lines]) if n_lines else content
 
 
 def _find_quote(head: str) -> str:
@@ -257,8 +259,8 @@ def _find_separator(head: str, quote: str, reading: Reading) -> str:
             widths = Counter(len(cells) for _, cells in first if cells)
         except InputError:
             return 0
-        width, count = widths.most_common(1)[0] if widths else (0, 0)
-        return count if width > 1 else 0
+        width, n_rows = widths.most_common(1)[0] if widths else (0, 0)
+        return n_rows if width > 1 else 0
 
     present = [separator for separator in _SEPARATORS if separator in head]
     counts = {separator: evenness(separator) for separator in present}
