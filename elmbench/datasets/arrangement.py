@@ -167,12 +167,11 @@ def _is_plentiful(y: Ints, grouping: Grouping) -> bool:
     """Whether a long table has every class in so many groups and times that any split will do."""
     if len(y) <= LONG:
         return False
-    for rows in (y == label for label in range(y.max() + 1)):
-        if grouping.in_time:
-            periods = stretches(grouping.keys, BLOCKS)[rows]
-            if np.bincount(periods, minlength=BLOCKS).min() < ENOUGH_RARE:
-                return False
-        elif np.count_nonzero(np.bincount(grouping.keys[rows])) < BLOCKS * ENOUGH_RARE:
+    keys = stretches(grouping.keys, BLOCKS) if grouping.in_time else grouping.keys
+    for label in range(y.max() + 1):
+        sizes = np.bincount(keys[y == label], minlength=BLOCKS)
+        spread = sizes.min() if grouping.in_time else np.count_nonzero(sizes) / BLOCKS
+        if spread < ENOUGH_RARE:
             return False
     return grouping.groups is None or _is_plentiful(y, grouping.groups)
 

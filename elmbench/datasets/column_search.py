@@ -12,8 +12,9 @@ from elmbench.datasets.copies import row_codes
 from elmbench.datasets.dataset import Dataset, Grouping
 from elmbench.datasets.identifiers import Agreement, is_measured
 from elmbench.datasets.keys import MOST_UNDATED
-from elmbench.datasets.neighbours import GAP, Evidence, Neighbours, codes_of
+from elmbench.datasets.neighbours import Evidence, Neighbours, codes_of
 from elmbench.datasets.splits import LONG
+from elmbench.reading.column_text import GAP
 from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE, are_whole
 
 FEWEST_GROUPS = 8  # with fewer values, a column is a category
@@ -204,7 +205,7 @@ class ColumnSearch:
         """Rule out a long table's column at a glance, if hardly two rare rows share a value."""
         if len(self.rare) <= LONG:
             return True
-        values = np.sort(own.values[self.rare])
+        values = own.values[self.rare]
         known = values[~np.isnan(values)]
         sizes = np.unique(known, return_counts=True)[1]
         is_shared = (sizes > 1) & (sizes <= COMMONPLACE * len(known))

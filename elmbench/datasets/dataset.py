@@ -37,9 +37,7 @@ class Grouping:
     groups: "Grouping | None" = None  # which cross these keys, and which splits keep to as well
     in_blocks: bool = False  # whether blocks of times test each other, instead of the later ones
     fold_limit: int | None = None  # if the keys are so few that they may give fewer folds
-    names: Any = (
-        None  # a pandas Index of the keys' text, while another file's may be joined to them
-    )
+    names: Any = None  # a pandas Index of the keys' text, by which two files' keys are joined
 
     @classmethod
     def of(cls, time: "Grouping | None", group: "Grouping | None") -> "Grouping | None":

@@ -10,7 +10,8 @@ from elmbench.datasets.copies import combined
 from elmbench.datasets.dataset import Aside, Dataset, Grouping
 from elmbench.datasets.identifiers import is_bare_code, is_class_counter
 from elmbench.datasets.keys import MOST_UNDATED
-from elmbench.datasets.neighbours import GAP, codes_of
+from elmbench.datasets.neighbours import codes_of
+from elmbench.reading.column_text import GAP
 from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE, sounds_measured
 from elmbench.reading.columns.numbered_dates import dates_in_order, run_like_dates, suspected_dates
 from elmbench.reading.options import ReadOptions, option

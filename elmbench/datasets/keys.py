@@ -164,8 +164,7 @@ def read_time(table: RawTable, name: str, asked: bool) -> Grouping:
 @remembered
 def _times(table: RawTable, name: str) -> Floats:
     """Read a column as days if it holds dates, with gaps for placeholders, or else as numbers."""
-    options, is_numbered = table.reading.options, is_numbered_dates(table, name)
-    is_duration = holds_durations(table, name)
+    options, is_duration = table.reading.options, holds_durations(table, name)
     if is_dates(table, name) or (options.date_format and not is_duration):
         dates = read_dates(table, name, None)
         # All in one zone, so that the order is true and days end at about the local midnight.
@@ -174,7 +173,7 @@ def _times(table: RawTable, name: str) -> Floats:
     else:
         mark = options.decimal or decimal_mark(table, [name], None, []) or "."
         all_times = read_numbers(table, name, mark, SECONDS if is_duration else None)
-        times = (dates_in_order if is_numbered else numbers_as_days)(all_times)
+        times = (dates_in_order if is_numbered_dates(table, name) else numbers_as_days)(all_times)
     if len(strays := np.flatnonzero(np.isnan(times) & ~np.isnan(all_times))):
         (cell,) = table.cells_at(name, strays[:1])
         table.note(f"column {name!r}: {cell!r} lies far from the other dates, so it orders no row")

@@ -16,9 +16,9 @@ import pandas as pd
 from elmbench.arrays import Bools, Floats, Ints
 from elmbench.datasets.dataset import Dataset
 from elmbench.datasets.splits import draw
+from elmbench.reading.column_text import GAP
 from elmbench.seeds import Seeds
 
-GAP = -1  # the code of a row without a value
 MOST_COLUMNS = 100  # that nearness is judged by
 MOST_ASKED = 600  # rows whose neighbours are looked up
 MOST_SEARCHED = 2500  # rows among which they are looked for
@@ -75,10 +75,8 @@ class Neighbours:
         widths = [
             1 if data.columns[place].levels is None else LEVEL_COORDINATES for place in chosen
         ]
-        self._places, self._names = (
-            chosen,
-            np.repeat([data.columns[n].name for n in chosen], widths),
-        )
+        self._places = chosen
+        self._names = np.repeat([data.columns[place].name for place in chosen], widths)
         sizes = np.bincount(data.y)
         self._asked = draw(data.y, sizes.clip(max=max(MOST_ASKED // len(sizes), 1)), self._rng)
         self._searched = self._rng.permutation(len(data.y))[:MOST_SEARCHED]

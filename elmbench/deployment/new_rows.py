@@ -226,9 +226,8 @@ class NewFile:
 
     def _look_ahead(self, table: RawTable) -> None:
         """If the first dates leave the order of day and month open, read on for one that tells."""
-        if not (
-            table.reading.goes_on and Path(self._reading.file).is_file()
-        ):  # a pipe is read once
+        can_be_read_again = Path(self._reading.file).is_file()  # unlike a pipe
+        if not (table.reading.goes_on and can_be_read_again):
             return
         open_ones = {
             (own.name, name): (own.date_format, rivals)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.reading.cells import Cell, clean
+from elmbench.reading.cells import clean
 
 GAP = -1
 
@@ -45,8 +45,7 @@ class ColumnText:
         """Make gaps of the other cells."""
         if kept.all():
             return self
-        places = np.append(np.where(kept, kept.cumsum() - 1, GAP), GAP)
-        return ColumnText(self.cells[kept].reset_index(drop=True), places[self.codes])
+        return ColumnText(self.cells[kept].reset_index(drop=True), renumbered(self.codes, kept))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -58,13 +57,6 @@ class ColumnText:
         """The same by cell, which suits a column of few values."""
         return Counter(dict(zip(self.cells.tolist(), self.sizes.tolist(), strict=True)))
 
-    def at(self, rows: Ints | slice) -> list[Cell]:
-        """Give the cells of some rows, and None for a gap."""
-        codes = self.codes[rows]
-        found = np.full(len(codes), None)
-        found[codes != GAP] = self.cells.iloc[codes[codes != GAP]].to_numpy(object)
-        return list(found)
-
     def first_row(self, cell: str) -> int:
         """Find where a cell first stands."""
         return int((self.codes == (self.cells == cell).argmax()).argmax())
@@ -72,6 +64,11 @@ class ColumnText:
     def spread(self, values: Floats | Ints) -> Floats:
         """Turn a value for each cell into one for each row, with NaN for a gap."""
         return np.append(values, np.nan)[self.codes]
+
+
+def renumbered(codes: Ints, kept: Bools) -> Ints:
+    """Number the `kept` values anew, and give the others the code GAP."""
+    return np.append(np.where(kept, kept.cumsum() - 1, GAP), GAP)[codes]
 
 
 def matching(cells: pd.Series, pattern: str) -> Bools:
@@ -96,9 +93,8 @@ def text_of(value: object) -> str:
 
 
 def _may_be_untidy(cells: pd.Series) -> Bools:
-    if len(cells) and hasattr(
-        cells.str, "isascii"
-    ):  # from pandas 3, and far quicker than a pattern
+    # pandas 3 has isascii, which is far quicker than a pattern.
+    if len(cells) and hasattr(cells.str, "isascii"):
         return np.asarray(~cells.str.isascii() | (cells.str.strip() != cells), dtype=bool)
     return matching(cells, r"^ | $|[^ -~]")
 

@@ -12,7 +12,7 @@ import pandas as pd
 from elmbench.arrays import Floats, Ints
 from elmbench.errors import InputError, listing, unknown
 from elmbench.reading.cells import Missing, all_plain, clean
-from elmbench.reading.column_text import GAP, ColumnText, text_of
+from elmbench.reading.column_text import ColumnText, renumbered, text_of
 from elmbench.reading.options import ReadOptions, option
 from elmbench.reading.schema import Layout, Schema
 
@@ -75,9 +75,8 @@ class RawTable:
 
     # What a person's table may hold, in text or a sheet.
     head: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the text of the first rows
-    may_have_commas: Callable[[], bool] = lambda: (
-        False
-    )  # as decimal marks, so that 1.234 proves nothing
+    #: Whether commas may be decimal marks, so that 1.234 proves nothing.
+    may_have_commas: Callable[[], bool] = lambda: False
     empty_lines: Sequence[int] = ()  # the rows with nothing in them
     units_error: InputError | None = None  # the true cause of any fault in the first row
 
@@ -140,7 +139,7 @@ class RawTable:
         exact = self.frame[name]  # as floats, long whole numbers would merge
         codes, distinct = pd.factorize(exact if exact.dtype.kind in "iu" else values)
         kept = ~np.isin(np.asarray(distinct, dtype=float), self.reading.missing.values)
-        return np.asarray(np.append(np.where(kept, kept.cumsum() - 1, GAP), GAP)[codes])
+        return renumbered(codes, kept)
 
     @remembered
     def sizes(self, name: str) -> Ints:

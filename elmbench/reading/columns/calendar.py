@@ -94,7 +94,7 @@ def _are_bare_days(table: RawTable, name: str, dates: Dates, days: Floats) -> bo
     known, is_typed = days[~np.isnan(days)], table.declared.get(name) == "date"
     if not len(known) or (known % 1).any():
         return False
-    if dates.by_number.any() and not is_typed:
+    if dates.has_numbers and not is_typed:
         return True
     is_sheet = bool(table.head) and table.layout.separator is None
     is_stored_so = is_sheet or (is_typed and not table.has_attributes)

@@ -44,7 +44,7 @@ _UNGUESSED = {
 
 def formats_for(cells: list[str]) -> list[str]:
     """Give the formats that a column with these first cells may have, the likeliest first."""
-    if not cells or re.match(r"\d{4}-\d\d", cells[0]):
+    if starts_as_iso(cells):
         return [ISO]
     cells = [cell for cell in cells if len(cell) < 60]
     # pandas puts the day first even after a year.
@@ -54,6 +54,11 @@ def formats_for(cells: list[str]) -> list[str]:
     # May is both a short and a full name.
     forms += [form.replace(*pair) for form in forms for pair in (("%b", "%B"), ("%B", "%b"))]
     return list(dict.fromkeys(forms)) or [ISO]
+
+
+def starts_as_iso(cells: list[str]) -> bool:
+    """Whether the first cell has the year first, which leaves no other format."""
+    return bool(cells and re.match(r"\d{4}-\d\d", cells[0]))
 
 
 def _guess(cell: str, day_first: bool) -> str | None:

@@ -18,6 +18,7 @@ from elmbench.reading.columns.date_formats import (
     days_since_1970,
     formats_for,
     is_day_first,
+    starts_as_iso,
     without_zone,
     without_zones,
 )
@@ -37,8 +38,7 @@ class Dates:
     zones: Floats  # in hours ahead of UTC; NaN for none
     form: str
     texts: pd.Series  # the different dates that were text, without their zones
-    by_number: Bools  # whether the row's date came as a number or typed, and so shows no format
-    placeholders: Bools
+    has_numbers: bool  # whether any date came as one of Excel's day numbers or a Unix time
 
 
 @dataclass(frozen=True)
@@ -70,26 +70,23 @@ def read_dates(table: RawTable, name: str, inherited: str | None) -> Dates:
     values = table.frame[name]
     if isinstance(values.dtype, pd.DatetimeTZDtype | np.dtypes.DateTime64DType):
         days, zones = _typed_days(values)
-        texts, form, by_number = pd.Series([], dtype=str), ISO, np.ones(len(days), dtype=bool)
+        texts, form, has_numbers = pd.Series([], dtype=str), ISO, False
     else:
-        cells, filled, form = (
-            _cells(table, name),
-            table.filled(name),
-            _format(table, name, inherited),
-        )
+        cells, filled = _cells(table, name), table.filled(name)
+        form = _format(table, name, inherited)
         own_days, own_zones = cells.counted.copy(), np.full(len(cells.counted), np.nan)
         is_text = np.isnan(cells.counted)
         own_days[is_text], own_zones[is_text] = _days(table, name, form), cells.zones
         days, zones = filled.spread(own_days), filled.spread(own_zones)
         texts = cells.clocks[own_days[is_text] != FAR]
-        by_number = filled.spread(~is_text * 1) == 1
+        has_numbers = not is_text.all()
     if (far := days == FAR).any():
         (cell,) = table.cells_at(name, np.flatnonzero(far)[:1])
         table.note(
             f"column {name!r}: a date outside the years {FIRST_YEAR} to {LAST_YEAR}, such as "
             f"{cell!r}, is taken for a placeholder and read as missing"
         )
-    return Dates(np.where(far, np.nan, days), zones, form, texts, by_number, far)
+    return Dates(np.where(far, np.nan, days), zones, form, texts, has_numbers)
 
 
 def _typed_days(values: pd.Series) -> tuple[Floats, Floats]:
@@ -125,16 +122,14 @@ def _failures(table: RawTable, name: str, inherited: str | None) -> dict[str, Bo
         forms = [ISO]
     elif given:
         forms = [without_zone(given), given]
-    elif (forms := formats_for(clocks[:GUESSED_FROM].tolist())) != [ISO] or _lacks_iso(clocks):
-        forms = [without_zone(inherited), *forms] if inherited else forms
+    else:
+        forms = formats_for(first := clocks[:GUESSED_FROM].tolist())
+        if inherited and not starts_as_iso(first):
+            forms = [without_zone(inherited), *forms]
     some = clocks[:: max(1, len(clocks) // SAMPLE)]
     misses = {form: np.isnan(days_of(some, form)).sum() for form in forms}
     best = (form for form in misses if misses[form] == min(misses.values()))
     return {form: np.isnan(_days(table, name, form)) for form in best}
-
-
-def _lacks_iso(clocks: pd.Series) -> bool:
-    return not (len(clocks) and re.match(r"\d{4}-\d\d", clocks.iloc[0]))
 
 
 @remembered
@@ -152,10 +147,13 @@ def fitting_formats(table: RawTable, name: str, inherited: str | None) -> list[s
 
 def _format(table: RawTable, name: str, inherited: str | None) -> str:
     cells, fits = _cells(table, name), fitting_formats(table, name, inherited)
-    written = table.filled(name).cells[np.isnan(cells.counted)]
+
+    def first_cell(marked: Bools) -> str:
+        return str(table.filled(name).cells[np.isnan(cells.counted)].iloc[marked.argmax()])
+
     if not fits:
         failed = min(_failures(table, name, inherited).values(), key=np.count_nonzero)
-        cell = written.iloc[failed.argmax()]
+        cell = first_cell(failed)
         cause = f"{cell[:60]!r} is not a date like the others; see {option('date_format')}"
         raise table.error(name, cell, f"column {name!r}: {cause}")
     if not (table.reading.options.date_format or inherited):
@@ -166,7 +164,7 @@ def _format(table: RawTable, name: str, inherited: str | None) -> str:
         return form
     if fits[0] in (ISO, inherited and without_zone(inherited)):
         return fits[0]
-    cell = written.iloc[(_days(table, name, fits[0]) != _days(table, name, fits[1])).argmax()]
+    cell = first_cell(_days(table, name, fits[0]) != _days(table, name, fits[1]))
     cause = f"{cell!r} may have the day or the month first"
     advice = f"give {option('date_format', fits[0])} or {fits[1]}"
     raise table.error(name, cell, f"column {name!r}: {cause}; {advice}")

@@ -84,14 +84,13 @@ def run_like_dates(values: Floats) -> bool:
         return False
     values = _without_placeholders(values.astype(float))
     values = values[~np.isnan(values)]
-    if not (
-        _unix_unit(values) or _within(values, *_EXCEL_DAYS) or _within(values, 1900_01, 2100_12)
-    ):
+    unit = _unix_unit(values)
+    if not (unit or _within(values, *_EXCEL_DAYS) or _within(values, 1900_01, 2100_12)):
         return False
     distinct, steps = np.unique(values), np.diff(values)
     if len(distinct) < FEW:
         return False
-    if unit := _unix_unit(values):
+    if unit:
         span = np.ptp(values) / unit / DAY
         return bool(span >= 1 and (span <= LONGEST_SPAN or not (values % (60 * unit)).any()))
     days, is_sorted = np.unique(np.floor(distinct)), (steps >= 0).all() or (steps <= 0).all()
@@ -139,9 +138,10 @@ def _is_between(values: Floats, low: float, high: float) -> Bools:
 def dates_in_order(values: Floats) -> Floats:
     """Do as `numbers_as_days` to numbers that are dates, and make gaps of the placeholders."""
     values = _without_placeholders(values)
-    distinct = np.unique(values[~np.isnan(values)])
+    known = values[~np.isnan(values)]
     for digits, form in _WITH_MONTHS.items():
-        if _on_calendar(values[~np.isnan(values)], {digits: form}, 1):
+        if _on_calendar(known, {digits: form}, 1):
+            distinct = np.unique(known)
             # The years alone show a stray, and spare the parsing.
             years = distinct // 10 ** (digits - 4)
             kept = distinct[np.isfinite(without_strays(365.25 * (years - 1970)))]
