@@ -9,13 +9,13 @@ from scipy.linalg import svd
 
 from elmbench import metrics
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.elm.ensembles import class_errors, reweigh
-from elmbench.elm.weights import balanced
 from elmbench.methods.bwelm import BWELM
 from elmbench.methods.de_welm import DEWELM
 from elmbench.methods.layered import FULL_GRID
 from elmbench.methods.pso_welm import PSOWELM
 from elmbench.methods.search import SearchProblem, SearchSpace, WeightSearch
+from elmbench.parts.ensembles import class_errors, reweigh
+from elmbench.parts.weights import balanced
 from elmbench.solver import Population, decode, encode
 from elmbench.solver.reweighted import reweighted_outputs
 

@@ -17,18 +17,18 @@ from joblib import Memory
 
 from elmbench import metrics
 from elmbench.arrays import Floats, Ints
-from elmbench.config.schema import read_config, shipped_configs
 from elmbench.datasets.catalogue import Catalogue
 from elmbench.datasets.dataset import Dataset, Split
 from elmbench.datasets.splits import draw, k_fold, subsample
-from elmbench.evaluation.fold import Fold, fold_of, training_set
-from elmbench.experiment.loading import load_benchmarks
-from elmbench.methods.auto_welm.candidates import Trials
-from elmbench.methods.auto_welm.ensemble import TREES_SHARE, AutoWELM, offsets_of, shares_of
-from elmbench.methods.auto_welm.recipes import RECIPES, Recipe, recipes_for
+from elmbench.fitting.fold import Fold, fold_of, training_set
+from elmbench.methods.auto_welm import TREES_SHARE, AutoWELM, offsets_of, shares_of
+from elmbench.methods.auto_welm.candidates import RECIPES, Recipe, Trials, recipes_for
 from elmbench.methods.auto_welm.threshold import best_offsets
 from elmbench.ranking import ranking_metrics
+from elmbench.reading.yaml_file import shipped_configs
 from elmbench.report.statistics import wilcoxon
+from elmbench.run.benchmarks import load_benchmarks
+from elmbench.run.config import read_config
 from elmbench.seeds import Seeds
 from elmbench.solver import decode
 

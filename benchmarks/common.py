@@ -18,11 +18,11 @@ from tabulate import tabulate
 
 from elmbench.datasets.catalogue import Catalogue, has_official_folds
 from elmbench.datasets.splits import k_fold
-from elmbench.evaluation.fold import Fold, training_set
-from elmbench.evaluation.grids import MethodGrid, expand
-from elmbench.evaluation.method_source import MethodSource
-from elmbench.experiment.provenance import machine
+from elmbench.fitting.fold import Fold, training_set
+from elmbench.fitting.grids import MethodGrid, expand
 from elmbench.methods import Method, TrainingSet
+from elmbench.plugins.source import MethodSource
+from elmbench.run.provenance import machine
 from elmbench.seeds import Seeds
 
 SETS = ("glass2", "pima", "yeast4")

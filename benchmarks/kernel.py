@@ -8,7 +8,7 @@ from common import SETS, first_fold, grid_of, introduce, prepared, show
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_limits
 
-from elmbench.elm.weights import balanced
+from elmbench.parts.weights import balanced
 from elmbench.solver import decode, encode
 
 GAMMA = 0.5

@@ -16,13 +16,13 @@ from common import SEEDS, SETS, first_fold, grid_of, introduce, prepared, second
 from threadpoolctl import threadpool_limits
 
 from elmbench.arrays import Floats, Ints
-from elmbench.elm.layers import HiddenLayer
-from elmbench.elm.weights import balanced
-from elmbench.evaluation.grids import MethodGrid
-from elmbench.evaluation.scoring import score_cells
+from elmbench.fitting.grids import MethodGrid
+from elmbench.fitting.scoring import score_cells
 from elmbench.methods import Shape, TrainingSet
 from elmbench.methods.search import SearchProblem, SearchSpace
 from elmbench.methods.welm import WELM1
+from elmbench.parts.layers import HiddenLayer
+from elmbench.parts.weights import balanced
 
 PEER_SAMPLE = 70  # cells for each set and grid
 

@@ -9,7 +9,7 @@ from scipy.stats import bootstrap
 from threadpoolctl import threadpool_limits
 
 from elmbench.datasets.names import BINARY
-from elmbench.evaluation.scoring import score_cells
+from elmbench.fitting.scoring import score_cells
 from elmbench.methods.pso_welm import PSOWELM
 
 CELLS_A_SET = 15

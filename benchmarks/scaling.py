@@ -12,8 +12,8 @@ from common import SEEDS, grid_of, introduce, prepared, seconds, show
 from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
-from elmbench.evaluation.fold import Fold
-from elmbench.evaluation.scoring import score_cells
+from elmbench.fitting.fold import Fold
+from elmbench.fitting.scoring import score_cells
 from elmbench.methods.de_welm import DEWELM
 from elmbench.methods.search import SearchProblem, SearchSpace
 

@@ -9,8 +9,8 @@ from scaling import synthetic
 from threadpoolctl import threadpool_limits
 
 from elmbench.arrays import Floats
-from elmbench.evaluation.fold import Fold
-from elmbench.evaluation.scoring import score_cells
+from elmbench.fitting.fold import Fold
+from elmbench.fitting.scoring import score_cells
 from elmbench.methods import Method, Outcome, TrainingSet
 from elmbench.methods.welm import WELM1
 from elmbench.results.rows import Address, to_csv

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from elmbench.version import __version__
 
 if TYPE_CHECKING:
-    from elmbench.deployment.saved_model import load_model
     from elmbench.estimators import (
         AutoWELMClassifier,
         BWELMClassifier,
@@ -17,7 +16,8 @@ if TYPE_CHECKING:
         PSOWELMClassifier,
         WELMClassifier,
     )
-    from elmbench.results.frames import load_results
+    from elmbench.model.model import load_model
+    from elmbench.results.results import load_results
 
 __all__ = [
     "AutoWELMClassifier",
@@ -34,8 +34,8 @@ __all__ = [
 ]
 
 _FUNCTIONS = {
-    "load_model": "elmbench.deployment.saved_model",
-    "load_results": "elmbench.results.frames",
+    "load_model": "elmbench.model.model",
+    "load_results": "elmbench.results.results",
 }
 
 

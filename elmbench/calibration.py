@@ -10,10 +10,12 @@ import numpy as np
 from scipy.special import log_softmax, logsumexp
 
 from elmbench.arrays import Floats, Ints
+from elmbench.saving import saved_as
 
 FLATTEST = 1e-6  # a slope stays above 0, so that probabilities rank rows as the scores do
 
 
+@saved_as("calibration")
 @dataclass(frozen=True)
 class Calibration:
     """It gives probabilities for the class rates of the rows that it was fitted on."""

@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elmbench.config.schema import read_config
 from elmbench.datasets import keel_sets
 from elmbench.datasets.files import load
 from elmbench.datasets.preparation import Preparation
 from elmbench.datasets.splits import k_fold
-from elmbench.experiment.plan import make_plan
-from elmbench.experiment.runner import run_plan
 from elmbench.methods import TrainingSet
 from elmbench.reading.formats.tfrecord import masked_crc
 from elmbench.reading.options import ReadOptions
 from elmbench.results.folder import read_manifest
+from elmbench.run.config import read_config
+from elmbench.run.plan import make_plan
+from elmbench.run.runner import run_plan
 from elmbench.seeds import Seeds
 
 ROOT = Path(__file__).parents[1]

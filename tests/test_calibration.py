@@ -15,10 +15,10 @@ from support import blobs, split_of
 import elmbench
 from elmbench.calibration import Calibration
 from elmbench.datasets.dataset import Grouping
-from elmbench.elm.weights import balanced
 from elmbench.methods import TrainingSet
 from elmbench.methods.sparse import RELMLOO
 from elmbench.methods.welm import WELM1
+from elmbench.parts.weights import balanced
 from elmbench.ranking import per_class
 from elmbench.seeds import Seeds
 from elmbench.solver import encode, solve

@@ -12,7 +12,7 @@ from support import blobs
 
 import elmbench
 from elmbench import CSDELMClassifier, DEWELMClassifier, WELMClassifier
-from elmbench.estimators import automatic, companions, welm
+from elmbench.estimators import automatic, classifiers
 
 SMALL = {"population": 6, "iterations": 2, "rounds": 3, "members": 10, "n_hidden": 30}
 NAMES = [name for name in elmbench.__all__ if name.endswith("Classifier")]
@@ -96,7 +96,7 @@ def test_costs_by_label_and_rejection():
         model(costs={"il": {"healthy": 2}})
 
 
-@pytest.mark.parametrize("module", [welm, companions, automatic])
+@pytest.mark.parametrize("module", [classifiers, automatic])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support import blobs
 
+from elmbench.datasets import sampled_sets
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
-from elmbench.experiment import feature_cache
 from elmbench.networks import FeatureNetwork
 from elmbench.networks.schedules import SCHEDULES, Schedule
 
@@ -33,8 +33,7 @@ def test_learning_rates():
     ],
 )
 def test_shapes_and_the_head_as_one_matrix(torch, name, shape, parameters):
-    from elmbench.networks.architectures import build
-    from elmbench.networks.training import as_matrix
+    from elmbench.networks.training import as_matrix, build
 
     network = build(name)
     assert (
@@ -51,8 +50,7 @@ def test_shapes_and_the_head_as_one_matrix(torch, name, shape, parameters):
 
 
 def test_descent_follows_caffes_rule(torch):
-    from elmbench.networks.architectures import Architecture
-    from elmbench.networks.training import descend
+    from elmbench.networks.training import Architecture, descend
 
     layer, x = torch.nn.Linear(1, 2), 2.0
     theta = np.array(
@@ -107,7 +105,7 @@ def test_features_are_cached_until_something_changes(tmp_path, monkeypatch):
     def extractions(identity, fresh=False):
         splits = (Split(np.arange(40), np.arange(40, 80)),)
         benchmark = Benchmark("x", "", Dataset.numeric(X, y, "ab"), splits, Doubler(identity))
-        assert np.array_equal(feature_cache.with_features(benchmark, fresh, print).data.X, 2 * X)
+        assert np.array_equal(sampled_sets.with_features(benchmark, fresh, print).data.X, 2 * X)
         return len(benchmark.extractor.calls)
 
     assert [extractions("a"), extractions("a"), extractions("b"), extractions("a", True)] == [

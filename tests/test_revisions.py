@@ -16,10 +16,10 @@ import pytest
 from support import SMALL_SETTINGS, blobs, plan_of
 
 from elmbench import networks
-from elmbench.evaluation.fold import fold_of
-from elmbench.experiment import worker
+from elmbench.fitting.fold import fold_of
 from elmbench.methods import SearchProblem, WeightSearch
 from elmbench.methods.registry import BUILT_IN, built_in
+from elmbench.run import task as tasks
 
 RECORD = Path(__file__).with_name("stored") / "revisions.json"
 ESTIMATOR = "sklearn.tree.ExtraTreeClassifier"
@@ -57,11 +57,11 @@ def results_of(name, folder):
             fold = replace(
                 fold, head=np.sin(np.arange((inputs + 1) * fold.n_classes)).reshape(inputs + 1, -1)
             )
-        rows = pd.read_csv(io.StringIO(worker.execute(job, fold)))
+        rows = pd.read_csv(io.StringIO(tasks.execute(job, fold)))
         counts += [*rows.test_confusion, *rows.validation_confusion]
         numbers += [np.abs(np.array(text.split(), float)).sum() for text in rows.test_scores]
         numbers += [*rows.test_roc_auc, *rows.validation_average_precision]
-    runner, revision, _ = worker.version_of(job.source)
+    runner, revision, _ = tasks.version_of(job.source)
     found = {"counts": " | ".join(counts), "numbers": [float(f"{n:.7g}") for n in numbers]}
     return f"{name}, revision {revision}, runner {runner}", found
 
@@ -77,11 +77,11 @@ def searches_of(name, folder):
     for task in plan_of(folder, json.dumps(config)).tasks():
         if task.fold == SEARCHED_FOLDS[task.run.benchmark.name]:
             job, fold = task.job(), fold_of(task.run.benchmark, task.fold)
-            rows = pd.read_csv(io.StringIO(worker.execute(job, fold)), dtype={"extra_history": str})
+            rows = pd.read_csv(io.StringIO(tasks.execute(job, fold)), dtype={"extra_history": str})
             counts += [*rows.test_confusion]
             numbers += [np.array(text.split(), float).sum() for text in rows.extra_history]
             numbers += [*rows.test_average_precision]
-    runner, revision, _ = worker.version_of(job.source)
+    runner, revision, _ = tasks.version_of(job.source)
     found = {"counts": " | ".join(counts), "numbers": [float(f"{n:.7g}") for n in numbers]}
     return f"{name} at full size, revision {revision}, runner {runner}", found
 
@@ -135,8 +135,8 @@ def test_features_move_only_with_a_revision(name):
 
 
 def test_a_change_to_the_seeds_is_caught(tmp_path, monkeypatch):
-    seeds = worker.Seeds
-    monkeypatch.setattr(worker, "Seeds", lambda path: seeds(path[::-1]))
+    seeds = tasks.Seeds
+    monkeypatch.setattr(tasks, "Seeds", lambda path: seeds(path[::-1]))
     with pytest.raises(AssertionError, match="results moved"):
         check(*results_of("elm", tmp_path))
 

@@ -58,7 +58,7 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
 
     exit_quickly()
     if is_model(Path(file)):
-        from elmbench.deployment import model_file, wording
+        from elmbench.model import model_file, wording
 
         model = model_file.load(Path(file))
         as_text = json.dumps(wording.facts(model), indent=2, ensure_ascii=False)
@@ -96,8 +96,7 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
 @data_dir_option
 def fetch(name: str, mirror: str | None, data_dir: Path) -> None:
     """Download a public data set into the data folder, and verify it."""
-    from elmbench.datasets.download import downloading
-    from elmbench.datasets.publishers import FETCHERS
+    from elmbench.datasets.download import FETCHERS, downloading
 
     with downloading(data_dir / name, mirror) as downloader:
         for part in FETCHERS[name](data_dir, downloader):

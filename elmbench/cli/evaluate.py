@@ -39,7 +39,7 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a saved model on the labelled rows of DATA."""
-    from elmbench.deployment import evaluating, model_file, wording
+    from elmbench.model import evaluating, model_file, wording
     from elmbench.reading.options import ReadOptions
 
     form = plot.suffix.lower().lstrip(".") if plot else FIGURE_FORMATS[0]
@@ -60,7 +60,7 @@ def evaluate(
             f"`elmbench data info {shell.quoted(str(model))}` shows what to expect on new rows."
         )
     if output:
-        from elmbench.deployment.curves import curves
+        from elmbench.model.curves import curves
         from elmbench.report.figures import picture_of
 
         drawn = found.answered, found.probabilities, found.classes, found.positive, data.name

@@ -37,8 +37,7 @@ def export(paths: tuple[Path, ...], select_by: str | None, out: Path) -> None:
     takes it in place of the folder. A name that ends in .csv.gz or .csv.xz compresses it.
     """
     from elmbench.report.paper import latest_results
-    from elmbench.results.frames import summary_text
-    from elmbench.results.joined import Results
+    from elmbench.results.results import Results, summary_text
 
     pack = _PACKERS.get(out.suffix.lower())
     suffix = (out.with_suffix("") if pack else out).suffix.lower()

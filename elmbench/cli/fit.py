@@ -19,8 +19,8 @@ from elmbench.cli.output import Output
 from elmbench.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from elmbench.deployment.fitting import Fitted
-    from elmbench.deployment.operating_point import Aim
+    from elmbench.model.fitting import Fitted
+    from elmbench.model.operating_point import Aim
 
 SHARE = click.FloatRange(0, 1, min_open=True)
 
@@ -71,8 +71,8 @@ def fit(
     """Fit a model to DATA, save it, and say what to expect of it on new rows."""
     from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
-    from elmbench.deployment import model_file, wording
-    from elmbench.deployment.fitting import estimate_seeds, fit_best, grid_for
+    from elmbench.model import model_file, wording
+    from elmbench.model.fitting import estimate_seeds, fit_best, grid_for
     from elmbench.reading.options import ReadOptions
     from elmbench.report.view import describe_values
     from elmbench.workers.process import exit_quickly
@@ -111,7 +111,7 @@ def fit(
 
 
 def _aim(given: dict[Any, float | None]) -> "Aim | None":
-    from elmbench.deployment.operating_point import Aim
+    from elmbench.model.operating_point import Aim
 
     aims = [Aim(kind, value) for kind, value in given.items() if value is not None]
     if len(aims) > 1 or any(aim.value != aim.value for aim in aims):
@@ -120,7 +120,7 @@ def _aim(given: dict[Any, float | None]) -> "Aim | None":
 
 
 def _outlook(fitted: "Fitted") -> str:
-    from elmbench.deployment import wording
+    from elmbench.model import wording
 
     predictor, expected = fitted.predictor, fitted.predictor.expected or {}
     caveat = (
@@ -160,7 +160,7 @@ def _warnings(fitted: "Fitted") -> Iterator[str]:
 
 
 def _setting(given: str) -> tuple[str, list[Any]]:
-    from elmbench.config.yaml_file import scalar
+    from elmbench.reading.yaml_file import scalar
 
     key, equals, values = given.partition("=")
     if not equals:

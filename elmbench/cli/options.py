@@ -1,15 +1,16 @@
 """Options and output that several commands share."""
 
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from elmbench.errors import InputError, unknown
+from elmbench.reading.options import CELLS, COLUMNS, LAYOUT, Declaration, declared
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -34,66 +35,47 @@ jobs_option = click.option(
 )
 
 
-def _column_option(name: str, help: str) -> Decorator:
-    return click.option(name, metavar="COLUMN", multiple=True, help=help)
+def _flags(key: str, declaration: Declaration) -> Iterator[Decorator]:
+    """Give the command line's form of one read option."""
+    flag, kind, choices = key.replace("_", "-"), declaration.kind, declaration.choices
+    if kind == "switch":
+        yield click.option(f"--{flag}/--no-{flag}", default=None, help=declaration.help)
+        return
+    yield click.option(
+        f"--{flag}",
+        type=click.Choice(choices) if choices else click.IntRange(0) if kind == "count" else str,
+        default=declaration.default,
+        multiple=declaration.takes_several,
+        metavar=declaration.metavar,
+        help=declaration.help,
+    )
+    if kind == "column or off":
+        yield click.option(f"--no-{flag}", is_flag=True, help=declaration.help_for_off)
 
 
-_COLUMN_OPTIONS: tuple[Decorator, ...] = (
-    click.option("--target", metavar="COLUMN", help="The class column, by name or number."),
-    _column_option("--ignore", "A column to leave out."),
-    _column_option("--nominal", "A column of categories."),
-    _column_option("--numeric", "A column of numbers, or of dates to count in days."),
-    click.option(
-        "--group", metavar="COLUMN", help="Rows that share it stay on one side of a split."
-    ),
-    click.option("--no-group", is_flag=True, help="Let no repeated ID or copy bind rows together."),
-    click.option(
-        "--time", metavar="COLUMN", help="Every split tests on rows that are later by it."
-    ),
-    click.option("--no-time", is_flag=True, help="Let no column of dates order the splits."),
-)
-_FILE_OPTIONS: tuple[Decorator, ...] = (
-    click.option("--missing", metavar="TEXT", multiple=True, help="What marks a missing value."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="Such as cp1251 or gb18030."),
-    click.option("--separator", metavar="CHARACTER", help="Or the word tab or space."),
-    click.option("--quote", type=click.Choice(['"', "'"]), help="The mark around values."),
-    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
-    click.option(
-        "--skip-rows", type=click.IntRange(min=0), metavar="N", help="Lines above the table."
-    ),
-    click.option(
-        "--skip-footer", type=click.IntRange(min=0), default=0, metavar="N", help="Lines below it."
-    ),
-)
-
-
-def file_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that say how a file is written."""
-    for option in reversed(_FILE_OPTIONS):
-        command = option(command)
-    return command
-
-
-def read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add those, and the options that say what a training file's columns are."""
+def _with_options(about: Sequence[str], command: Callable[..., None]) -> Callable[..., None]:
+    """Add read options to a command, which gets --no-time as `time=False`."""
+    declarations = declared(*about)
 
     @wraps(command)
     def merged(**options: Any) -> None:
-        for key in ("group", "time"):
-            if options.pop(f"no_{key}"):
+        for key, declaration in declarations.items():
+            if declaration.kind == "column or off" and options.pop(f"no_{key}"):
                 if options[key] is not None:
                     raise InputError(f"give either --{key} or --no-{key}")
                 options[key] = False
         command(**options)
 
-    decorated = file_options(merged)
-    for option in reversed(_COLUMN_OPTIONS):
-        decorated = option(decorated)
+    decorated: Callable[..., None] = merged
+    for flag in reversed([flag for item in declarations.items() for flag in _flags(*item)]):
+        decorated = flag(decorated)
     return decorated
 
+
+#: Adds the options that say how a file is written.
+file_options = partial(_with_options, (CELLS, LAYOUT))
+#: Adds those, and the options that say what a training file's columns are.
+read_options = partial(_with_options, (COLUMNS, CELLS, LAYOUT))
 
 positive_option = click.option(
     "--positive",
@@ -125,7 +107,7 @@ def say(message: str) -> None:
 
 def say_remarks(paths: Iterable[Path]) -> None:
     """Tell of unfinished runs and earlier tables in those of the paths that are folders."""
-    from elmbench.results.succession import remarks
+    from elmbench.results.store import remarks
 
     for remark in (remark for path in paths if path.is_dir() for remark in remarks(path)):
         say(f"Note: {remark}")

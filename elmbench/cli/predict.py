@@ -15,7 +15,7 @@ from elmbench.errors import InputError, listing
 from elmbench.spreadsheet import as_text
 
 if TYPE_CHECKING:
-    from elmbench.deployment.predicting import Lines
+    from elmbench.model.predicting import Lines
     from elmbench.reading.table import Mentions
 
 
@@ -59,9 +59,9 @@ def predict(
     """Label each row of DATA, as a CSV with a line for each. Columns are matched by name."""
     from threadpoolctl import threadpool_limits
 
-    from elmbench.deployment import model_file
-    from elmbench.deployment.new_rows import NewFile
-    from elmbench.deployment.predicting import Predictions
+    from elmbench.model import model_file
+    from elmbench.model.new_rows import NewFile
+    from elmbench.model.predicting import Predictions
     from elmbench.reading.options import ReadOptions
     from elmbench.reading.table import Mentions
     from elmbench.workers.process import exit_quickly

@@ -101,7 +101,7 @@ def report(
     form: str | None, out: Path | None, metrics: tuple[str, ...], caption: bool, **options: Any
 ) -> None:
     """Make tables and figures from stored results. Nothing is fitted."""
-    from elmbench.report.request import Request
+    from elmbench.report.report import Request
 
     form = _format(form, out, is_figure=options["figure"] is not None)
     requests = Request(**options).for_each(metrics, as_page=form == "html")

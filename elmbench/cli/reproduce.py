@@ -36,10 +36,10 @@ def reproduce(
 
     Unless --table or --update is given, a sample of the shipped results is recomputed too.
     """
-    from elmbench.config.schema import find_config, read_config
-    from elmbench.experiment.plan import make_plan
     from elmbench.report.paper import TABLES
     from elmbench.results.folder import RESULTS
+    from elmbench.run.config import find_config, read_config
+    from elmbench.run.plan import make_plan
 
     if not (update or reference.is_dir()):
         raise InputError(f"{reference}: no reference tables; run this in elmbench's checkout")
@@ -85,7 +85,7 @@ def _check(
     from elmbench import atomic
     from elmbench.report.formats import as_csv, as_plain_text
     from elmbench.report.paper import TABLES, drift
-    from elmbench.report.request import Request
+    from elmbench.report.report import Request
 
     shown, metric = Request(folders, number), TABLES[number].checked_metric
     view, tolerance = shown.view(), TABLES[number].tolerance

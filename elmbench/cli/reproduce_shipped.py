@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from elmbench.cli.run import execute_anew
-from elmbench.config.schema import ConfigFile, find_config, read_config
 from elmbench.errors import InputError
-from elmbench.experiment.plan import make_plan
 from elmbench.report.formats import as_csv
 from elmbench.report.paper import Tolerance, drift
-from elmbench.report.request import Request
+from elmbench.report.report import Request
 from elmbench.results import shipped
 from elmbench.results.folder import RESULTS
+from elmbench.run.config import ConfigFile, find_config, read_config
+from elmbench.run.plan import make_plan
 
 #: Small sets, on which every cell, fold and rule is computed again.
 SAMPLES = {

@@ -14,7 +14,7 @@ from elmbench.errors import ElmbenchError, listing
 from elmbench.interrupts import Resumable
 
 if TYPE_CHECKING:
-    from elmbench.experiment.plan import Plan
+    from elmbench.run.plan import Plan
 
 FAILURES_SHOWN = 5
 
@@ -58,16 +58,16 @@ def run(
     CONFIG is a YAML file, or the name of a shipped config such as quickstart, keel_binary or
     paper/keel_binary.
     """
-    from elmbench.config.schema import find_config, read_config
+    from elmbench.run.config import find_config, read_config
 
     file = read_config(find_config(config))
-    from elmbench.experiment.plan import make_plan
+    from elmbench.run.plan import make_plan
 
     plan = make_plan(file, data_dir)
     folder = out or Path("results", plan.config.name)
     if dry_run:
-        from elmbench.experiment.forecast import forecast
-        from elmbench.experiment.resumption import Resumption
+        from elmbench.run.forecast import forecast
+        from elmbench.run.resume import Resumption
 
         introduce(plan)
         found = Resumption(plan, folder, fresh=fresh, add_scores=add_scores)
@@ -121,8 +121,8 @@ def execute(
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
     """Run a plan with progress on standard error. Failed tasks end in an error."""
-    from elmbench.experiment.runner import run_plan
     from elmbench.results.folder import FAILURES
+    from elmbench.run.runner import run_plan
 
     introduce(plan)
     summary = run_plan(

@@ -9,7 +9,7 @@ import numpy as np
 from elmbench.datasets import keel_sets, sampled_sets
 from elmbench.datasets.dataset import Benchmark, Dataset
 from elmbench.datasets.files import load
-from elmbench.datasets.images import read_mnist
+from elmbench.datasets.media import read_mnist
 from elmbench.datasets.names import BINARY, KEEL_100, MULTICLASS, OFFICIAL, PACKAGED, PAPER_SETS
 from elmbench.errors import InputError, MissingInputError, unknown
 from elmbench.reading.files import TABLE_KINDS
@@ -119,8 +119,10 @@ class Catalogue:
             return sampled_sets.toy_benchmark(seed)
         folder = self.locate(name).parent
         if name in WITH_NETWORK:
-            return sampled_sets.image_benchmark(name, folder, seed, steps, full)
-        return sampled_sets.video_benchmark(folder, seed)
+            benchmark = sampled_sets.image_benchmark(name, folder, seed, steps, full)
+        else:
+            benchmark = sampled_sets.video_benchmark(folder, seed)
+        return replace(benchmark, files=tuple(folder.iterdir()))
 
 
 def _main_names() -> list[str]:
@@ -132,7 +134,7 @@ def _mnist_pixels(folder: Path) -> Benchmark:
     images, y = map(np.concatenate, zip(*parts, strict=True))
     data = Dataset.numeric(images.reshape(len(y), -1), y, sampled_sets.DIGITS)
     split = sampled_sets.leading_split(len(parts[0][1]), len(y))
-    return Benchmark("mnist-pixels", DATA_FOLDER, data, (split,))
+    return Benchmark("mnist-pixels", DATA_FOLDER, data, (split,), files=tuple(folder.iterdir()))
 
 
 def load_named_or_file(given: str, options: ReadOptions, data_dir: Path) -> Benchmark:

@@ -5,14 +5,20 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.arrays import Floats, Ints
-from elmbench.datasets.anonymity import POOLED_LEVEL, is_shared
-from elmbench.datasets.preparation import COMMON, MOST_INDICATORS, has_rounding_noise
+from elmbench.datasets.preparation import (
+    COMMON,
+    MOST_INDICATORS,
+    POOLED_LEVEL,
+    has_rounding_noise,
+    is_shared,
+)
 from elmbench.reading.schema import Column, Layout, Schema
 
 
@@ -264,6 +270,7 @@ class Benchmark:
     family: str | None = None  # shared by the benchmarks that were cut from one table
     level_of: str | None = None  # the benchmark whose training parts suffer the `conditions`
     conditions: Mapping[str, float] = field(default_factory=dict)  # each level that is not 0
+    files: tuple[Path, ...] = ()  # the user's files that it was read from
 
     @property
     def plain_name(self) -> str:

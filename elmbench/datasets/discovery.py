@@ -1,22 +1,244 @@
-"""Finds a table's groups, its time and its counters from the values, whatever they are called."""
+"""Finds a table's groups, its time and its counters from the values, whatever the names say."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from elmbench.arrays import Floats, Ints
-from elmbench.datasets.column_search import ColumnSearch
-from elmbench.datasets.copies import combined
+from elmbench.arrays import Bools, Floats, Ints
+from elmbench.datasets.copies import combined, row_codes
 from elmbench.datasets.dataset import Aside, Dataset, Grouping
-from elmbench.datasets.identifiers import is_bare_code, is_class_counter
-from elmbench.datasets.keys import MOST_UNDATED
-from elmbench.datasets.neighbours import codes_of
-from elmbench.reading.column_text import GAP
-from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE, sounds_measured
-from elmbench.reading.columns.numbered_dates import dates_in_order, run_like_dates, suspected_dates
+from elmbench.datasets.evidence import (
+    Agreement,
+    Evidence,
+    Neighbours,
+    codes_of,
+    is_bare_code,
+    is_class_counter,
+    is_measured,
+)
+from elmbench.datasets.splits import LONG
+from elmbench.datasets.tables import MOST_UNDATED
+from elmbench.reading.cells import GAP
+from elmbench.reading.columns.date_formats import dates_in_order, run_like_dates, suspected_dates
+from elmbench.reading.columns.identifiers import ENOUGH_TO_JUDGE, are_whole, sounds_measured
 from elmbench.reading.options import ReadOptions, option
 
+FEWEST_GROUPS = 8  # with fewer values, a column is a category
+MANY_GROUPS = 12  # with fewer, the rows of one value must be nearly all alike
+FEW_NUMBERS = 30  # the same, for an input of numbers
+COMMONPLACE = 0.2  # a value in this share of the rows is a default, such as 0, and marks no group
+COARSE = 0.06  # a quantity with one value in this share of the rows marks none either
+FEWEST_SHARED = 0.2  # of some class's rows, that must share their value with another row
+MOST_CANDIDATES = 24
+MOST_ORDERINGS = 3
+STRETCH = 0.02  # the share of the times within which rows count as close in time
+
 MOST_ROUNDS = 3  # columns that may be found to mark groups
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """A column that may mark the groups or the time."""
+
+    name: str
+    values: Floats
+    ordered: bool
+    is_input: bool
+
+    @cached_property
+    def codes(self) -> Ints:
+        return codes_of(self.values)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes + 1)[1:]
+
+    @cached_property
+    def marks(self) -> Ints:
+        """The codes, with a gap for a value that is so common as to be a default, such as 0."""
+        n_rows, sizes = self.sizes.sum(), np.append(self.sizes, 0)[self.codes]
+        most = min(COMMONPLACE * n_rows, max(n_rows / 20, 5 * n_rows / max(len(self.sizes), 1)))
+        return np.where(sizes > most, GAP, self.codes)
+
+    @cached_property
+    def shared(self) -> Bools:
+        """The rows that share their value with a few others."""
+        return np.asarray((np.append(self.sizes, 0)[self.codes] > 1) & (self.marks != GAP))
+
+    @property
+    def reach(self) -> int:
+        """The number of values on either side that count as close in time."""
+        return max(1, round(STRETCH * len(self.sizes)))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.ordered and are_whole(self.values)
+
+
+class ColumnSearch:
+    """Looks through one table's columns, and remembers which rows are kept together so far."""
+
+    def __init__(self, data: Dataset, counters: list[str]) -> None:
+        self._data, self._counters = data, counters
+        self.rare: Bools = data.y != np.bincount(data.y).argmax()
+        inputs = [
+            _Candidate(column.name, values, column.levels is None, is_input=True)
+            for column, values in zip(data.columns, data.X.T, strict=True)
+            if not column.part
+        ]
+        #: The inputs that are plain numbers, by name.
+        self.numbers = {own.name: own.values for own in inputs if own.ordered}
+        asides = [_Candidate(a.name, a.values, a.kind != "text", False) for a in data.asides]
+        self._columns = {own.name: own for own in (*asides, *inputs)}
+        self._taken: set[str] = set()
+        self._together = [row_codes(data.plain_X)]  # copies have a rule of their own
+        for part in filter(None, data.grouping.parts if data.grouping else ()):
+            self.keep_together(data.by_day(part) if part.in_time else part)
+
+    def defaults_of(self, name: str) -> Floats:
+        """Give a column's values that stand for nobody, as 0 or -1 may for a guest."""
+        own = self._columns[name]
+        return np.unique(own.values[(own.marks == GAP) & (own.values <= 0) & own.ordered])
+
+    def keep_together(self, group: Grouping) -> None:
+        """Take no more evidence from rows that share one of these keys."""
+        self._taken.add(group.column)
+        self._together.append(group.ranked().keys)
+
+    def group(self, has_one: bool) -> str | None:
+        """Name the column whose rows give each other away most, if any does."""
+        open_ones = (own for own in self._repeating if own.name not in self._taken)
+        merits = {own: merit for own in open_ones if (merit := self._merit(own, has_one))}
+        # A patient's age marks her rows as well as her ID does, so the finest of the best is taken.
+        best = [own for own, merit in merits.items() if merit >= 0.9 * max(merits.values())]
+        best.sort(key=lambda own: (len(own.sizes), not own.is_input, own.is_whole))
+        return best[-1].name if best else None
+
+    def _merit(self, own: _Candidate, has_one: bool) -> float:
+        """Say how well a column marks groups, or 0 if it does not."""
+        is_number = own.ordered and own.is_input
+        is_quantity = is_number and is_measured(own.values)
+        # Near copies share counts and amounts too, but only a fine one can stand in for an ID.
+        if is_quantity and own.sizes.max() > COARSE * own.sizes.sum():
+            return 0.0
+        evidence = self._evidence(own)
+        is_learnt = own.is_input and own.shared.mean() >= 0.5
+        matters = evidence.are_alike or (is_learnt and self._may_be_learnt(own))
+        agreement = self._agreement(own) if matters else None
+        purity, n_values = agreement.purity if agreement else 0, len(own.sizes)
+        leaks = evidence.leaks or (evidence.are_alike and evidence.same >= 0.5 and purity >= 0.5)
+        # The more a column is like a measurement or a category, the more it must prove.
+        if n_values < (FEW_NUMBERS if is_number else MANY_GROUPS):
+            leaks &= evidence.same >= 0.9 and (purity >= 0.5 or n_values >= MANY_GROUPS)
+        elif is_quantity:
+            leaks = evidence.leaks_plainly
+        elif evidence.are_alike and n_values >= FEW_NUMBERS and purity >= 0.25:
+            leaks = leaks or evidence.sureness >= 2.5  # as where two kinds of group share the blame
+        elif has_one:
+            leaks = evidence.leaks_plainly
+        if leaks:
+            return 1 + evidence.gain
+        if own.name in self._counters:
+            return 0.5
+        if is_learnt and agreement and agreement.marks_groups(own.is_whole):
+            return agreement.purity / 2
+        return 0.0
+
+    def ordering(self) -> str | None:
+        """Name a column that the file is sorted by, if rows close in it give each other away."""
+        ordering = [own for own in self._columns.values() if own.ordered and _orders(own.values)]
+        for own in sorted(ordering, key=lambda own: len(own.sizes))[:MOST_ORDERINGS]:
+            if len(own.sizes) >= ENOUGH_TO_JUDGE and self._evidence(own, own.reach).leaks_plainly:
+                return own.name
+        return None
+
+    def leaks_across_values(self, name: str) -> bool:
+        """Whether they do so even if their values differ, as times do and identifiers do not."""
+        own = self._columns[name]
+        together = [*self._together, own.codes]
+        return self._neighbours.evidence(name, own.marks, True, own.reach, together).leaks
+
+    def gappy_date(self) -> str | None:
+        """Name a date that has too many gaps to be the time, if its days repeat."""
+        dates = (self._columns[own.name] for own in self._data.asides if own.kind == "date")
+        return next((own.name for own in dates if _has_many_gaps(own)), None)
+
+    def with_gaps_filled(self, part: Grouping) -> Grouping:
+        """Give each row without a value the key of its nearest row, if such rows are alike."""
+        part = replace(part, groups=part.groups and self.with_gaps_filled(part.groups))
+        own = self._columns.get(part.column)
+        if own is None or not (gaps := own.codes == GAP).any() or not own.shared.any():
+            return part
+        if not self._neighbours.evidence(own.name, own.codes, own.ordered).are_alike:
+            return part
+        keys = part.keys.copy()
+        keys[gaps] = keys[self._neighbours.nearest(own.name, gaps)]
+        return replace(part, keys=keys)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._data)
+
+    def _evidence(self, own: _Candidate, reach: int = 0) -> Evidence:
+        return self._neighbours.evidence(own.name, own.marks, own.ordered, reach, self._together)
+
+    @cached_property
+    def _repeating(self) -> list[_Candidate]:
+        """The columns with many repeated values; of too many, those that say most of the class."""
+        found = list(self._with_repeats())
+        if len(found) > MOST_CANDIDATES:
+            found.sort(key=lambda own: -agreed.purity if (agreed := self._agreement(own)) else -1)
+        return found[:MOST_CANDIDATES]
+
+    def _with_repeats(self) -> Iterator[_Candidate]:
+        for own in self._columns.values():
+            if (
+                own.name not in self._taken
+                and self._may_leak(own)
+                and len(own.sizes) >= FEWEST_GROUPS
+            ):
+                kinds = self.rare[own.codes != GAP], self.rare[own.shared]
+                known, shared = (np.bincount(kind, minlength=2) for kind in kinds)
+                if ((shared >= FEWEST_SHARED * known) & (shared >= FEWEST_GROUPS)).any():
+                    yield own
+
+    def _may_be_learnt(self, own: _Candidate) -> bool:
+        """Rule out a long table's column if its values are far from having one class each."""
+        if len(self.rare) <= LONG:
+            return True
+        roughly = Agreement.of(own.codes[own.shared], self.rare[own.shared])
+        return bool(roughly and roughly.purity >= FEWEST_SHARED / 2)
+
+    def _may_leak(self, own: _Candidate) -> bool:
+        """Rule out a long table's column at a glance, if hardly two rare rows share a value."""
+        if len(self.rare) <= LONG:
+            return True
+        values = own.values[self.rare]
+        known = values[~np.isnan(values)]
+        sizes = np.unique(known, return_counts=True)[1]
+        is_shared = (sizes > 1) & (sizes <= COMMONPLACE * len(known))
+        return bool(sizes[is_shared].sum() >= FEWEST_SHARED / 2 * len(known))
+
+    def _agreement(self, own: _Candidate) -> Agreement | None:
+        """Measure it on one row of each value in each group that is kept together already."""
+        rows = np.flatnonzero(own.shared)
+        for keys in self._together:
+            pairs = keys[rows] * len(own.sizes) + own.codes[rows]
+            rows = rows[~pd.Series(pairs).duplicated()]
+        return Agreement.of(own.codes[rows], self.rare[rows])
+
+
+def _orders(values: Floats) -> bool:
+    starts = values[:100], values  # which settles it for nearly every column, and at once
+    return all(not (own[1:] < own[:-1]).any() or not (own[1:] > own[:-1]).any() for own in starts)
+
+
+def _has_many_gaps(own: _Candidate) -> bool:
+    dated = own.codes != GAP
+    return bool(0.5 <= dated.mean() < 1 - MOST_UNDATED and own.shared[dated].mean() >= 0.5)
 
 
 def with_findings(data: Dataset, options: ReadOptions, judged: Ints | None = None) -> Dataset:

@@ -1,17 +1,22 @@
-"""The samples of Ri et al. (2018): MNIST, CIFAR-10 and YouTube-8M, and the toy of Figure 1."""
+"""Draws the samples of Ri et al. (2018) from MNIST, CIFAR-10 and YouTube-8M, and its toy set.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The features that a network extracts from the images are cached for all experiments."""
+
+import os
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
+from elmbench import atomic
 from elmbench.arrays import Ints
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
 from elmbench.datasets.files import load
-from elmbench.datasets.images import CIFAR_CLASSES, read_cifar10, read_mnist
+from elmbench.datasets.media import CIFAR_CLASSES, VOCABULARY, read_cifar10, read_mnist, read_shards
 from elmbench.datasets.splits import apportion
-from elmbench.datasets.videos import VOCABULARY, read_shards
 from elmbench.errors import InputError
 from elmbench.networks import FeatureNetwork
 from elmbench.seeds import Seeds
@@ -25,6 +30,8 @@ TOY_CENTRES = np.array([[0.0, 0.0], [1.6, 1.6]])
 # Sizes fall with rank as (1 - rank / last)^1.25. This bend gives about the 58 and 95 rows that
 # the paper names for CIFAR-10's two smallest classes.
 BEND = 1.25
+
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -157,3 +164,30 @@ def disjoint_samples(y: Ints, parts: Sequence[Ints], rng: np.random.Generator) -
         np.split(rng.permutation(np.flatnonzero(y == k)), ends[:, k]) for k in range(ends.shape[1])
     ]
     return [rng.permutation(np.concatenate([c[p] for c in by_class])) for p in range(len(parts))]
+
+
+def cache_file(benchmark: Benchmark) -> Path:
+    """Named by the checksum, which covers the pixels, the splits and the network."""
+    folder = Path(os.environ.get("ELMBENCH_CACHE") or user_cache_path("elmbench"))
+    return folder / f"features-v{FORMAT_VERSION}-{benchmark.checksum[:32]}.npz"
+
+
+def with_features(benchmark: Benchmark, fresh: bool, say: Callable[[str], None]) -> Benchmark:
+    """The benchmark after feature extraction, if it has any."""
+    if benchmark.extractor is None:
+        return benchmark
+    path = cache_file(benchmark)
+    try:
+        if fresh:
+            raise FileNotFoundError
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as cached:
+            X, head = cached["features"], cached["head"]
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        X, head = benchmark.extractor(benchmark.data.X)
+        try:
+            with atomic.replacing(path) as partial:
+                np.savez(partial, features=X, head=head)
+        except OSError as error:
+            say(f"Note: cannot cache the features in {path.parent}: {error.strerror}")
+    data = Dataset.numeric(X, benchmark.data.y, benchmark.data.classes)
+    return replace(benchmark, data=data, extractor=None, head=head)

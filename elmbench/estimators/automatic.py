@@ -1,8 +1,8 @@
 """The estimator with nothing to tune, which also takes a raw DataFrame."""
 
 import warnings
-from dataclasses import fields, replace
-from typing import Any, Self
+from dataclasses import dataclass, make_dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,13 @@ from elmbench.datasets.arrangement import arranged_for_folds
 from elmbench.datasets.dataset import Dataset
 from elmbench.datasets.tables import interpret
 from elmbench.estimators.base import FOLDS, RandomState, ScoringClassifier
-from elmbench.evaluation.fold import Fold
-from elmbench.evaluation.new_levels import over_known_levels
+from elmbench.fitting.calibrated import over_known_levels
+from elmbench.fitting.fold import Fold
 from elmbench.methods.auto_welm import AutoWELM
 from elmbench.ranking import per_class
 from elmbench.reading.columns.inputs import new_levels, read_inputs
 from elmbench.reading.formats.frames import as_frame, frame_table
-from elmbench.reading.options import ReadOptions, advising_keywords
+from elmbench.reading.options import CELLS, COLUMNS, ReadOptions, advising_keywords, declared
 from elmbench.reading.schema import Schema, in_use
 from elmbench.reading.table import Reading
 from elmbench.seeds import Seeds
@@ -34,7 +34,17 @@ from elmbench.seeds import Seeds
 _CLASS = "the class of the row"  # a name that no column of the user's has
 
 
-class AutoWELMClassifier(ScoringClassifier):
+_READ_OPTIONS = [key for key in declared(COLUMNS, CELLS) if key != "target"]
+
+if TYPE_CHECKING:
+    _ReadKeywords = object
+else:
+    _keywords = [(key, Any, None) for key in _READ_OPTIONS]
+    _ReadKeywords = make_dataclass("_ReadKeywords", _keywords, kw_only=True, repr=False, eq=False)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class AutoWELMClassifier(ScoringClassifier, _ReadKeywords):
     """A blend of weighted ELMs and trees that sets its own threshold, for the best Gmean.
 
     It takes gaps in an array. It reads a DataFrame of pandas or polars as `elmbench fit` reads a
@@ -67,23 +77,7 @@ class AutoWELMClassifier(ScoringClassifier):
     array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        *,
-        ignore: Any = None,
-        nominal: Any = None,
-        numeric: Any = None,
-        group: Any = None,
-        time: Any = None,
-        missing: Any = None,
-        decimal: str | None = None,
-        date_format: str | None = None,
-        random_state: RandomState = None,
-    ) -> None:
-        self.ignore, self.nominal, self.numeric = ignore, nominal, numeric
-        self.group, self.time = group, time
-        self.missing, self.decimal, self.date_format = missing, decimal, date_format
-        self.random_state = random_state
+    random_state: RandomState = None
 
     def _method(self) -> AutoWELM:
         return AutoWELM()
@@ -111,9 +105,7 @@ class AutoWELMClassifier(ScoringClassifier):
         return self
 
     def _options(self) -> ReadOptions:
-        keys = {field.name for field in fields(ReadOptions)}
-        given = {key: value for key, value in self.get_params(deep=False).items() if key in keys}
-        return ReadOptions.of_keywords(**given)
+        return ReadOptions.of_keywords(**{key: getattr(self, key) for key in _READ_OPTIONS})
 
     @advising_keywords()
     def _dataset(self, frame: pd.DataFrame, numbers: Ints) -> Dataset:

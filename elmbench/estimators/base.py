@@ -12,14 +12,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmbench.arrays import Floats, Ints
-from elmbench.config.messages import explain
 from elmbench.datasets.copies import find_copies
-from elmbench.evaluation.calibrated import CalibratedFit
-from elmbench.evaluation.fold import Fold
+from elmbench.fitting.calibrated import CalibratedFit
+from elmbench.fitting.fold import Fold
 from elmbench.methods import Method, TrainingSet
 from elmbench.methods.base import CheapScores
 from elmbench.methods.slots import with_slots
 from elmbench.ranking import per_class
+from elmbench.reading.yaml_file import explain
 from elmbench.seeds import Seeds
 
 FOLDS = 5

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from elmbench.arrays import Floats, Ints
-from elmbench.clock import cpu_seconds
-from elmbench.elm.training import HeldOut, TrainingSet
+from elmbench.machine import cpu_seconds
 from elmbench.metrics import REJECT
+from elmbench.parts.training import HeldOut, TrainingSet
 
 # A nominal machine. Estimates in its seconds rank tasks, and --dry-run calibrates them.
 FLOPS = 3e10

@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.elm.ensembles import Boosting, Committee, tally
-from elmbench.elm.layers import HiddenLayer
-from elmbench.elm.network import Network
-from elmbench.elm.training import TrainingSet
 from elmbench.methods.base import FLOPS, Count, Outcome, Shape, alike, in_groups
 from elmbench.methods.layered import Regularised
+from elmbench.parts.ensembles import Boosting, Committee, tally
+from elmbench.parts.layers import HiddenLayer
+from elmbench.parts.network import Network
+from elmbench.parts.training import TrainingSet
 from elmbench.solver import decode, solve
 from elmbench.solver.reweighted import costs, reweighted_outputs
 

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
-from elmbench.elm.training import TrainingSet
 from elmbench.errors import InputError, unknown
 from elmbench.metrics import REJECT
+from elmbench.parts.training import TrainingSet
 from elmbench.solver import margins
 
 Rejection = Literal["none", "margin", "cost"]

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from elmbench.arrays import Floats, Ints
-from elmbench.elm.ensembles import tally
-from elmbench.elm.training import TrainingSet
 from elmbench.methods.base import Method, Positive
 from elmbench.methods.costs import costs_of
+from elmbench.parts.ensembles import tally
+from elmbench.parts.training import TrainingSet
+from elmbench.saving import saved_as
 
 if TYPE_CHECKING:
     from sklearn.svm import SVC
 
 
+@saved_as("kernel-machine")
 @dataclass(frozen=True)
 class KernelMachine:
     """A fitted one-against-one SVM as plain arrays, with a column for each pair of classes."""

@@ -12,7 +12,6 @@ from sklearn.base import RegressorMixin
 from sklearn.pipeline import make_pipeline
 
 from elmbench.arrays import Floats, Ints
-from elmbench.elm.training import TrainingSet
 from elmbench.errors import InputError
 from elmbench.methods.base import Method
 from elmbench.methods.outside import (
@@ -23,6 +22,7 @@ from elmbench.methods.outside import (
     required_in,
 )
 from elmbench.methods.resampling import origins_after, resample
+from elmbench.parts.training import TrainingSet
 from elmbench.ranking import for_all_classes, per_class
 
 

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.elm.layers import Radial
-from elmbench.elm.network import Network
-from elmbench.elm.training import HeldOut, TrainingSet
-from elmbench.elm.weights import BY_CLASS_ALONE, WEIGHTINGS, checked_weights
 from elmbench.methods import slots
 from elmbench.methods.base import FLOPS, Method, Outcome, Positive, Shape, in_groups
 from elmbench.methods.layered import FULL_GRID, TradeOff
+from elmbench.parts.layers import Radial
+from elmbench.parts.network import Network
+from elmbench.parts.training import HeldOut, TrainingSet
+from elmbench.parts.weights import BY_CLASS_ALONE, WEIGHTINGS, checked_weights
 from elmbench.solver import decode
 from elmbench.solver.kernel_ridge import KernelRidge
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from elmbench.elm.layers import Activation, HiddenLayer
-from elmbench.elm.training import TrainingSet
 from elmbench.methods.base import Count, Method, Shape
+from elmbench.parts.layers import Activation, HiddenLayer
+from elmbench.parts.training import TrainingSet
 from elmbench.seeds import Name
 
 TradeOff = Annotated[float, Field(ge=1e-30, le=1e30)]

@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from elmbench.arrays import Floats
-from elmbench.elm.network import Linear
-from elmbench.elm.training import TrainingSet
 from elmbench.methods.base import Count, Method
+from elmbench.parts.network import Linear
+from elmbench.parts.training import TrainingSet
 
 
 class _Logits(Method):

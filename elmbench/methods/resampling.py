@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.preparation import Origins
-from elmbench.elm.ensembles import Ballot
-from elmbench.elm.training import TrainingSet
 from elmbench.errors import InputError, unknown
 from elmbench.methods.base import Count, Method, Outcome, Shape
 from elmbench.methods.outside import Blueprint, instance_of, required_in
+from elmbench.parts.ensembles import Ballot
+from elmbench.parts.training import TrainingSet
 
 PREFIX = "resample__"
 

@@ -8,15 +8,16 @@ import numpy as np
 from pydantic import Field
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.clock import cpu_seconds
-from elmbench.elm.layers import HiddenLayer
-from elmbench.elm.network import Network
-from elmbench.elm.training import TrainingSet
-from elmbench.elm.weights import w1, w2
+from elmbench.machine import cpu_seconds
 from elmbench.methods.base import FLOPS, Outcome, Shape
 from elmbench.methods.layered import Regularised, direct_flops
+from elmbench.parts.layers import HiddenLayer
+from elmbench.parts.network import Network
+from elmbench.parts.training import TrainingSet
+from elmbench.parts.weights import w1, w2
 from elmbench.solver import Population, decode
-from elmbench.solver.population import BATCH_FLOATS, LARGEST_SCALE, load_loops
+from elmbench.solver.population import load_loops
+from elmbench.solver.ridge import BATCH_FLOATS, LARGEST_SCALE
 
 FitOn = Literal["all", "rest", "validation"]
 

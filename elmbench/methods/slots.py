@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import create_model, model_validator
 
-from elmbench.elm.training import TrainingSet
 from elmbench.errors import InputError
 from elmbench.methods.base import Method
+from elmbench.parts.training import TrainingSet
 
 M = TypeVar("M", bound=Method)
 Function = Callable[..., Any]

@@ -12,14 +12,15 @@ import numpy as np
 from pydantic import Field
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.clock import cpu_seconds
-from elmbench.elm.layers import Chain, UnitRows
-from elmbench.elm.network import Network, left_out
-from elmbench.elm.training import TrainingSet
-from elmbench.elm.weights import equal
+from elmbench.machine import cpu_seconds
 from elmbench.methods.base import FLOPS, CheapScores, Count, Method, Outcome, Positive, Shape
 from elmbench.methods.layered import Layered, direct_flops
+from elmbench.parts.layers import Chain, UnitRows
+from elmbench.parts.network import Network, left_out
+from elmbench.parts.training import TrainingSet
+from elmbench.parts.weights import equal
 from elmbench.ranking import per_class
+from elmbench.saving import saved_as
 from elmbench.solver import LeaveOneOut, decode, lasso, pseudoinverse_solve, solve
 
 LOG_LAMBDA_STEP = 0.2
@@ -31,6 +32,7 @@ Gap = Annotated[float, Field(ge=1e-8, le=1)]
 unit_rows = UnitRows()
 
 
+@saved_as("dictionary")
 @dataclass(frozen=True)
 class Dictionary:
     """The training rows, at unit length, as the atoms of Algorithm 2."""
@@ -40,9 +42,16 @@ class Dictionary:
     tau: float
     gap: float
 
+    slow_to_score: ClassVar[bool] = True  # each row takes a lasso
+
     def predict(self, X: Floats) -> Ints:
         """SRC on the whole dictionary."""
-        return np.unique(self.y)[decode(self.scores(X))]
+        return self.decide(X)[0]
+
+    def decide(self, X: Floats) -> tuple[Ints, Floats]:
+        """Give what `predict` and `scores` do, in one pass."""
+        scores = self.scores(X)
+        return np.unique(self.y)[decode(scores)], scores
 
     def scores(self, X: Floats) -> Floats:
         """How much smaller each class's squared residual is than the best other class's."""
@@ -63,6 +72,7 @@ class Dictionary:
         return np.concatenate(found)
 
 
+@saved_as("cascade")
 @dataclass(frozen=True)
 class Cascade:
     """The ELM answers where its two largest outputs are over `gate` apart, and SRC elsewhere."""
@@ -72,11 +82,18 @@ class Cascade:
     gate: float
     top_classes: int
 
+    slow_to_score: ClassVar[bool] = True  # a row may take a lasso
+
     def route(self, X: Floats) -> tuple[Ints, Bools]:
         """The answers, and which of them came from SRC."""
-        return self.decide(X)[:2]
+        return self.traced(X)[:2]
 
-    def decide(self, X: Floats) -> tuple[Ints, Bools, Floats]:
+    def decide(self, X: Floats) -> tuple[Ints, Floats]:
+        """Give what `predict` and `scores` do, in one pass."""
+        answers, _, scores = self.traced(X)
+        return answers, scores
+
+    def traced(self, X: Floats) -> tuple[Ints, Bools, Floats]:
         """As `route`, and the ELM's outputs, dealt out again in SRC's order where SRC answers.
 
         Residuals and outputs have no common scale, so this keeps one and follows the other.
@@ -101,7 +118,7 @@ class Cascade:
 
     def scores(self, X: Floats) -> Floats:
         """The scores alone."""
-        return self.decide(X)[2]
+        return self.traced(X)[2]
 
     def predict(self, X: Floats) -> Ints:
         """The answers alone."""
@@ -234,7 +251,7 @@ class ELMSRC(_UnitELM):
         cascade = cells[0].fit(train)
         for cell in cells:
             start = cpu_seconds()
-            answers, sent, scores = replace(cascade, gate=cell.gate).decide(X_test)
+            answers, sent, scores = replace(cascade, gate=cell.gate).traced(X_test)
             seconds = cpu_seconds() - start
             extras = {**cascade.network.extras, "src_share": float(sent.mean())}
             yield Outcome(answers, 1, seconds, seconds, extras, scores)

@@ -15,12 +15,13 @@ from elmbench import metrics
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets.dataset import Split
 from elmbench.datasets.splits import can_hold_out, hold_out
-from elmbench.elm.ensembles import Committee
-from elmbench.elm.network import Network
-from elmbench.elm.training import TrainingSet
 from elmbench.methods.base import FLOPS, Count, Outcome, Shape, Share, fixed
 from elmbench.methods.costs import Rejection, costs_of, least_cost
 from elmbench.methods.layered import Layered, direct_flops
+from elmbench.parts.ensembles import Committee
+from elmbench.parts.network import Network
+from elmbench.parts.training import TrainingSet
+from elmbench.saving import saved_as
 from elmbench.solver import decode, encode, pseudoinverse_solve
 
 Dissimilarity = Literal["disagreement", "double-fault"]
@@ -117,6 +118,7 @@ class VELM(DELM):
     held_out: float = fixed(0.0)
 
 
+@saved_as("cost-rule")
 @dataclass(frozen=True)
 class CostRule:
     """A committee whose votes are turned into the answer with the least expected cost."""
@@ -132,7 +134,12 @@ class CostRule:
 
     def predict(self, X: Floats) -> Ints:
         """A class, or REJECT."""
-        return least_cost(self.scores(X), self.costs, self.rule, self.delta)
+        return self.decide(X)[0]
+
+    def decide(self, X: Floats) -> tuple[Ints, Floats]:
+        """Give what `predict` and `scores` do, in one pass."""
+        shares = self.scores(X)
+        return least_cost(shares, self.costs, self.rule, self.delta), shares
 
 
 class CSDELM(DELM):

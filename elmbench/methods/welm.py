@@ -1,22 +1,33 @@
-"""Weighted ELM (Eq. 7) with any features and any weighting, and the recipes that fix them."""
+"""Weighted ELM (Eq. 7) with any features and weighting, and the named recipes over it."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
 from elmbench.arrays import Floats
-from elmbench.elm.features import BLIND, FEATURES, Nested, checked_layer, nested, reduced_kernel
-from elmbench.elm.layers import Layer
-from elmbench.elm.network import Network, fit_network, left_out, swept
-from elmbench.elm.training import TrainingSet
-from elmbench.elm.weights import BY_CLASS_ALONE, WEIGHTINGS, checked_weights
 from elmbench.methods import slots
-from elmbench.methods.base import FLOPS, CheapScores, Outcome, Shape, alike, fixed, in_groups
-from elmbench.methods.layered import Regularised
+from elmbench.methods.base import (
+    FLOPS,
+    CheapScores,
+    Outcome,
+    Positive,
+    Shape,
+    alike,
+    fixed,
+    in_groups,
+)
+from elmbench.methods.layered import Regularised, TradeOff
+from elmbench.metrics import rarest
+from elmbench.parts.features import BLIND, FEATURES, Nested, checked_layer, nested, reduced_kernel
+from elmbench.parts.layers import Activation, Layer
+from elmbench.parts.network import Network, fit_network, left_out, swept
+from elmbench.parts.training import TrainingSet
+from elmbench.parts.weights import BY_CLASS_ALONE, WEIGHTINGS, checked_weights
 
 
 class WELM(Regularised):
@@ -145,3 +156,51 @@ class RandomWELM(Regularised):
         """As in Figure 1 of Ri et al. (2018). The draw is not selected in any way."""
         weights = train.seeds.rng("weights", self.draw).random(len(train.y))
         return fit_network(self.layer(train), train, weights, self.C)
+
+
+class RVFL(WELM1):
+    """Random vector functional link: WELM-W1 with the inputs as further columns of H."""
+
+    features: str = fixed("direct-links")
+
+
+class FuzzyWELM(WELM1):
+    """Fuzzy weighted ELM: W1, times a row's nearness to the mean of its class."""
+
+    weighting: str | None = fixed("fuzzy")
+    delta: Positive = 1e-6
+
+
+class ReducedKernelWELM(WELM1):
+    """WELM-W1 on the Gaussian kernel with `l` random training rows as its centres."""
+
+    features: str = fixed("reduced-kernel")
+    gamma: Positive | None = None
+    activation: Activation = fixed("sigmoid")
+    weight_scale: Literal["unit", "fan-in"] = fixed("unit")
+
+
+class CCRELM(ELM):
+    """Class-specific cost regulation ELM: the rarest class has a C of its own."""
+
+    C_rare: TradeOff
+
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {
+        **{name: [2.0**power for power in range(-10, 21, 2)] for name in ("C", "C_rare")},
+        "l": list(range(10, 911, 100)),
+    }
+    fit_grid: ClassVar[Mapping[str, list[Any]]] = {
+        "C": [2.0**power for power in range(-6, 7, 3)],
+        "C_rare": [2.0**power for power in range(-3, 13, 3)],
+        "l": [20, 100, 500],
+    }
+    shared = ("C", "C_rare", "l")
+
+    def weights(self, train: TrainingSet) -> Floats:
+        """In units of C, by which Eq. 7 multiplies them."""
+        is_rare = train.y == rarest(np.bincount(train.y).tolist())
+        return super().weights(train) * np.where(is_rare, self.C_rare / self.C, 1)
+
+    def sweep_key(self) -> Callable[[Any], Hashable]:
+        """Cells with one ratio have the same weights."""
+        return lambda cell: cell.C_rare / cell.C

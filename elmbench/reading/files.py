@@ -11,15 +11,23 @@ from elmbench.reading.formats import arrow, labelled
 from elmbench.reading.formats.delimited import parse_delimited, parse_in_parts
 from elmbench.reading.formats.keel import is_keel, parse_keel
 from elmbench.reading.formats.libsvm import is_libsvm, parse_libsvm
-from elmbench.reading.formats.text import count_lines, utf8_blocks
 from elmbench.reading.formats.workbook import parse_workbook
 from elmbench.reading.limits import MAX_LINE_BYTES, check_bytes, check_memory, check_size
-from elmbench.reading.options import option
-from elmbench.reading.sources import Member, holds_files, joined, kind_of, member_at, members_of
+from elmbench.reading.options import LAYOUT, declared, option
+from elmbench.reading.sources import (
+    Member,
+    count_lines,
+    holds_files,
+    joined,
+    kind_of,
+    member_at,
+    members_of,
+    utf8_blocks,
+)
 from elmbench.reading.table import RawTable, Reading
 
 TABLE_KINDS = (".dat", ".arff", ".csv", ".tsv", ".xlsx", ".parquet", ".feather", ".dta", ".sav")
-_LAYOUT_OPTIONS = ("sheet", "encoding", "separator", "quote", "skip_rows", "skip_footer")
+_LAYOUT_OPTIONS = [key for key in declared(LAYOUT) if key != "header"]
 _SPLIT_NAME = re.compile(r"(?i)(?<![a-z])(train|test|val|dev)(?:id|idation|ing)?(?![a-z])")
 
 
@@ -69,6 +77,15 @@ def read_table(reading: Reading) -> RawTable:
 def read_in_parts(reading: Reading) -> Iterator[RawTable]:
     """Do as `read_table`, but give a long delimited text as several tables, of any length."""
     return _read(reading, in_parts=True)
+
+
+def files_of_table(path: Path) -> list[Path]:
+    """Give the files on the disk that `read_table` reads: the path, or some of a folder's."""
+    if not path.is_dir():
+        return [path]
+    with members_of(path) as members:
+        names = _parquet_parts(members, str(path)) or [_only_table(members, path)]
+    return [path / name for name in names]
 
 
 def parse_table(blocks: Iterable[bytes], reading: Reading) -> RawTable:

@@ -1,7 +1,7 @@
 """The largest table that is read, which is checked before the memory for it is taken."""
 
 from elmbench.errors import InputError
-from elmbench.memory import room_to_grow
+from elmbench.machine import room_to_grow
 
 MAX_BYTES = 2 * 2**30
 MAX_ARRAY_BYTES = 4 * 2**30

@@ -1,10 +1,10 @@
-"""What a user can say about a file, to overrule each of the readers' guesses."""
+"""Declares the options by which a user overrules the readers' guesses about a file."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from elmbench import shell
@@ -14,35 +14,84 @@ SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "b
 TARGET_NAMES = ("class", "target", "label")  # of the class column, unless `target` names one
 
 
+#: What an option is about: a training table's columns, the text of cells, or a file's layout.
+COLUMNS, CELLS, LAYOUT = "columns", "cells", "layout"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """Describes one read option to the command line, the config and the Python functions."""
+
+    about: str
+    kind: Literal["text", "names", "markers", "count", "switch", "column or off"]
+    help: str
+    metavar: str | None = None
+    choices: tuple[str, ...] = ()
+    help_for_off: str = ""  # of its --no-… form
+    default: Any = None
+
+    @property
+    def takes_several(self) -> bool:
+        """Whether its value is a tuple. Markers, unlike names, may be empty or the word null."""
+        return self.kind in ("names", "markers")
+
+
+def _option(about: str, kind: Any, help: str, metavar: str | None = None, **more: Any) -> Any:
+    declaration = Declaration(about, kind, help, metavar, **more)
+    default = () if declaration.takes_several else declaration.default
+    return field(default=default, metadata={"declaration": declaration})
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each is a key of a config's data set, and an option of the commands that read a file."""
+    """Overrules the readers' guesses. An option that is None is found out from the data.
 
-    target: str | None = None
-    ignore: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    decimal: str | None = None
-    sheet: str | None = None
-    numeric: tuple[str, ...] = ()
-    encoding: str | None = None
-    separator: str | None = None
-    quote: str | None = None
-    header: bool | None = None
-    skip_rows: int | None = None
-    skip_footer: int = 0
-    missing: tuple[str, ...] = ()
-    date_format: str | None = None
-    group: str | Literal[False] | None = None  # None: find it out
-    time: str | Literal[False] | None = None
+    Each field is also a key of a config's data set and an option of the commands that read a
+    file. Those that apply to a DataFrame are keywords of `AutoWELMClassifier` and `load_model`.
+    """
+
+    target: str | None = _option(COLUMNS, "text", "The class column, by name or number.", "COLUMN")
+    ignore: tuple[str, ...] = _option(COLUMNS, "names", "A column to leave out.", "COLUMN")
+    nominal: tuple[str, ...] = _option(COLUMNS, "names", "A column of categories.", "COLUMN")
+    numeric: tuple[str, ...] = _option(
+        COLUMNS, "names", "A column of numbers, or of dates to count in days.", "COLUMN"
+    )
+    group: str | Literal[False] | None = _option(
+        COLUMNS,
+        "column or off",
+        "Rows that share it stay on one side of a split.",
+        "COLUMN",
+        help_for_off="Let no repeated ID or copy bind rows together.",
+    )
+    time: str | Literal[False] | None = _option(
+        COLUMNS,
+        "column or off",
+        "Every split tests on rows that are later by it.",
+        "COLUMN",
+        help_for_off="Let no column of dates order the splits.",
+    )
+    missing: tuple[str, ...] = _option(CELLS, "markers", "What marks a missing value.", "TEXT")
+    decimal: str | None = _option(CELLS, "text", "The decimal mark.", choices=(".", ","))
+    date_format: str | None = _option(CELLS, "text", "Such as %d/%m/%Y.", "FORMAT")
+    sheet: str | None = _option(LAYOUT, "text", "The sheet of a workbook.", "NAME")
+    encoding: str | None = _option(LAYOUT, "text", "Such as cp1251 or gb18030.", "NAME")
+    separator: str | None = _option(LAYOUT, "text", "Or the word tab or space.", "CHARACTER")
+    quote: str | None = _option(LAYOUT, "text", "The mark around values.", choices=('"', "'"))
+    header: bool | None = _option(LAYOUT, "switch", "Whether a row names the columns.")
+    skip_rows: int | None = _option(LAYOUT, "count", "Lines above the table.", "N")
+    skip_footer: int = _option(LAYOUT, "count", "Lines below it.", "N", default=0)
 
     @classmethod
     def of_keywords(cls, **given: Any) -> "ReadOptions":
-        """Take them as Python's users give them: a list or one value, and a name of any type."""
+        """Make the options from Python's keywords: a list or one value, and names of any type."""
         for key, value in given.items():
-            if key in ("ignore", "nominal", "numeric", "missing"):
+            declaration = declared()[key]
+            if declaration.takes_several:
                 several = isinstance(value, Iterable) and not isinstance(value, str)
                 given[key] = tuple(map(str, value if several else [value] * (value is not None)))
-            elif value is not None and value is not False:
+            elif value is None:
+                given[key] = declaration.default
+            elif value is not False and declaration.kind not in ("count", "switch"):
                 given[key] = str(value)
         return cls(**given)
 
@@ -60,6 +109,12 @@ class ReadOptions:
         except (LookupError, ValueError):
             advice = "examples are utf-8, cp1251, gb18030 and shift_jis"
             raise InputError(f"unknown encoding {self.encoding!r}; {advice}") from None
+
+
+def declared(*about: str) -> dict[str, Declaration]:
+    """Give the options that are about any of these things, or all options, by name."""
+    every = {option.name: option.metadata["declaration"] for option in fields(ReadOptions)}
+    return {key: found for key, found in every.items() if not about or found.about in about}
 
 
 #: For named data sets, whose published folds take every row as independent.

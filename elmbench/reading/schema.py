@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from elmbench.arrays import Ints
+from elmbench.saving import saved_as
 
 
+@saved_as("column")
 @dataclass(frozen=True)
 class Column:
     """An input. A nominal one has `levels`, and its values in X are indices into them."""
@@ -30,6 +32,7 @@ def in_use(columns: Sequence[Column], used: Ints) -> tuple[Column, ...]:
     )
 
 
+@saved_as("layout")
 @dataclass(frozen=True)
 class Layout:
     """How a file was arranged and written, as far as a later file must follow it."""

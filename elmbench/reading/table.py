@@ -11,8 +11,7 @@ import pandas as pd
 
 from elmbench.arrays import Floats, Ints
 from elmbench.errors import InputError, listing, unknown
-from elmbench.reading.cells import Missing, all_plain, clean
-from elmbench.reading.column_text import ColumnText, renumbered, text_of
+from elmbench.reading.cells import ColumnText, Missing, all_plain, clean, renumbered, text_of
 from elmbench.reading.options import ReadOptions, option
 from elmbench.reading.schema import Layout, Schema
 

@@ -11,7 +11,7 @@ from elmbench.errors import InputError
 from elmbench.report.figures import Say, render
 from elmbench.report.formats import as_html
 from elmbench.report.published import published_scores
-from elmbench.report.request import Request
+from elmbench.report.report import Request
 from elmbench.report.statistics import comparison_of
 from elmbench.report.verdicts import headline, verdict
 from elmbench.report.view import View

@@ -11,7 +11,7 @@ from elmbench.datasets.names import BINARY, MULTICLASS
 from elmbench.errors import InputError, listing
 from elmbench.report.view import View
 from elmbench.results.folder import MANIFEST, RESULTS, last_run, read_manifest
-from elmbench.results.joined import Results
+from elmbench.results.results import Results
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from elmbench.arrays import Floats
 from elmbench.errors import listing
-from elmbench.report.table import (
+from elmbench.report.formats import (
     INCOMPLETE,
     NOT_RUN,
     NOT_STORED,

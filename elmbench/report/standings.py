@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from elmbench.arrays import Floats
 from elmbench.datasets.names import BINARY
 from elmbench.errors import InputError
+from elmbench.reading.yaml_file import Document, shipped_configs
+from elmbench.report.formats import Cell, Score, Table, number, rows_of
 from elmbench.report.scores import Scores, family_means, ranked
-from elmbench.report.table import Cell, Score, Table, number, rows_of
 from elmbench.report.view import MIXED_MACHINES, View
 from elmbench.results.measures import MEASURES
 
@@ -26,10 +27,8 @@ def with_design_marked(view: View) -> View:
     """A method has an advantage on the sets that it was designed on, so tables mark them."""
     if all(view.results.methods[method].method != "auto-welm" for method in view.methods):
         return view
-    from elmbench.config.schema import read_config, shipped_configs  # other reports start faster
-
-    development = read_config(shipped_configs()["development"]).config.datasets
-    designed_on = {*BINARY, *(entry.name for entry in development)}
+    development = Document.read(shipped_configs()["development"]).value["datasets"]
+    designed_on = {*BINARY, *development}
     return replace(view, designed_on=frozenset(d for d in view.datasets if d in designed_on))
 
 

@@ -1,6 +1,7 @@
 """What a comparison shows, as tables and in words that claim no more than its tests."""
 
 from elmbench.errors import listing
+from elmbench.report.formats import UNDEFINED, Table, number
 from elmbench.report.statistics import (
     ALPHA,
     Comparison,
@@ -9,7 +10,6 @@ from elmbench.report.statistics import (
     iman_davenport,
     nemenyi_distance,
 )
-from elmbench.report.table import UNDEFINED, Table, number
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 

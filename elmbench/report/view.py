@@ -13,15 +13,15 @@ from elmbench import shell
 from elmbench.arrays import Floats
 from elmbench.datasets.conditions import CONDITIONS
 from elmbench.errors import InputError, listing
+from elmbench.report.formats import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED
 from elmbench.report.published import published_scores
-from elmbench.report.table import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED
 from elmbench.results.folder import progress_of
 from elmbench.results.grid import Grid
-from elmbench.results.joined import Results
 from elmbench.results.manifest import MethodRecord
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import RULES
-from elmbench.results.stored_run import StoredRun
+from elmbench.results.result import StoredRun
+from elmbench.results.results import Results
 
 MIXED_MACHINES = "These times were taken on different machines, so they cannot be ranked"
 

@@ -35,15 +35,14 @@ from elmbench.migrations.results import (
     upgraded_rows,
     upgraded_summary,
 )
-from elmbench.reading.formats.text import read_text
-from elmbench.results.checks import TOLERANCE, cause_of, check_equal, checked
+from elmbench.reading.sources import read_text
+from elmbench.results.folder import Opened
 from elmbench.results.grid import Grid, count_of, parse, stacked, take
 from elmbench.results.manifest import DataRecord, Manifest, sealed
 from elmbench.results.measures import MEASURES
 from elmbench.results.names import RULES
-from elmbench.results.opened import Opened
+from elmbench.results.result import TOLERANCE, StoredRun, Totals, cause_of, check_equal, checked
 from elmbench.results.rows import field
-from elmbench.results.stored_run import StoredRun, Totals
 
 #: Stored columns that a summary has only under their shorter names.
 SHORTENED = {f"test_{name}": name for name in ("gmean", "roc_auc", "average_precision")}

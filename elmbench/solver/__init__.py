@@ -3,11 +3,10 @@
 All but `lasso` solve Eq. 7 of Ri et al. (2018), β = (I/C + HᵀWH)⁻¹HᵀWT.
 """
 
-from elmbench.solver.factor import thin_svd
 from elmbench.solver.lasso import lasso
 from elmbench.solver.leave_one_out import LeaveOneOut
 from elmbench.solver.population import Population
-from elmbench.solver.ridge import Ridge, pseudoinverse_solve, solve
+from elmbench.solver.ridge import Ridge, pseudoinverse_solve, solve, thin_svd
 from elmbench.solver.sweep import sweep
 from elmbench.solver.targets import decode, encode, margins
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from elmbench.arrays import Bools, Floats
-from elmbench.solver.factor import cholesky, gram
+from elmbench.solver.ridge import cholesky, gram
 
 MAX_STEPS = 50_000
 STEPS_BETWEEN_CHECKS = 20

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from elmbench.arrays import Floats, Ints
-from elmbench.solver.factor import cholesky_is_sound, gram, thin_svd
+from elmbench.solver.ridge import cholesky_is_sound, gram, thin_svd
 
 
 class LeaveOneOut:

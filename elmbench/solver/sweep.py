@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from elmbench.arrays import Floats
-from elmbench.solver.factor import cholesky, cholesky_is_sound, gram, orthogonal_factor
+from elmbench.solver.ridge import cholesky, cholesky_is_sound, gram, orthogonal_factor
 
 # How far below its anchor a C may lie; the ratio bounds the condition number Cholesky meets.
 ANCHOR_REACH = 2.0**28

@@ -6,11 +6,11 @@ import sys
 import pytest
 from support import ROOT, plan_of, run, write
 
-from elmbench.evaluation.fold import fold_of
-from elmbench.experiment import samples, worker
+from elmbench import machine
+from elmbench.fitting.fold import fold_of
 from elmbench.methods import SearchProblem
 from elmbench.methods.registry import BUILT_IN
-from elmbench.workers import machine
+from elmbench.run import forecast
 
 SMALL = "datasets: [iris0]\nmethods: {de-welm: {C: [1, 4], l: [10, 20]}}\n"
 
@@ -61,13 +61,13 @@ def test_dry_run_counts_work_and_writes_nothing(elmbench, tmp_path):
 
 
 def test_calibration_runs_only_a_sliver_of_a_long_search(elmbench, tmp_path, monkeypatch):
-    fits, score_cells = [], samples.score_cells
+    fits, score_cells = [], forecast.score_cells
 
     def counted(cells, *rest):
         fits.append(cells[0].planned_fits())
         return score_cells(cells, *rest)
 
-    monkeypatch.setattr(samples, "score_cells", counted)
+    monkeypatch.setattr(forecast, "score_cells", counted)
     config = write(
         tmp_path / "c.yaml", "datasets: [yeast4]\nmethods: {pso-welm: {C: 2^50, l: 1000}}"
     )
@@ -84,20 +84,18 @@ def test_the_estimate_of_a_search_does_not_scale_up_its_set_up(name, tmp_path, m
         return errors(problem, weights, ceilings)
 
     monkeypatch.setattr(SearchProblem, "errors", charged)
-    monkeypatch.setattr(samples, "cpu_seconds", lambda: spent[0])
+    monkeypatch.setattr(forecast, "cpu_seconds", lambda: spent[0])
     config = f"datasets: [{name}]\nmethods: {{pso-welm: {{C: 2^24, l: 60}}}}\nsplit: {{folds: 2}}"
     tasks = plan_of(tmp_path, config).tasks()
-    monkeypatch.setattr(samples, "LONGEST_SAMPLE", tasks[0].nominal_seconds / 30)
-    estimate, spent[0] = samples.cost_of(tasks).cpu_seconds, 0
+    monkeypatch.setattr(forecast, "LONGEST_SAMPLE", tasks[0].nominal_seconds / 30)
+    estimate, spent[0] = forecast.cost_of(tasks).cpu_seconds, 0
     for task in tasks:
-        worker.execute(task.job(), fold_of(task.run.benchmark, task.fold))
+        tasks.execute(task.job(), fold_of(task.run.benchmark, task.fold))
     assert 0.5 < estimate / spent[0] < 2
 
 
 def test_workers_are_cut_to_what_memory_allows(elmbench, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "elmbench.experiment.runner.available_bytes", lambda: 1.5 * machine.WORKER_BYTES
-    )
+    monkeypatch.setattr("elmbench.run.runner.available_bytes", lambda: 1.5 * machine.WORKER_BYTES)
     answer = elmbench("run", write(tmp_path / "small.yaml", SMALL), "--jobs", 2)
     assert (answer.code, answer.out) == (0, "")
     assert "Using 1 of 2 workers" in answer.err
@@ -120,7 +118,7 @@ def test_reproduce_fails_on_drift(elmbench, tmp_path):
 @pytest.mark.parametrize("more", ["", "inner_folds: 2", "keep_predictions: true"])
 def test_the_disk_estimate_is_near_what_a_run_writes(tmp_path, more):
     text = f"datasets: [glass0]\nmethods: {{welm-w1: {{l: [5, 10, 20]}}}}\n{more}"
-    estimate = samples.cost_of(plan_of(tmp_path, text).tasks()).disk_bytes
+    estimate = forecast.cost_of(plan_of(tmp_path, text).tasks()).disk_bytes
     run(tmp_path, text, jobs=1)
     written = sum(file.stat().st_size for file in (tmp_path / "out").rglob("*.csv"))
     assert estimate == pytest.approx(written, rel=0.25)

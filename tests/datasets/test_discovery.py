@@ -16,8 +16,8 @@ from support import plan_of, run, write_keel
 from elmbench import load_results
 from elmbench.datasets import keel_sets
 from elmbench.datasets.files import load
+from elmbench.datasets.keel_sets import fingerprint, is_published
 from elmbench.datasets.names import KEEL_100
-from elmbench.datasets.published import fingerprint, is_published
 from elmbench.errors import InputError
 
 MIDNIGHT = 1_672_531_200

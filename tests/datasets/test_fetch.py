@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from support import blobs, example_record, write, write_keel
 
-from elmbench.datasets import publishers
+from elmbench.datasets import download
 from elmbench.datasets.sampled_sets import read_youtube8m
 
 
@@ -69,8 +69,8 @@ def mirror(elmbench, tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_mnist(mirror, monkeypatch):
-    monkeypatch.setitem(publishers.SUMS, "mnist", {"digits": hashlib.md5(b"content").hexdigest()})
-    mirror.serve(publishers.MNIST_SITE + "digits.gz", gzip.compress(b"content"))
+    monkeypatch.setitem(download.SUMS, "mnist", {"digits": hashlib.md5(b"content").hexdigest()})
+    mirror.serve(download.MNIST_SITE + "digits.gz", gzip.compress(b"content"))
 
 
 def test_a_verified_file_is_not_fetched_again(mirror, small_mnist):
@@ -83,7 +83,7 @@ def test_a_failed_download_leaves_nothing(mirror, small_mnist, fault):
     mirror.breaks_at = 0 if fault == "cut" else None
     if fault != "cut":
         mirror.serve(
-            publishers.MNIST_SITE + "digits.gz", gzip.compress(b"x") if fault == "wrong" else None
+            download.MNIST_SITE + "digits.gz", gzip.compress(b"x") if fault == "wrong" else None
         )
     answer = mirror.fetch("mnist")
     assert (answer.code, len(answer.err.splitlines()), mirror.left()) == (1, 1, [])
@@ -92,8 +92,8 @@ def test_a_failed_download_leaves_nothing(mirror, small_mnist, fault):
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_broken_download_resumes(mirror, monkeypatch, ranges):
     content = np.random.default_rng(0).bytes(2**19)
-    monkeypatch.setitem(publishers.SUMS, "mnist", {"digits": hashlib.md5(content).hexdigest()})
-    mirror.serve(publishers.MNIST_SITE + "digits.gz", content)
+    monkeypatch.setitem(download.SUMS, "mnist", {"digits": hashlib.md5(content).hexdigest()})
+    mirror.serve(download.MNIST_SITE + "digits.gz", content)
     mirror.ranges, mirror.breaks_at = ranges, 2**18
     assert "run the command again to resume" in mirror.fetch("mnist").err
     mirror.breaks_at, mirror.sent = None, 0
@@ -109,7 +109,7 @@ def test_a_file_that_was_there_is_set_aside(mirror, small_mnist):
 
 def test_real_mnist_has_the_listed_sums(mirror, real_data):
     for file in real_data("mnist").glob("*.gz"):
-        mirror.serve(publishers.MNIST_SITE + file.name, file.read_bytes())
+        mirror.serve(download.MNIST_SITE + file.name, file.read_bytes())
     assert (mirror.fetch("mnist").code, len(mirror.left())) == (0, 4)
 
 
@@ -123,7 +123,7 @@ def serve_keel(mirror, folders):
         link = f"sets/{folder.name.replace('new-thyroid2', 'newthyroid2')}-5-fold.zip"
         mirror.serve(f"https://sci2s.ugr.es/keel/{link}", content.getvalue())
         links += f'<a href="{link}">5-fold</a>'
-    mirror.serve(publishers.KEEL_PAGE, links.encode())
+    mirror.serve(download.KEEL_PAGE, links.encode())
 
 
 def test_keel_folds_are_verified_by_value(mirror, tmp_path, monkeypatch):
@@ -131,9 +131,9 @@ def test_keel_folds_are_verified_by_value(mirror, tmp_path, monkeypatch):
     for name in (f"iris0-5-{fold}{part}.dat" for fold in range(1, 6) for part in ("tra", "tst")):
         write_keel(folder / name, *blobs())
     serve_keel(mirror, [folder])
-    monkeypatch.setitem(publishers.SUMS, "keel", {"iris0": publishers.SUMS["keel"]["iris0"]})
+    monkeypatch.setitem(download.SUMS, "keel", {"iris0": download.SUMS["keel"]["iris0"]})
     assert (mirror.fetch("keel").code, mirror.left()) == (1, [])
-    monkeypatch.setitem(publishers.SUMS, "keel", {"iris0": publishers.folds_checksum(folder)})
+    monkeypatch.setitem(download.SUMS, "keel", {"iris0": download.folds_checksum(folder)})
     assert (mirror.fetch("keel").code, len(mirror.left())) == (0, 10)
     shutil.rmtree(folder)
     assert (
@@ -149,7 +149,7 @@ def test_real_keel_has_the_listed_sums(mirror, real_data):
 
 @pytest.mark.parametrize("spoilt", [False, True])
 def test_cifar_is_installed_whole_or_not_at_all(mirror, monkeypatch, spoilt):
-    names, content = list(publishers.SUMS["cifar10"]), io.BytesIO()
+    names, content = list(download.SUMS["cifar10"]), io.BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as archive:
         for name in names:
             member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}")
@@ -158,27 +158,27 @@ def test_cifar_is_installed_whole_or_not_at_all(mirror, monkeypatch, spoilt):
                 member, io.BytesIO(b"evil" if spoilt and name == names[-1] else b"good")
             )
     monkeypatch.setitem(
-        publishers.SUMS, "cifar10", dict.fromkeys(names, hashlib.sha1(b"good").hexdigest())
+        download.SUMS, "cifar10", dict.fromkeys(names, hashlib.sha1(b"good").hexdigest())
     )
-    mirror.serve(publishers.CIFAR_ARCHIVE, content.getvalue())
+    mirror.serve(download.CIFAR_ARCHIVE, content.getvalue())
     assert (mirror.fetch("cifar10").code, mirror.left()) == ((1, []) if spoilt else (0, names))
 
 
 def test_youtube_shards_follow_the_plan(mirror, tmp_path, monkeypatch):
     vocabulary = write(tmp_path / "v.csv", "Index,Vertical1\n0,Games\n1,News\n")
     monkeypatch.setitem(
-        publishers.SUMS, "youtube8m", {"vocabulary.csv": publishers.vocabulary_checksum(vocabulary)}
+        download.SUMS, "youtube8m", {"vocabulary.csv": download.vocabulary_checksum(vocabulary)}
     )
-    mirror.serve(publishers.YOUTUBE_VOCABULARY, vocabulary.read_bytes())
+    mirror.serve(download.YOUTUBE_VOCABULARY, vocabulary.read_bytes())
     shards = {
         f"validate{n}.tfrecord": example_record([k % 2], [k] * 1024)
         for k, n in enumerate(["00", "Aa", "a0", "aA", "aa", "ba"])
     }
-    monkeypatch.setattr(publishers, "N_SHARDS", 4)
+    monkeypatch.setattr(download, "N_SHARDS", 4)
     for name, content in shards.items():
-        mirror.serve(publishers.YOUTUBE_SHARDS + name, content)
+        mirror.serve(download.YOUTUBE_SHARDS + name, content)
     plan = {"files": {name: hashlib.md5(content).hexdigest() for name, content in shards.items()}}
-    mirror.serve(publishers.YOUTUBE_PLAN, json.dumps(plan).encode())
+    mirror.serve(download.YOUTUBE_PLAN, json.dumps(plan).encode())
     assert mirror.fetch("youtube8m").code == 0
     assert [name[8:12] for name in mirror.left()[:-1]] == ["0000", "0026", "0052", "0062"]
     assert read_youtube8m(mirror.folder / "youtube8m").X[:, 0].tolist() == [4, 3, 2, 5]

@@ -9,7 +9,7 @@ from support import example_record, write
 
 from elmbench.datasets.catalogue import Catalogue
 from elmbench.datasets.files import load
-from elmbench.datasets.images import read_batch, read_idx, read_mnist
+from elmbench.datasets.media import read_batch, read_idx, read_mnist
 from elmbench.datasets.sampled_sets import disjoint_samples, falling_sizes, natural_sizes
 from elmbench.errors import InputError, MissingInputError
 from elmbench.reading.formats.tfrecord import read_examples

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from elmbench import AutoWELMClassifier, load_model
-from elmbench.deployment import model_file
+from elmbench.model import model_file
 
 
 def people(n, rows_each, seed=0):

@@ -13,8 +13,8 @@ from support import blobs, start, wait_until, write
 
 import elmbench as package
 from elmbench.datasets.dataset import Grouping
-from elmbench.deployment.assessment import Answered, assess
-from elmbench.deployment.operating_point import Aim, operating_point
+from elmbench.model.assessment import Answered, assess
+from elmbench.model.operating_point import Aim, operating_point
 
 CELL = ("--method", "welm-w1", "--set", "C=64", "--set", "l=15", "--jobs", 1)
 STORED = Path(__file__).parents[1] / "stored"

@@ -7,9 +7,9 @@ import pytest
 from support import blobs, write
 
 from elmbench.datasets.files import load
-from elmbench.deployment import model_file
-from elmbench.deployment.fitting import fit_best, grid_for
 from elmbench.methods.registry import BUILT_IN, built_in
+from elmbench.model import model_file
+from elmbench.model.fitting import fit_best, grid_for
 
 SMALL = {
     "C": 64,

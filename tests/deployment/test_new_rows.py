@@ -11,11 +11,11 @@ from scipy.io import savemat
 from support import blobs, write
 
 from elmbench.datasets.files import load
-from elmbench.deployment import model_file
-from elmbench.deployment.new_rows import NewFile
 from elmbench.errors import InputError
+from elmbench.model import model_file
+from elmbench.model.new_rows import NewFile
 from elmbench.reading.options import ReadOptions
-from elmbench.solver import factor
+from elmbench.solver import ridge
 
 X, Y = blobs((20, 10), inputs=2)
 FRAME = pd.DataFrame(
@@ -208,6 +208,6 @@ def test_an_svd_that_does_not_converge_is_tried_another_way(monkeypatch):
             raise np.linalg.LinAlgError("SVD did not converge")
         return linalg.svd(A, lapack_driver=lapack_driver, **options)
 
-    monkeypatch.setattr(factor, "svd", fragile)
-    U, s, Vt = factor.thin_svd(X)
+    monkeypatch.setattr(ridge, "svd", fragile)
+    U, s, Vt = ridge.thin_svd(X)
     assert U * s @ Vt == pytest.approx(X)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from elmbench.deployment.drift import has_trend
-from elmbench.deployment.sketch import Sketch
+from elmbench.model.estimate import has_trend
+from elmbench.model.sketch import Sketch
 from elmbench.reading.schema import Column
 
 WELM = ("--method=welm-w1", "--set=C=64", "--set=l=30", "--jobs=1")

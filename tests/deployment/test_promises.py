@@ -10,11 +10,11 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
 from elmbench import AutoWELMClassifier, load_model
-from elmbench.deployment import model_file
-from elmbench.deployment.operating_point import Aim, operating_point
 from elmbench.methods import TrainingSet, WeightSearch
 from elmbench.methods.auto_welm import AutoWELM
 from elmbench.methods.welm import WELM1
+from elmbench.model import model_file
+from elmbench.model.operating_point import Aim, operating_point
 from elmbench.seeds import Seeds
 
 WELM = ("--method", "welm-w1", "--set", "C=1024", "--set", "l=40")

@@ -10,8 +10,8 @@ import pytest
 from sklearn import metrics
 
 from elmbench import load_model
-from elmbench.deployment import model_file
-from elmbench.deployment.assessment import Answered, Ranking, assess
+from elmbench.model import model_file
+from elmbench.model.assessment import Answered, Ranking, assess
 
 MODELS = sorted((Path(__file__).parents[1] / "stored").glob("*/models/*.model"))
 LINEAR = ("--method", "softmax", "--set", "lambda=0.001")

@@ -7,9 +7,9 @@ from sklearn import metrics as oracle
 
 from elmbench.calibration import Calibration
 from elmbench.datasets.dataset import Dataset, Grouping
-from elmbench.deployment import fitting
-from elmbench.deployment.assessment import Answered, assess
-from elmbench.deployment.operating_point import Aim
+from elmbench.model import fitting
+from elmbench.model.assessment import Answered, assess
+from elmbench.model.operating_point import Aim
 
 
 def rows(n, seed):

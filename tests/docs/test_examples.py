@@ -8,7 +8,7 @@ from manual import DOCS, PAGES, examples, name_of
 from support import ROOT, split_of, table_of, write
 
 from elmbench import WELMClassifier
-from elmbench.elm import features, weights
+from elmbench.parts import features, weights
 
 pytestmark = pytest.mark.slow
 

@@ -12,8 +12,8 @@ from support import blobs
 
 import elmbench
 from elmbench import methods
-from elmbench.deployment.saved_model import SavedModel
 from elmbench.methods import models
+from elmbench.model.model import Model
 
 TEXT = (DOCS / "python.md").read_text(encoding="utf-8")
 ESTIMATORS = [name for name in elmbench.__all__ if name.endswith("Classifier")]
@@ -66,10 +66,11 @@ def test_the_one_public_function_of_auto_welm():
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_an_estimators_row_has_its_arguments_and_members(name):
     estimator, (arguments, members) = getattr(elmbench, name), row_of(name)
-    assert arguments == set(estimator().get_params()) - {"random_state"}
+    parameters = set(estimator().get_params())
+    assert arguments == parameters - {"random_state"}
     fitted = {name for name in vars(estimator().fit(*blobs())) if name.endswith("_")}
     inherited = {"classes_", "n_features_in_", "model_"}
-    assert members | COMMON == own_members(estimator) | (fitted - inherited)
+    assert members | COMMON == (own_members(estimator) - parameters) | (fitted - inherited)
 
 
 @pytest.mark.parametrize("module", [methods, models], ids=["methods", "models"])
@@ -86,5 +87,5 @@ def test_a_records_row_has_its_fields(module):
 
 def test_a_saved_models_members_are_listed():
     section = TEXT.partition("## Saved models")[2].partition("\n## ")[0]
-    attributes = set(re.findall(r"self\.([a-z]\w+) =", inspect.getsource(SavedModel)))
-    assert (own_members(SavedModel) | attributes) - names_in(section) == set()
+    attributes = set(re.findall(r"self\.([a-z]\w+) =", inspect.getsource(Model)))
+    assert (own_members(Model) | attributes) - names_in(section) == set()

@@ -10,8 +10,8 @@ from support import ROOT, write
 from elmbench import __version__
 from elmbench.cli import cli
 from elmbench.cli.report import FIGURES, METRICS
-from elmbench.config.schema import Config, DataEntry, read_config
 from elmbench.methods.registry import BUILT_IN
+from elmbench.run.config import Config, DataEntry, read_config
 
 README = ROOT / "README.md"
 

@@ -23,9 +23,9 @@ from support import (
     write_keel,
 )
 
-from elmbench.evaluation.fold import fold_of
-from elmbench.experiment.cluster import run_on_cluster, worker_memory
-from elmbench.experiment.progress import Stopwatch
+from elmbench.fitting.fold import fold_of
+from elmbench.run.progress import Stopwatch
+from elmbench.workers.cluster import run_on_cluster, worker_memory
 
 pytestmark = pytest.mark.slow
 

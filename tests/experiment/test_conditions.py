@@ -13,9 +13,9 @@ from support import blobs, plan_of, run, table_of
 
 from elmbench import load_results
 from elmbench.errors import InputError
-from elmbench.evaluation.fold import fold_of
+from elmbench.fitting.fold import fold_of
 from elmbench.report.figures import PAINTERS
-from elmbench.report.request import Request
+from elmbench.report.report import Request
 
 METHODS = "methods: {welm-w1: {C: [1, 2^10], l: 12}, elm: {C: 64, l: 12}}\nsplit: {folds: 3}\n"
 STUDY = f"""

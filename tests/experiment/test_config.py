@@ -1,8 +1,9 @@
 import pytest
 from support import blobs, plan_of, write, write_keel
 
-from elmbench.config.schema import read_config, shipped_configs
-from elmbench.evaluation.grids import method_grids
+from elmbench.reading.yaml_file import shipped_configs
+from elmbench.run.config import read_config
+from elmbench.run.plan import method_grids
 
 BASE = "datasets: [iris0]\nmethods:\n"
 ELM = BASE + "  elm: {C: 1, l: 10}\n"

@@ -10,7 +10,7 @@ import pytest
 from support import plan_of
 from threadpoolctl import threadpool_info
 
-from elmbench.experiment.progress import Stopwatch
+from elmbench.run.progress import Stopwatch
 from elmbench.workers.local import run_locally
 
 either = pytest.mark.parametrize("workers", [1, 2])

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from support import ROOT, plan_of, run, start, stored_rows, write
 
-from elmbench.evaluation.fold import fold_of
+from elmbench.fitting.fold import fold_of
 
 BASE = "datasets: [glass0]\nsplit: {folds: 2}\nkeep_predictions: true\nmethods:\n"
 OWN = """

@@ -7,8 +7,9 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from support import blobs, split_of
 
-from elmbench.config.schema import read_config, shipped_configs
-from elmbench.evaluation.grids import method_grids
+from elmbench.reading.yaml_file import shipped_configs
+from elmbench.run.config import read_config
+from elmbench.run.plan import method_grids
 from elmbench.solver import decode
 
 

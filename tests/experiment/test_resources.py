@@ -3,7 +3,7 @@
 import pytest
 from support import write
 
-from elmbench.memory import memory_limits
+from elmbench.machine import memory_limits
 
 SLURM = "slurm/uid_7/job_9"
 

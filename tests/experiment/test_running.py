@@ -8,11 +8,11 @@ import pytest
 from support import blobs, plan_of, run, stored_rows, write, write_keel
 
 from elmbench.errors import InputError
-from elmbench.evaluation.fold import Fold
-from elmbench.evaluation.scoring import score_cells, validate_cells
+from elmbench.fitting.fold import Fold
+from elmbench.fitting.scoring import score_cells, validate_cells
 from elmbench.methods.registry import built_in
 from elmbench.methods.welm import WELM1
-from elmbench.results.joined import Results
+from elmbench.results.results import Results
 from elmbench.seeds import Seeds
 
 METHODS = [

@@ -16,16 +16,24 @@ from support import blobs, split_of
 
 from elmbench import AutoWELMClassifier
 from elmbench.datasets.dataset import Grouping
-from elmbench.elm.ensembles import stacked_shares
-from elmbench.elm.forest import Forest, grow
-from elmbench.elm.layers import Chain, HiddenLayer, Radial, Shrunk
-from elmbench.elm.views import SHRINKAGE, Ranked, Standardised, Whitened
-from elmbench.elm.weights import balanced
-from elmbench.methods import TrainingSet
-from elmbench.methods.auto_welm import AutoWELM, candidates, ensemble
-from elmbench.methods.auto_welm.recipes import RECIPES
+from elmbench.methods import TrainingSet, auto_welm
+from elmbench.methods.auto_welm import AutoWELM, candidates
+from elmbench.methods.auto_welm.candidates import RECIPES
 from elmbench.methods.auto_welm.threshold import best_offsets
 from elmbench.methods.welm import WELM1
+from elmbench.parts.ensembles import stacked_shares
+from elmbench.parts.layers import (
+    SHRINKAGE,
+    Chain,
+    HiddenLayer,
+    Radial,
+    Ranked,
+    Shrunk,
+    Standardised,
+    Whitened,
+)
+from elmbench.parts.trees import Forest, grow
+from elmbench.parts.weights import balanced
 from elmbench.seeds import Seeds
 from elmbench.solver import decode, solve
 
@@ -135,7 +143,7 @@ def test_with_few_rare_rows_the_shares_stay_nearer_the_usual_ones():
 
 
 def test_members_far_behind_are_pruned():
-    assert ensemble.pruned(np.array([3, 0.01, 1])) == pytest.approx([0.75, 0, 0.25])
+    assert auto_welm.pruned(np.array([3, 0.01, 1])) == pytest.approx([0.75, 0, 0.25])
 
 
 def test_no_member_finds_skill_in_wide_noise():
@@ -163,7 +171,7 @@ def test_a_long_table_is_thinned_but_scored_at_its_own_class_rates(grouping):
     X, y = blobs((900, 300, 20))
     keys = np.random.default_rng(0).integers(30, size=len(y))
     train = replace(training(X, y), grouping=grouping and Grouping("k", grouping == "time", keys))
-    sample, fitted = ensemble.thinned(train, 150)
+    sample, fitted = auto_welm.thinned(train, 150)
     assert np.bincount(sample.y).tolist() == [65, 65, 20]
     model, held_out = Brief().fit_with_held_out(train)
     assert np.bincount(y[held_out.rows]) / len(held_out.rows) == pytest.approx(

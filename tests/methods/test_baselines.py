@@ -4,14 +4,14 @@ from scipy.special import softmax
 from support import split_of
 
 from elmbench import metrics
-from elmbench.elm import ensembles
-from elmbench.elm.weights import balanced, equal, w1, w2
-from elmbench.evaluation.grids import expand
-from elmbench.evaluation.method_source import MethodSource
+from elmbench.fitting.grids import expand
 from elmbench.methods import Shape, TrainingSet
 from elmbench.methods.bwelm import BWELM
 from elmbench.methods.linear import Softmax
 from elmbench.methods.welm import ELM, WELM1
+from elmbench.parts import ensembles
+from elmbench.parts.weights import balanced, equal, w1, w2
+from elmbench.plugins.source import MethodSource
 from elmbench.seeds import Seeds
 from elmbench.solver import reweighted
 

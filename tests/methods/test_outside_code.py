@@ -8,12 +8,12 @@ from support import blobs, plan_of, run, split_of, stored_rows, write
 
 from elmbench import load_results
 from elmbench.datasets.preparation import Preparation
-from elmbench.evaluation.fold import fold_of, training_set
+from elmbench.fitting.fold import fold_of, training_set
 from elmbench.methods import Method
 from elmbench.methods.outside import Blueprint
 from elmbench.methods.resampling import resample
 from elmbench.report.figures.searches import convergence
-from elmbench.report.request import Request
+from elmbench.report.report import Request
 from elmbench.seeds import Seeds
 
 PLUG = """

@@ -16,13 +16,13 @@ from support import read_file
 
 from elmbench import AutoWELMClassifier, load_model
 from elmbench.datasets.preparation import Preparation
-from elmbench.elm.boosted_trees import BoostedTrees, boost
-from elmbench.elm.level_rates import PRIOR_ROWS, LevelRates
-from elmbench.evaluation.fold import Fold, training_set
-from elmbench.methods.auto_welm import AutoWELM, recipes
+from elmbench.fitting.fold import Fold, training_set
+from elmbench.methods.auto_welm import AutoWELM, candidates
 from elmbench.methods.auto_welm.candidates import Trials
 from elmbench.methods.auto_welm.threshold import softmax_offsets
-from elmbench.reading.columns.calendar import part_of
+from elmbench.parts.level_rates import PRIOR_ROWS, LevelRates
+from elmbench.parts.trees import BoostedTrees, boost
+from elmbench.reading.columns.dates import part_of
 from elmbench.seeds import Seeds
 
 # Some of the forty shops are too rare for a model to keep.
@@ -188,10 +188,10 @@ def test_a_raw_frame_may_have_any_index_and_pandas_own_types():
 
 
 def test_quick_layers_agree_with_exact_ones():
-    X = np.random.default_rng(0).normal(size=(recipes.LONG, 5))
+    X = np.random.default_rng(0).normal(size=(candidates.LONG, 5))
     fold = Fold(X, (X[:, 0] > 1) * 1, X[:0], X[:0], 2)
     train = training_set(fold, slice(None), AutoWELM(), Seeds(()))[0]
-    _, *others = Trials(train).layers(recipes.recipes_for(len(X)))
+    _, *others = Trials(train).layers(candidates.recipes_for(len(X)))
     for member in (own.member for own in others):
         view, nodes, *rest = member.layer.steps
         exact = replace(member.layer, steps=(view, replace(nodes, quick=False), *rest))

@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 from support import blobs, plan_of, run, split_of, start, write
 
 from elmbench import WELMClassifier, load_model, load_results
-from elmbench.elm.features import nested
 from elmbench.methods import WeightSearch
 from elmbench.methods.de_welm import DEWELM
+from elmbench.parts.features import nested
 
 MINE = """
 import numpy as np

@@ -17,7 +17,7 @@ from support import read_file, write
 from elmbench.datasets.files import load
 from elmbench.errors import InputError
 from elmbench.reading import limits
-from elmbench.reading.formats.arrow_sizes import feather_size, parquet_size
+from elmbench.reading.formats.arrow import feather_size, parquet_size
 
 MODEL = Path(__file__).parents[1] / "stored" / "format5" / "models" / "auto-welm.model"
 MEGABYTE = 2**20

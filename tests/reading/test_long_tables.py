@@ -13,7 +13,7 @@ from elmbench.datasets.copies import find_copies, row_codes
 from elmbench.datasets.dataset import Dataset, Grouping
 from elmbench.datasets.files import load
 from elmbench.errors import InputError
-from elmbench.reading.formats import delimited, text_rows
+from elmbench.reading.formats import delimited
 from elmbench.reading.options import ReadOptions
 from elmbench.reading.table import Reading
 from elmbench.seeds import Seeds
@@ -23,12 +23,12 @@ LONG = 120_000
 
 @pytest.mark.parametrize("seed", range(30))
 def test_rows_start_and_end_where_the_csv_module_says(monkeypatch, seed):
-    monkeypatch.setattr(text_rows, "_AT_ONCE", 40)
+    monkeypatch.setattr(delimited, "_AT_ONCE", 40)
     rng = np.random.default_rng(seed)
     cells = ["1", "", "é", '"a, b"', '"say ""hi"", ok"', '""', ' "a,b"', '5" pipe', '"two\nlines"']
     cells = cells[: 6 + seed % 4]
     text = "".join(",".join(rng.choice(cells, rng.integers(5))) + "\n" for _ in range(60))
-    rows = text_rows.TextRows(text.encode(), ",", '"', Reading("t", ReadOptions()), 1)
+    rows = delimited.TextRows(text.encode(), ",", '"', Reading("t", ReadOptions()), 1)
     reader = csv.reader(io.StringIO(text), skipinitialspace=True)
     expected = [(reader.line_num - "".join(row).count("\n"), row) for row in reader]
     assert rows.widths.tolist() == [len(row) for _, row in expected]

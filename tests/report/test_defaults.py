@@ -6,7 +6,8 @@ import pytest
 from support import run, write
 
 from elmbench import load_results
-from elmbench.config.schema import read_config, shipped_configs
+from elmbench.reading.yaml_file import shipped_configs
+from elmbench.run.config import read_config
 
 PLAIN = "datasets: [glass0, haberman]\nmethods: {elm: {C: [1, 64], l: 5}, welm-w1: {C: 1, l: 5}}\n"
 

@@ -13,10 +13,9 @@ from support import run, table_of, write
 from elmbench import load_results
 from elmbench.datasets.names import BINARY
 from elmbench.report.figures import PAINTERS
-from elmbench.report.formats import as_latex, as_plain_text
+from elmbench.report.formats import PaperScore, Score, Table, as_latex, as_plain_text
 from elmbench.report.paper import HEADINGS
-from elmbench.report.request import Request
-from elmbench.report.table import PaperScore, Score, Table
+from elmbench.report.report import Request
 from elmbench.results.measures import MEASURES
 
 VALIDATED = ("report", "--selection", "validated")

@@ -14,7 +14,7 @@ from support import COMMAND, ROOT, blobs, environment, run, table_of, write, wri
 from elmbench.cli import report as command
 from elmbench.report.figures import PAINTERS
 from elmbench.report.published import published
-from elmbench.report.request import Request
+from elmbench.report.report import Request
 from elmbench.results.measures import MEASURES
 
 DATA, LABEL = "=1+1 ../../<b>50%_$x^{$", "[@a|b] <script>#&\\~"

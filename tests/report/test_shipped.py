@@ -9,13 +9,13 @@ from support import ROOT, run, table_of, write
 
 from elmbench import load_results
 from elmbench.cli.reproduce_shipped import compare
-from elmbench.config.schema import find_config, read_config
 from elmbench.datasets.catalogue import GROUPS
-from elmbench.evaluation.grids import method_grids
-from elmbench.experiment.worker import RUNNER_REVISION
 from elmbench.report.paper import HEADINGS
 from elmbench.results import shipped
 from elmbench.results.summary import read_summary
+from elmbench.run.config import find_config, read_config
+from elmbench.run.plan import method_grids
+from elmbench.run.task import RUNNER_REVISION
 
 MINE = """
 name: mine

@@ -6,10 +6,10 @@ import pytest
 from support import ROOT, run, table_of
 
 from elmbench import load_results
-from elmbench.config.schema import find_config, read_config
 from elmbench.datasets.names import BINARY, family_of
-from elmbench.evaluation.grids import method_grids
 from elmbench.results import shipped
+from elmbench.run.config import find_config, read_config
+from elmbench.run.plan import method_grids
 
 BOARD = ("report", "--results", "leaderboard")
 MINE = """

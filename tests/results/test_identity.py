@@ -10,11 +10,11 @@ import pytest
 from support import blobs, environment, plan_of, run, write, write_keel
 
 from elmbench import load_results
-from elmbench.experiment import worker
-from elmbench.experiment.resumption import Resumption
 from elmbench.networks import FeatureNetwork
 from elmbench.results.folder import read_manifest
 from elmbench.results.manifest import Identity, sealed
+from elmbench.run import task as tasks
+from elmbench.run.resume import Resumption
 
 CONFIG = (
     "datasets: [own.dat]\nsplit: {folds: 2}\nmethods: {first: {method: elm, C: [1, 4], l: 5}}\n"
@@ -155,7 +155,7 @@ def test_results_of_an_earlier_revision_are_computed_again(finished, whose):
 
 def test_a_worker_of_another_revision_refuses(finished):
     job = plan_of(finished, CONFIG).tasks()[0].job()
-    assert "differs" in worker.attempt(replace(job, version=(99, 1, "")), None).cause
+    assert "differs" in tasks.attempt(replace(job, version=(99, 1, "")), None).cause
 
 
 IMPORTS = [
@@ -171,7 +171,7 @@ IMPORTS = [
 HASHES = """
 import sys
 from pathlib import Path
-from elmbench.evaluation.method_source import MethodSource
+from elmbench.plugins.source import MethodSource
 {}
 print(*(MethodSource.resolve(name, Path()).code() for name in sys.argv[1:]))
 """

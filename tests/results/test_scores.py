@@ -11,15 +11,15 @@ from support import SMALL_SETTINGS, blobs, run, split_of, table_of, write, write
 
 from elmbench import load_results
 from elmbench.datasets.splits import k_fold
-from elmbench.evaluation.fold import Fold, training_set
-from elmbench.evaluation.grids import expand
-from elmbench.evaluation.method_source import MethodSource
-from elmbench.evaluation.scoring import score_cells, validate_cells
+from elmbench.fitting.fold import Fold, training_set
+from elmbench.fitting.grids import expand
+from elmbench.fitting.scoring import score_cells, validate_cells
 from elmbench.methods import Method
 from elmbench.methods.cs_svm import KernelMachine
 from elmbench.methods.estimator import method_for
 from elmbench.methods.linear import Softmax
 from elmbench.methods.welm import WELM1
+from elmbench.plugins.source import MethodSource
 from elmbench.ranking import per_class
 from elmbench.seeds import Seeds
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 from support import class_weights, split_of
 
-from elmbench.elm.layers import HiddenLayer
+from elmbench.parts.layers import HiddenLayer
 from elmbench.solver import Population, decode, encode, solve, sweep
 from elmbench.solver.population import load_loops
 

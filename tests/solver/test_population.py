@@ -6,11 +6,11 @@ from scipy.stats import gmean
 from sklearn.linear_model import Ridge
 from support import class_weights, split_of
 
-from elmbench.elm.layers import HiddenLayer
-from elmbench.elm.weights import balanced
 from elmbench.methods.pso_welm import PSOWELM
+from elmbench.parts.layers import HiddenLayer
+from elmbench.parts.weights import balanced
 from elmbench.solver import Population, decode, encode, iteration
-from elmbench.solver.judge import Judge
+from elmbench.solver.population import Judge
 
 
 def population_of(name, l):

@@ -5,11 +5,11 @@ import pytest
 from sklearn.linear_model import Ridge
 from support import split_of
 
-from elmbench.elm.layers import HiddenLayer
-from elmbench.elm.weights import balanced
+from elmbench.parts.layers import HiddenLayer
+from elmbench.parts.weights import balanced
 from elmbench.solver import encode, graded, reweighted, thin_svd
-from elmbench.solver.growing import GrowingBasis
-from elmbench.solver.large_c import LargeC
+from elmbench.solver.graded import LargeC
+from elmbench.solver.reweighted import GrowingBasis
 
 CS = 2.0 ** np.array([-18, 0, 14, 28, 40])
 

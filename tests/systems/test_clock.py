@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from elmbench.clock import WINDOWS_TICK, FineClock
+from elmbench.machine import WINDOWS_TICK, FineClock
 
 
 class Thread:

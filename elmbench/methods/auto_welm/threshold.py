@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from elmbench.arrays import Bools, Floats, Ints
-from elmbench.elm.ensembles import balanced_softmax
+from elmbench.parts.ensembles import balanced_softmax
 
 CANDIDATES = 61
 ROUNDS = 3

@@ -9,8 +9,7 @@ import re
 import numpy as np
 
 from elmbench.arrays import Floats
-from elmbench.reading.cells import counts_up, looks_numeric
-from elmbench.reading.column_text import GAP, matching
+from elmbench.reading.cells import GAP, counts_up, looks_numeric, matching
 from elmbench.reading.table import RawTable
 
 ENOUGH_TO_JUDGE = 20  # with fewer rows, all-different values are no sign of an identifier

@@ -7,9 +7,8 @@ import numpy as np
 from elmbench.arrays import Floats
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import marks_of, natural_order
-from elmbench.reading.columns.calendar import read_local_days, read_part
-from elmbench.reading.columns.levels import known_levels, level_codes
-from elmbench.reading.columns.numbers import decimal_mark, read_numbers
+from elmbench.reading.columns.dates import read_local_days, read_part
+from elmbench.reading.columns.values import decimal_mark, known_levels, level_codes, read_numbers
 from elmbench.reading.limits import check_memory
 from elmbench.reading.options import option
 from elmbench.reading.schema import Column, Schema

@@ -5,10 +5,16 @@ from collections import Counter
 
 import numpy as np
 
-from elmbench.reading.cells import marks_of, plain_number, seconds_of, split_unit, unit_key
-from elmbench.reading.column_text import matching
+from elmbench.reading.cells import (
+    marks_of,
+    matching,
+    plain_number,
+    seconds_of,
+    split_unit,
+    unit_key,
+)
 from elmbench.reading.columns.identifiers import FEW, NEARLY_ALL, sounds_measured
-from elmbench.reading.columns.numbers import SECONDS
+from elmbench.reading.columns.values import SECONDS
 from elmbench.reading.options import option
 from elmbench.reading.schema import Column
 from elmbench.reading.table import RawTable

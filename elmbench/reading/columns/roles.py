@@ -5,12 +5,10 @@ from dataclasses import replace
 
 from elmbench.errors import InputError, listing
 from elmbench.reading.cells import looks_numeric
-from elmbench.reading.columns.calendar import parts_of
-from elmbench.reading.columns.date_formats import ISO
-from elmbench.reading.columns.dates import is_dates
+from elmbench.reading.columns.date_formats import ISO, is_numbered_dates
+from elmbench.reading.columns.dates import is_dates, parts_of
 from elmbench.reading.columns.identifiers import is_free_text, is_identifier, is_row_index
 from elmbench.reading.columns.kinds import guess_type
-from elmbench.reading.columns.numbered_dates import is_numbered_dates
 from elmbench.reading.options import TARGET_NAMES, option
 from elmbench.reading.schema import Column
 from elmbench.reading.table import RawTable

@@ -11,9 +11,8 @@ from pandas.api.types import infer_dtype
 
 from elmbench.arrays import Floats
 from elmbench.errors import InputError, MissingInputError, describe
-from elmbench.reading.cells import clean
-from elmbench.reading.column_text import text_of
-from elmbench.reading.formats.header import find_header, names_by_position
+from elmbench.reading.cells import clean, text_of
+from elmbench.reading.formats.layout import find_header, names_by_position
 from elmbench.reading.limits import check_size
 from elmbench.reading.schema import Layout
 from elmbench.reading.table import SAMPLE, Declared, RawTable, Reading, numbered, unique_names

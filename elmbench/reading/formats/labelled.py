@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from elmbench.errors import listing
-from elmbench.reading.cells import respellings
-from elmbench.reading.column_text import text_of
+from elmbench.reading.cells import respellings, text_of
 from elmbench.reading.formats.frames import frame_table, reading_as
 from elmbench.reading.limits import check_size
 from elmbench.reading.options import option

@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from elmbench.errors import listing
-from elmbench.report.figures import comparisons, data, parameters, predictions, robustness, searches
-from elmbench.report.figures.canvas import without_caption
-from elmbench.report.figures.fonts import fallback_for, undrawable
+from elmbench.report.figures import comparisons, data, parameters, predictions, searches
+from elmbench.report.figures.canvas import fallback_for, undrawable, without_caption
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 
@@ -36,7 +35,7 @@ PAINTERS: dict[str, Painter] = {
     "sensitivity": parameters.sensitivity,
     "convergence": searches.convergence,
     "protocols": comparisons.protocols,
-    "robustness": robustness.robustness,
+    "robustness": parameters.robustness,
 }
 #: These show a rejecting method's scores without ranking them.
 _OF_SCORES = {"confusion", "heatmap", "training-size", "sensitivity", "robustness"}

@@ -1,13 +1,17 @@
-"""What all figures share: panels, captions, and finding the results they need."""
+"""Gives all figures their panels, captions, colours and fonts, and saves them as pictures."""
 
 import math
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from elmbench.arrays import Floats
 from elmbench.errors import InputError
@@ -113,3 +117,45 @@ def cell_name(grid: Grid, cell: int) -> str:
         ["C", "l", *(k for k in row if k != "restart" and grid.parameters[k].nunique() > 1)]
     )
     return typeset(", ".join(f"{k} = {describe_values(k, [row[k]])}" for k in names if k in row))
+
+
+def undrawable(figure: Figure) -> set[str]:
+    """The characters in the figure's texts that the default font does not have."""
+    shown = {letter for text in figure.findobj(Text) for letter in text.get_text()}
+    default = font_manager.findfont(font_manager.FontProperties())
+    return _lacking(default, {letter for letter in shown if letter.isprintable()})
+
+
+def fallback_for(characters: set[str]) -> tuple[list[str], set[str]]:
+    """Families of installed fonts that have the characters, and those that no font has."""
+    families = []
+    for font in _installed():
+        if not characters:
+            break
+        if (left := _lacking(font.fname, characters)) != characters:
+            font_manager.fontManager.addfont(font.fname)
+            families.append(font.name)
+            characters = left
+    return families, characters
+
+
+def _lacking(file: str, characters: set[str]) -> set[str]:
+    font = font_manager.get_font(file)
+    return {letter for letter in characters if not font.get_char_index(ord(letter))}
+
+
+@cache
+def _installed() -> list[font_manager.FontEntry]:
+    """Plain ones first. Matplotlib's own list would miss a font that was installed since."""
+    return sorted(
+        _readable_fonts(),
+        key=lambda f: (f.style != "normal", f.weight != 400, "Sans" not in f.name, f.name, f.fname),
+    )
+
+
+def _readable_fonts() -> Iterator[font_manager.FontEntry]:
+    for file in font_manager.findSystemFonts():
+        with suppress(OSError, RuntimeError, ValueError):  # as for a font of coloured bitmaps
+            font = font_manager.ttfFontProperty(font_manager.get_font(file))
+            if "LastResort" not in font.name.replace(" ", ""):  # which has a box for everything
+                yield font

@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from elmbench.arrays import Floats
 from elmbench.errors import InputError
 from elmbench.report.figures.canvas import COLOURS, blank
-from elmbench.report.protocols import METHOD, by_protocol
 from elmbench.report.scores import Scores
 from elmbench.report.statistics import ALPHA, comparison_of
+from elmbench.report.tables import METHOD, by_protocol
 from elmbench.report.verdicts import why_untested
 from elmbench.report.view import View
 from elmbench.results.measures import MEASURES, Measure

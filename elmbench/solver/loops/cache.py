@@ -1,9 +1,9 @@
-"""Compiling the loops with Numba, and keeping its cache of them sound."""
+"""Compiles the loops with Numba, and keeps its cache of them sound."""
 
 import hashlib
 import json
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,37 +14,56 @@ from numba.extending import register_jitable
 F = TypeVar("F", bound=Callable[..., object])
 
 _SUMS = "loops.sums.json"
-
+_cached_loops: list[Any] = []
 
 # Sums may be reordered, which lets them use vector instructions; NaNs keep their meaning.
 _OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: F, **options: Any) -> F:
-    """A loop that Python calls."""
+    """Compile a loop that Python calls."""
     options = _OPTIONS | {"nogil": True} | options
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
+        loop = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no writable folder for the cache
         return cast(F, numba.njit(**options)(function))
+    _cached_loops.append(loop)
+    return cast(F, loop)
 
 
 def compiled_exactly(function: F) -> F:
-    """One that rounds every operation as NumPy would."""
+    """Compile a loop that rounds every operation as NumPy would."""
     return compiled(function, fastmath=False)
 
 
 def inner(function: F) -> F:
-    """One that only other loops call, which is quicker to compile and is cached with them."""
+    """Mark a loop that only other loops call. It compiles faster, and is cached with them."""
     return cast(F, register_jitable(**_OPTIONS)(function))
 
 
+@contextmanager
+def compiler_on() -> Iterator[None]:
+    """Override NUMBA_DISABLE_JIT for a while, since vector instructions have no Python form."""
+    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = disabled
+
+
 def load_checked(loop: Any, use: Callable[[], object]) -> None:
-    """Call `use`, which loads or compiles `loop` and its fellows. Mend a damaged cache."""
-    if (place := loop.stats.cache_path) is None:
-        use()
-        return
-    folder = Path(place)
+    """Call `use`, which loads or compiles `loop` and the others, through the cache if it works."""
+    if (place := loop.stats.cache_path) is not None:
+        with suppress(OSError):  # as on a full disk, or with another user's files in the cache
+            _load_through(Path(place), use)
+            return
+    for each in _cached_loops:
+        each._cache.disable()  # Numba has no public switch for this
+    use()
+
+
+def _load_through(folder: Path, use: Callable[[], object]) -> None:
+    """Call `use` with the cache in `folder`, which is emptied if it is damaged."""
     folder.mkdir(parents=True, exist_ok=True)
     # With the lock, one worker compiles and the others read what it wrote.
     with ExitStack() as held:
@@ -56,6 +75,8 @@ def load_checked(loop: Any, use: Callable[[], object]) -> None:
             _clear(folder)
         try:
             use()
+        except OSError:
+            raise
         except Exception:  # unpickling a damaged file can raise anything
             _clear(folder)
             use()

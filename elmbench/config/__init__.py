@@ -1,1 +1,0 @@
-"""Config files: their keys, their YAML, and the wording of their errors."""

@@ -1,1 +1,0 @@
-"""The parts of a method: features, row weights, the fitted network and ensembles."""

@@ -1,1 +1,0 @@
-"""Fitting and scoring cells on one split, for `run` and `fit` alike."""

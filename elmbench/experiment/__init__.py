@@ -1,1 +1,0 @@
-"""From a config to result files: config -> plan -> runner -> store."""

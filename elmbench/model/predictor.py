@@ -1,0 +1,102 @@
+"""A fitted model with all that it needs to read new rows and name its answers."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from elmbench.arrays import Floats, Ints
+from elmbench.calibration import Calibration
+from elmbench.datasets.preparation import Preparation
+from elmbench.errors import InputError
+from elmbench.fitting.calibrated import over_known_levels
+from elmbench.model.importances import Leak
+from elmbench.model.operating_point import OperatingPoint, at_threshold
+from elmbench.model.sketch import Sketch
+from elmbench.ranking import per_class
+from elmbench.reading.schema import Column, Layout, Schema
+from elmbench.saving import saved_as
+
+ROWS_AT_ONCE = 2**13  # since a hidden layer takes kilobytes a row
+
+
+@dataclass(frozen=True)
+class Scored:
+    """All that one pass through the model says of some rows."""
+
+    answers: Ints  # a class index for each row, or REJECT
+    scores: Floats  # as (row, class)
+    rankings: Floats  # for each class, what puts the rows in the order of its probability
+
+
+@saved_as("predictor")
+@dataclass(frozen=True)
+class Predictor:
+    """What a model file holds."""
+
+    method: str
+    parameters: dict[str, Any]
+    target: str
+    classes: tuple[str, ...]
+    columns: tuple[Column, ...]
+    preparation: Preparation
+    model: Any
+    layout: Layout
+    calibration: Calibration | None  # a model of format 1 has none
+    positive: int | None  # the class of interest
+    point: OperatingPoint | None  # None: the model's own decision
+    class_sizes: tuple[int, ...]
+    expected: dict[str, Any] | None  # the figures of its cross-validation
+    keeps_rows: bool  # whether training rows can be read out of it
+    gaps: tuple[float, ...]  # the share of each column that was missing in training
+    usual_values: Floats | None = None  # a few for each column, with which a row's are compared
+    importances: dict[str, float] | None = None  # of the columns that matter most
+    leaks: tuple[Leak, ...] = ()
+    importance_margins: dict[str, float] | None = None  # half of each one's 95% interval
+    sketch: Sketch | None = None  # by which a file of the training rows is recognised
+
+    def scored(self, X: Floats) -> Scored:
+        """Of raw rows."""
+        decide = partial(
+            over_known_levels, partial(decided, self.model), self.preparation, self.calibration
+        )
+        starts = range(0, len(X), ROWS_AT_ONCE)
+        parts = [decide(X[n : n + ROWS_AT_ONCE]) for n in starts]
+        answers, scores = map(np.concatenate, zip(*parts, strict=True))
+        rankings = self.calibration.log_odds(scores) if self.calibration else scores
+        if self.point and self.positive is not None:
+            answers = at_threshold(scores, rankings, self.positive, self.point)
+        return Scored(answers, scores, rankings)
+
+    def rankings(self, X: Floats) -> Floats:
+        """Those of `scored`."""
+        return self.scored(X).rankings
+
+    def labels(self, X: Floats) -> list[str | None]:
+        """The original label for each raw row; None where the model rejects it."""
+        names = [*self.classes, None]
+        return [names[index] for index in self.scored(X).answers]
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Of each class, at the class rates of the training rows."""
+        if self.calibration is None:
+            raise InputError(
+                "this model was saved by an earlier release, which calibrated no probabilities; "
+                "run `elmbench fit` again"
+            )
+        return np.exp(self.calibration.logs(scores))
+
+    @property
+    def schema(self) -> Schema:
+        """What the training file was."""
+        return Schema(self.columns, self.target, self.classes, self.layout)
+
+
+def decided(model: Any, inputs: Floats) -> tuple[Ints, Floats]:
+    """Give a fitted model's answers and each class's scores, in one pass if it has `decide`."""
+    if hasattr(model, "decide"):
+        answers, scores = model.decide(inputs)
+    else:
+        answers, scores = model.predict(inputs), model.scores(inputs)
+    return answers, per_class(scores)

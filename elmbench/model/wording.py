@@ -1,0 +1,262 @@
+"""What `fit`, `evaluate` and `data info` print about a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from elmbench import shell
+from elmbench.arrays import Ints
+from elmbench.errors import listing
+from elmbench.model.assessment import CONFIDENCE, OF_A_CLASS, TITLES
+from elmbench.model.importances import FileColumns
+from elmbench.model.predictor import Predictor
+
+SLIGHT = 0.005  # a loss of average precision below which `fit` does not list a column
+MOST_LEAKS = 5
+LUCKY_AREA = 0.56  # noise can lift the low end of a cross-validated ROC AUC this far
+
+
+def percent(value: float | None) -> str:
+    """With one decimal; n/a if undefined."""
+    return "n/a" if value is None or value != value else f"{100 * value:z.1f}%"
+
+
+def _table(rows: Sequence[Sequence[object]], header: Sequence[str]) -> str:
+    alignment = ["left"] + ["right"] * (len(header) - 1)
+    return str(tabulate(rows, header, disable_numparse=True, colalign=alignment))
+
+
+def subject(classes: Sequence[str], positive: int | None) -> str:
+    """What the figures are about."""
+    return (
+        "the mean of each class against the rest"
+        if positive is None
+        else f"the class {classes[positive]!r}"
+    )
+
+
+def figure_table(found: Mapping[str, Any]) -> str:
+    """Each figure that is defined, with its interval."""
+    rows = [
+        [title, percent(found[name]), " to ".join(map(percent, found["intervals"].get(name, ())))]
+        for name, title in TITLES.items()
+        if found[name] is not None or name != "flagged"
+    ]
+    table = _table(rows, ["", "estimate", f"{CONFIDENCE:.0%} interval"])
+    if rejected := found.get("rejected"):
+        share = percent(rejected / found["rows"])
+        table += (
+            f"\nGmean, recall and precision leave out the {share} of rows that were rejected, as "
+            "an earlier release computed them; fit again for figures that count them."
+            if found.get("skips_rejected")
+            else f"\nThe {share} of rows that were rejected count as missed."
+        )
+    return table
+
+
+def class_table(found: Mapping[str, Any]) -> list[str]:
+    """Each class against the rest, if there are more than two."""
+    rows = [
+        [label, own["rows"], *(percent(own[name]) for name in OF_A_CLASS)]
+        for label, own in found.get("per_class", {}).items()
+    ]
+    header = ["class", "rows", *(TITLES[name] for name in OF_A_CLASS)]
+    return [_table(rows, header)] if rows else []
+
+
+def importance_table(
+    importances: Mapping[str, float | None], margins: Mapping[str, float] | None = None
+) -> str:
+    """In the order given."""
+    rows = [[name, percent(loss)] for name, loss in importances.items()]
+    header = ["column", "average precision lost when shuffled"]
+    if margins:
+        rows = [[*row, percent(margins[row[0]])] for row in rows]
+        header.append("give or take")
+    return _table(rows, header)
+
+
+def what_matters(predictor: Predictor) -> list[str]:
+    """The columns that `fit` found to matter most, or how to find them."""
+    losses, margins = predictor.importances, predictor.importance_margins
+    if losses is None:
+        return ["`elmbench evaluate --importances` shows which columns matter."]
+    if shown := {name: loss for name, loss in losses.items() if loss >= SLIGHT}:
+        return [
+            f"The columns that matter most, on held-out rows:\n{importance_table(shown, margins)}"
+        ]
+    return ["No one column costs the model more than chance would when it is shuffled."]
+
+
+def remarks(predictor: Predictor) -> list[str]:
+    """Give the warnings on what a model's cross-validation showed."""
+    return [*_chance_remarks(predictor), *_drift_remarks(predictor), *_leak_remarks(predictor)]
+
+
+def _chance_remarks(predictor: Predictor) -> list[str]:
+    intervals, sizes = (predictor.expected or {})["intervals"], predictor.class_sizes
+    rate = 1 / len(sizes) if predictor.positive is None else sizes[predictor.positive] / sum(sizes)
+    area, precision = (intervals.get(name, (1, 1)) for name in ("roc_auc", "average_precision"))
+    if area[0] <= 0.5:
+        title, ends, guessed = "ROC AUC", area, 0.5
+    elif area[0] <= LUCKY_AREA and precision[0] <= rate:
+        title, ends, guessed = "average precision", precision, rate
+    else:
+        return []
+    used = {c.name for c in predictor.columns if c.part != "unused" and c.levels != ()}
+    unused = [n for n in predictor.layout.names if n and n not in used and n != predictor.target]
+    return [
+        f"Warning: the model is no better than chance, as far as these rows can tell. Its {title} "
+        f"is {' to '.join(map(percent, ends))}, and guessing gives {percent(guessed)}."
+        + f" The columns that were left out are: {listing(map(repr, unused))}."
+        * bool(unused)
+    ]
+
+
+def _drift_remarks(predictor: Predictor) -> list[str]:
+    expected, names = predictor.expected or {}, ("recall", "precision", "roc_auc")
+    if not (later := expected.get("later")):
+        return []
+    found = ", ".join(f"{TITLES[name]} {percent(later[name])}" for name in names)
+    is_worse = any((later[name] or 0) < (expected[name] or 0) for name in names)
+    return [
+        f"Warning: later periods by {predictor.layout.time!r} "
+        f"{'do worse than' if is_worse else 'differ from'} the estimate, so the data seems to "
+        f"drift. The last quarter of the dates gave: {found}. The intervals are widened to cover "
+        "that and as much again, but further drift can take new rows beyond them."
+    ]
+
+
+def _leak_remarks(predictor: Predictor) -> list[str]:
+    """A warning for each of the first few. If most columns can do it, the task is merely easy."""
+    leaks, names = predictor.leaks, [repr(leak.column) for leak in predictor.leaks]
+    if len(leaks) > max(2, len(FileColumns.of(predictor.columns).names) / 2):
+        return [f"Note: most columns part the classes almost alone: {listing(names)}"]
+    lines = [
+        f"Warning: column {leak.column!r} tells {predictor.classes[leak.label]!r} from the rest "
+        f"almost alone, with a ROC AUC of {percent(leak.roc_auc)}. If it is not known until the "
+        f"class is, it leaks the answer; leave it out with --ignore {shell.quoted(leak.column)}."
+        for leak in leaks[:MOST_LEAKS]
+    ]
+    if others := names[MOST_LEAKS:]:
+        lines.append(f"Warning: the same goes for {listing(others)}.")
+    return lines
+
+
+def threshold_table(thresholds: Sequence[Mapping[str, float]]) -> str:
+    """What other values of --recall would give."""
+    rows = [
+        [f"--recall {row['aim']:g}", f"{row['probability']:.3g}"]
+        + [percent(row[name]) for name in ("recall", "precision", "flagged")]
+        for row in thresholds
+    ]
+    return _table(rows, ["other thresholds", "probability", "recall", "precision", "flagged"])
+
+
+def confusion_table(classes: Sequence[str], counts: Ints) -> str:
+    """A row for each true class."""
+    shown = len(classes) + int(counts[:, -1].any())
+    header = ["true \\ predicted", *classes, "rejected"][: shown + 1]
+    return _table(
+        [[name, *row[:shown]] for name, row in zip(classes, counts.tolist(), strict=True)], header
+    )
+
+
+def validation(predictor: Predictor) -> str:
+    """How the estimate was made."""
+    layout, folds = predictor.schema.layout, (predictor.expected or {})["folds"]
+    how = "blocks of time" if "later" in (predictor.expected or {}) else "later rows"
+    ways = [f" on {how} by {layout.time!r}"] if layout.time else []
+    if layout.group:
+        ways.append(f" by {layout.group!r}")
+    return f"{folds}-fold cross-validation{' and'.join(ways)}"
+
+
+def privacy(predictor: Predictor) -> list[str]:
+    """A line if the file must be guarded as the data is."""
+    if predictor.keeps_rows:
+        return ["The model contains training rows, so share it only as you would share the data."]
+    if predictor.sketch is None:
+        return ["An earlier release fitted it, and kept every level and each column's extremes."]
+    return []
+
+
+def threshold(predictor: Predictor) -> str:
+    """How the model decides."""
+    if predictor.point is None or predictor.positive is None:
+        return "Threshold: the method's own"
+    label, point = predictor.classes[predictor.positive], predictor.point
+    return (
+        f"Threshold: flags {label!r} from a probability of {point.probability:.3g}, for {point.aim}"
+    )
+
+
+def facts(predictor: Predictor) -> dict[str, Any]:
+    """The JSON of `data info`."""
+    point, layout = predictor.point, predictor.schema.layout
+    columns = [
+        {"name": c.name, "type": "numeric" if c.levels is None else "nominal"}
+        | ({"levels": list(c.levels)} if c.levels is not None else {})
+        | ({"pooled": True} if c.pooled else {})
+        | ({"unit": c.unit} if c.unit else {})
+        | ({"part": c.part} if c.part else {})
+        for c in predictor.columns
+        if c.part != "unused"
+    ]
+    sizes = predictor.class_sizes or [None] * len(predictor.classes)
+    return {
+        "method": predictor.method,
+        "parameters": predictor.parameters,
+        "target": predictor.target,
+        "classes": dict(zip(predictor.classes, sizes, strict=True)),
+        "positive": None if predictor.positive is None else predictor.classes[predictor.positive],
+        "attributes": len(columns),
+        "columns": columns,
+        "group": layout.group,
+        "time": layout.time,
+        "keeps_rows": predictor.keeps_rows,
+        "probabilities": predictor.calibration is not None,
+        "threshold": point and {point.aim.kind: point.aim.value, "probability": point.probability},
+        "expected": predictor.expected,
+        "importances": predictor.importances,
+        "importance_margins": predictor.importance_margins,
+        "leaks": [
+            {
+                "column": leak.column,
+                "class": predictor.classes[leak.label],
+                "roc_auc": leak.roc_auc,
+                "average_precision": leak.average_precision,
+            }
+            for leak in predictor.leaks
+        ],
+    }
+
+
+def description(predictor: Predictor) -> str:
+    """The text of `data info`."""
+    known = facts(predictor)
+    settings = ", ".join(f"{name} = {value}" for name, value in predictor.parameters.items())
+    method = f"{predictor.method} ({settings})" if settings else predictor.method
+    classes = listing(
+        (f"{c}{'' if n is None else f' ({n})'}" for c, n in known["classes"].items()), 50
+    )
+    rows = [
+        [c["name"], c["type"], listing(c.get("levels", [c.get("unit") or c.get("part", "")]), 6)]
+        for c in known["columns"][:100]
+    ]
+    lines = [
+        f"A model of {method} on {known['attributes']} inputs",
+        f"Class {predictor.target!r}: {classes}",
+        threshold(predictor),
+        *privacy(predictor),
+        "",
+        tabulate(rows, ["input", "type", "levels or unit"], disable_numparse=True),
+        "",
+    ]
+    if predictor.expected is None:
+        return "\n".join([*lines, "An earlier release fitted it, so it has no probabilities."])
+    about = subject(predictor.classes, predictor.positive)
+    lines += [f"In {validation(predictor)}, for {about}:", figure_table(predictor.expected)]
+    more = [*class_table(predictor.expected), *what_matters(predictor), *remarks(predictor)]
+    return "\n\n".join(["\n".join(lines), *more])

@@ -1,0 +1,88 @@
+"""What a method and its parts may see of the data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from elmbench.arrays import Floats, Ints
+from elmbench.datasets.dataset import Grouping
+from elmbench.datasets.preparation import Origins
+from elmbench.parts.layers import HiddenLayer
+from elmbench.seeds import Name, Seeds
+from elmbench.solver import encode
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Training rows alone. `y` holds 0 to n_classes - 1, each at least once."""
+
+    X: Floats
+    y: Ints
+    n_classes: int
+    seeds: Seeds
+    costs: Floats | None = None  # (true class, predicted class), and a last column for rejection
+    head: Floats | None = None  # the last layer of the network that made X, biases in the last row
+    grouping: Grouping | None = None  # which any split inside a method should keep to
+    origins: Origins | None = None  # the data set's columns behind those of X
+    repeats: Floats | None = None  # how many times each row counts, if not once
+    activation: str = "sigmoid"  # this and the next are the defaults of `hidden_layer`
+    weight_scale: str = "unit"
+    anonymous: bool = False  # whether the model is to be saved, and should keep no row's values
+
+    def hidden_layer(
+        self,
+        l: int,
+        *names: Name,
+        activation: str | None = None,
+        weight_scale: str | None = None,
+        lowest_bias: float = 0.0,
+    ) -> HiddenLayer:
+        """The layer that every method gets, so comparisons are paired. `names` give another."""
+        if (weight_scale := weight_scale or self.weight_scale) not in ("unit", "fan-in"):
+            raise ValueError(f"weight_scale must be 'unit' or 'fan-in', got {weight_scale!r}")
+        return HiddenLayer.draw(
+            self.seeds.rng("layer", *names),
+            self.X.shape[1],
+            l,
+            fan_in=weight_scale == "fan-in",
+            lowest_bias=lowest_bias,
+            activation=activation or self.activation,
+        )
+
+    @property
+    def targets(self) -> Floats:
+        """T: +1 for the true class and -1 elsewhere. Two classes have only the second's column."""
+        return encode(self.y, self.n_classes)
+
+    @property
+    def class_sizes(self) -> Floats:
+        """The rows of each class."""
+        return np.bincount(self.y, self.repeats).astype(float)
+
+    @property
+    def allows_leave_one_out(self) -> bool:
+        """Leaving out a row with its `copies` would leak across any other group, or from later."""
+        return self.grouping is None or self.grouping.of_copies
+
+    @property
+    def copies(self) -> Ints | None:
+        """A key that the copies of a row share, if they are all that `grouping` is about."""
+        return self.grouping.keys if self.grouping and self.grouping.of_copies else None
+
+    def take(self, rows: Ints) -> "TrainingSet":
+        """Only these rows."""
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            grouping=self.grouping and self.grouping.take(rows),
+            repeats=None if self.repeats is None else self.repeats[rows],
+        )
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores of some training rows, each by a fit that lacked the row."""
+
+    rows: Ints
+    scores: Floats

@@ -1,0 +1,249 @@
+"""Grows the trees of auto-welm: extremely randomised ones (Geurts et al., 2006), and boosted.
+
+An oblivious tree asks one question at each depth, so it is a table of 2^depth values. That makes it
+quick to grow and to apply with NumPy alone, and plain to store.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from elmbench.arrays import Bools, Floats, Ints
+from elmbench.parts.weights import balanced
+from elmbench.saving import saved_as
+
+MOST_INPUTS_TRIED = 64  # at a split; otherwise half of them
+LEAF = -1
+PATHS_AT_ONCE = 2**14  # so that their arrays stay in the cache
+STEPS_AT_ONCE = 4
+
+BINS = 48
+DEPTH = 4
+RATE = 0.12
+MOST_ROUNDS = 200
+PATIENCE = 20  # rounds without a lower held-out loss
+RIDGE = 3.0  # on a leaf's value
+TRIED = 6, 24  # the fewest and the most inputs tried at a depth; between them, a quarter of all
+
+
+@saved_as("forest")
+@dataclass(frozen=True)
+class Forest:
+    """The nodes of all the trees in one numbering, in which a child comes after its parent."""
+
+    roots: Ints
+    inputs: Ints  # the one that a node looks at, or LEAF
+    cuts: Floats  # a larger value goes to the second child
+    children: Ints  # (node, 2); a leaf has its row of `votes` instead
+    votes: Floats  # laid out as targets are
+
+    def __post_init__(self) -> None:
+        # A damaged model file must not send a row round in a circle.
+        branches = np.flatnonzero(self.inputs != LEAF)
+        if (self.children[branches] <= branches[:, None]).any():
+            raise ValueError("a node of a tree comes before its parent")
+
+    @classmethod
+    def of(cls, trees: Sequence[Any], n_classes: int) -> "Forest":
+        """From fitted scikit-learn trees, which may each lack some of the classes."""
+        sizes = np.array([tree.tree_.node_count for tree in trees])
+        roots = np.cumsum(sizes) - sizes
+        inputs, children, shares = [], [], [np.eye(n_classes)]
+        n_votes = n_classes
+        for root, tree in zip(roots, trees, strict=True):
+            nodes, known = tree.tree_, tree.classes_.astype(int)
+            is_leaf, values = nodes.children_left < 0, nodes.value[:, 0]
+            # Most leaves hold one class, and share that class's vote.
+            mixed = is_leaf & (np.count_nonzero(values, axis=1) > 1)
+            votes = np.where(mixed, n_votes + np.cumsum(mixed) - 1, known[values.argmax(axis=1)])
+            shares.append(values[mixed] @ shares[0][known])
+            n_votes += int(mixed.sum())
+            pairs = root + np.column_stack([nodes.children_left, nodes.children_right])
+            children.append(np.where(is_leaf[:, None], votes[:, None], pairs).astype(np.int32))
+            inputs.append(np.where(is_leaf, LEAF, nodes.feature).astype(np.int32))
+        targets = 2 * np.concatenate(shares) - 1
+        return cls(
+            roots,
+            np.concatenate(inputs),
+            np.concatenate([tree.tree_.threshold for tree in trees]),
+            np.concatenate(children),
+            targets[:, 1:] if n_classes == 2 else targets,
+        )
+
+    def scores(self, X: Floats) -> Floats:
+        """The trees' mean vote for each row."""
+        values, total = _single(X).ravel(), np.zeros((len(X), self.votes.shape[1]))
+        starts = np.arange(len(X)) * X.shape[1]
+        count = max(PATHS_AT_ONCE // max(len(X), 1), 1)
+        for roots in np.split(self.roots, range(count, len(self.roots), count)):
+            leaves = self._leaves(values, np.repeat(roots, len(X)), np.tile(starts, len(roots)))
+            for own in self.children[leaves, 0].reshape(len(roots), len(X)):
+                total += self.votes.take(own, axis=0)
+        return total / len(self.roots)
+
+    def _leaves(self, values: Floats, nodes: Ints, starts: Ints) -> Ints:
+        """Where each path ends. Its row's values begin at its entry of `starts`."""
+        inputs, onward, is_branch = self._steps
+        leaves, moving = nodes.copy(), np.arange(len(nodes))
+        while len(moving):
+            for _ in range(STEPS_AT_ONCE):
+                larger = values.take(starts + inputs.take(nodes)) > self.cuts.take(nodes)
+                nodes = onward.take(nodes + nodes + larger)
+            leaves[moving] = nodes
+            going = np.flatnonzero(is_branch.take(nodes))
+            moving, nodes, starts = moving.take(going), nodes.take(going), starts.take(going)
+        return leaves
+
+    @cached_property
+    def _steps(self) -> tuple[Ints, Ints, Bools]:
+        """A leaf leads to itself, so that finished paths need not be sorted out at every step."""
+        is_branch, nodes = self.inputs != LEAF, np.arange(len(self.inputs))
+        onward = np.where(is_branch[:, None], self.children, nodes[:, None])
+        return self.inputs.clip(0).astype(np.intp), onward.astype(np.intp).ravel(), is_branch
+
+    def scaled(self, share: float) -> "Forest":
+        """With its scores multiplied by `share`."""
+        return replace(self, votes=share * self.votes)
+
+
+def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[Any]:
+    """Fully grown trees, for which every class has the same total weight."""
+    from sklearn import config_context  # here, so that `predict` starts quickly
+    from sklearn.tree import ExtraTreeClassifier
+
+    rows, weights = np.asfortranarray(_single(X)), balanced(y)
+    settings = {
+        "criterion": "entropy",
+        "max_features": min(max(X.shape[1] // 2, 1), MOST_INPUTS_TRIED),
+        "random_state": np.random.RandomState(seed),
+    }
+    # On a small table the checks would take longer than the trees.
+    with config_context(skip_parameter_validation=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return [
+            ExtraTreeClassifier(**settings).fit(rows, y, weights, check_input=False)
+            for _ in range(n_trees)
+        ]
+
+
+def relevance_of(trees: Sequence[Any], n_inputs: int) -> Floats:
+    """The first inputs' shares of the entropy that the trees removed; equal if that is none."""
+    shares = np.mean([tree.feature_importances_[:n_inputs] for tree in trees], axis=0).clip(0)
+    return np.asarray(shares if shares.any() else np.full(len(shares), 1 / len(shares)))
+
+
+def _single(X: Floats) -> Any:
+    """scikit-learn's trees compare in single precision."""
+    largest = np.finfo(np.float32).max
+    return np.clip(X, -largest, largest).astype(np.float32)
+
+
+@saved_as("boosted-trees")
+@dataclass(frozen=True)
+class BoostedTrees:
+    """Trees whose values add up."""
+
+    inputs: Ints  # (tree, depth)
+    cuts: Floats  # a larger value sets that depth's bit of the leaf's number
+    values: Floats  # (tree, leaf)
+
+    @classmethod
+    def mean(cls, fits: Sequence["BoostedTrees"]) -> "BoostedTrees":
+        """All their trees as one model."""
+        inputs, cuts, values = map(np.concatenate, zip(*map(astuple, fits), strict=True))
+        return cls(inputs, cuts, values / len(fits))
+
+    def scores(self, X: Floats) -> Floats:
+        """The second class's, as one column."""
+        columns = np.ascontiguousarray(X.T)
+        leaves = np.zeros((len(self.values), len(X)), dtype=np.uint8)
+        for inputs, cuts in zip(self.inputs.T, self.cuts.T, strict=True):
+            leaves += leaves + (columns[inputs] > cuts[:, None])
+        return np.asarray(np.take_along_axis(self.values, leaves, axis=1).sum(axis=0))[:, None]
+
+    def scaled(self, share: float) -> "BoostedTrees":
+        """With its scores multiplied by `share`."""
+        return replace(self, values=share * self.values)
+
+
+@dataclass(frozen=True)
+class Boosted:
+    """Several fits of one length. Their scores are log-odds, less those of the class rate."""
+
+    fits: list[BoostedTrees]
+    scores: Floats  # (fit, row)
+
+
+def boost(
+    inputs: Sequence[Floats], y: Ints, fitted: Bools, judged: Bools, rng: np.random.Generator
+) -> Boosted:
+    """A fit on each of the `inputs`, with the rows that `fitted` marks for it, as (fit, row).
+
+    They stop together, where the log loss of the `judged` rows is least.
+    """
+    n_fits, n_inputs = len(inputs), inputs[0].shape[1]
+    cuts = _cuts(inputs[-1])
+    bins = np.array(
+        [[own.searchsorted(X[:, n]) for X in inputs] for n, own in enumerate(cuts)], dtype=np.uint8
+    )
+    starts = logit((fitted @ y + 0.5) / (fitted.sum(axis=1) + 1))[:, None]
+    n_tried = min(int(np.clip(n_inputs // 4, *TRIED)), max(2 * n_inputs // 3, 1))
+    scores, fits = np.zeros(fitted.shape), np.arange(n_fits)
+    trees: list[tuple[Any, Floats]] = []
+    best_loss, best_rounds, best_scores = np.inf, 0, scores
+    while len(trees) < min(MOST_ROUNDS, best_rounds + PATIENCE):
+        chances = expit(starts + scores)
+        slopes = (fitted * (y - chances)).ravel()
+        curvatures = (fitted * chances * (1 - chances)).ravel()
+        leaves, asked = np.broadcast_to(fits[:, None], fitted.shape), []
+        for depth in range(DEPTH):
+            tried = rng.choice(n_inputs, n_tried, replace=False)
+            gains = _gains(bins[tried], leaves, slopes, curvatures, 2**depth)
+            place, cut = np.divmod(gains.reshape(n_fits, -1).argmax(axis=1), BINS - 1)
+            leaves = 2 * leaves + (bins[tried[place], fits] > cut[:, None])
+            asked.append((tried[place], cut))
+        places = leaves.ravel()
+        pull, stiffness = (
+            np.bincount(places, own, n_fits << DEPTH) for own in (slopes, curvatures)
+        )
+        values = RATE * pull / (stiffness + RIDGE)
+        scores = scores + values[leaves]
+        trees.append((asked, values.reshape(n_fits, -1)))
+        loss = np.logaddexp(0, ((1 - 2 * y) * (starts + scores))[judged]).sum()
+        if loss < best_loss:
+            best_loss, best_rounds, best_scores = loss, len(trees), scores
+    questions, tables = (np.array(own) for own in zip(*trees[:best_rounds], strict=True))
+    used, numbers = questions.transpose(2, 3, 0, 1)
+    found = [BoostedTrees(used[n], cuts[used[n], numbers[n]], tables[:, n]) for n in fits]
+    return Boosted(found, best_scores)
+
+
+def _cuts(X: Floats) -> Floats:
+    """For each input, BINS - 1 rising values, each midway between two that occur."""
+    cuts = np.full((X.shape[1], BINS - 1), np.finfo(np.float32).max, dtype=float)
+    for own, values in zip(cuts, X.T, strict=True):
+        distinct = np.unique(values)
+        below = np.arange(len(distinct))
+        if len(distinct) > BINS:
+            below = np.unique(distinct.searchsorted(np.quantile(values, np.arange(1, BINS) / BINS)))
+        below = below[below < len(distinct) - 1]
+        own[: len(below)] = (distinct[below] + distinct[below + 1]) / 2
+    return cuts
+
+
+def _gains(bins: Ints, leaves: Ints, slopes: Floats, curvatures: Floats, n_leaves: int) -> Floats:
+    """How much each cut would lower the loss, as (fit, input, cut), up to a constant."""
+    n_fits, firsts = len(leaves), BINS * leaves
+    size = n_fits * n_leaves * BINS
+    places = ((firsts + own).ravel() for own in bins)
+    sums = np.array([[np.bincount(at, own, size) for own in (slopes, curvatures)] for at in places])
+    below = sums.reshape(len(bins), 2, n_fits, n_leaves, BINS).cumsum(axis=-1)
+    sides = below[..., :-1], below[..., -1:] - below[..., :-1]
+    gains = sum(np.square(side[:, 0]) / (side[:, 1] + RIDGE) for side in sides)
+    # Rounded, so that the order of a sum cannot choose between equal cuts.
+    return np.asarray(np.sum(gains, axis=2).swapaxes(0, 1).round(9))

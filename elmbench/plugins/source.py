@@ -1,0 +1,277 @@
+"""Where a method's code comes from, in a form that travels to workers.
+
+A method is built in, a class on the import path, a class in the user's own file, or a pipeline
+of such classes. Its slots may name functions in the same ways. Naming a user's code runs it.
+"""
+
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from elmbench.errors import InputError, MissingInputError, describe, unknown
+from elmbench.fingerprint import digest
+from elmbench.methods import Method
+from elmbench.methods.registry import BUILT_IN, built_in, module_of
+from elmbench.methods.slots import with_slots
+from elmbench.plugins.code_hash import DISTRIBUTIONS, NO_CODE, Reach, is_installed, is_ours
+
+# Through these names, code can reach any built-in method.
+_ESTIMATORS = re.compile(r"elmbench(\.\w+Classifier|\.estimators\b.*|\.methods\.registry\b.*)?")
+
+
+@dataclass(frozen=True)
+class Reference:
+    """One class or function. A file's text is carried along, so workers run what was hashed."""
+
+    name: str
+    file: str | None = None
+    source: bytes = b""
+
+    @classmethod
+    def resolve(cls, given: str, folder: Path) -> "Reference":
+        """`package.module.Class`, or `file.py:Class` relative to `folder`."""
+        if given.endswith(".py"):
+            raise InputError(f"name the class or function too: {given}:NAME")
+        relative = given.rpartition(":")[0]
+        if not relative.endswith(".py"):
+            return cls(given)
+        path = folder / relative
+        try:
+            return cls(given, str(path.resolve()), path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """The file or module, and the name within it."""
+        where, _, attribute = self.name.rpartition(":" if ":" in self.name else ".")
+        return where, attribute
+
+    def load(self) -> Any:
+        """The class, or whatever else has that name."""
+        where, attribute = self.place
+        if not where or where.startswith("."):
+            raise InputError(f"{self.name!r} is neither package.module.Class nor file.py:Class")
+        module = _run_file(self.file, self.source) if self.file else _import(where)
+        if not hasattr(module, attribute):
+            names = [name for name in dir(module) if not name.startswith("_")]
+            raise InputError(f"{where}: {unknown('name', attribute, names)}")
+        return getattr(module, attribute)
+
+    def defining_module(self) -> str:
+        """Where the class or function was written, or an instance's class."""
+        loaded = self.load()
+        return str(getattr(loaded, "__module__", None) or type(loaded).__module__)
+
+    def own_file(self) -> Path | None:
+        """The user's file that has the name; None if an installed package has it."""
+        self.load()
+        file = self.file or getattr(sys.modules.get(self.place[0]), "__file__", None)
+        theirs = not file or (
+            not self.file and (is_ours(self.place[0]) or is_installed(Path(file)))
+        )
+        return None if theirs else Path(str(file))
+
+    def add_to(self, reach: Reach) -> None:
+        """Add the code behind it."""
+        if self.file:
+            reach.add_file(Path(self.file), self.source)
+            return
+        reach.add_module(self.defining_module())
+        if self.own_file():  # which is where an instance got its settings
+            reach.add_module(self.place[0])
+
+
+@dataclass(frozen=True)
+class MethodSource:
+    """A method as the config names it. Several `parts` make a pipeline; none, a built-in."""
+
+    name: str
+    parts: tuple[Reference, ...] = ()
+    nested: tuple[Reference, ...] = ()  # the classes that its settings name
+    behind: "MethodSource | None" = None  # the method, if `parts` are samplers before it
+    functions: tuple[tuple[str, Reference], ...] = ()  # a user's own, each with its slot
+
+    @classmethod
+    def resolve(cls, given: Any, folder: Path) -> "MethodSource":
+        """Understand the value of a `method` key."""
+        names = given if isinstance(given, list) else [given]
+        if not names or not all(isinstance(name, str) for name in names):
+            raise InputError(f"must be a name, or a list of names for a pipeline; got {given!r}")
+        if len(names) == 1 and not _is_own(names[0]):
+            return cls(names[0])
+        return cls(" + ".join(names), tuple(Reference.resolve(name, folder) for name in names))
+
+    def with_settings(self, settings: Any, samplers: Any, folder: Path) -> "MethodSource":
+        """With the classes that the settings name, and behind any sampler or list of them."""
+        nested = tuple(
+            Reference.resolve(name, folder) for name in sorted(set(_classes_in(settings)))
+        )
+        own = replace(self, nested=nested) if self.parts else self
+        if samplers is None:
+            return own
+        names = samplers if isinstance(samplers, list) else [samplers]
+        if not names or not all(isinstance(name, str) for name in names):
+            raise InputError(
+                f"`resample` must name a sampler's class, or list several; got {samplers!r}"
+            )
+        parts = tuple(Reference.resolve(name, folder) for name in names)
+        return MethodSource(" + ".join([*names, self.name]), parts, nested, own)
+
+    def with_function(self, slot: str, given: Any, folder: Path) -> "MethodSource":
+        """With those of a slot's values that name a user's function."""
+        values = given if isinstance(given, list) else [given]
+        names = sorted({name for name in values if isinstance(name, str) and _is_own(name)})
+        added = ((slot, Reference.resolve(name, folder)) for name in names)
+        return replace(self, functions=(*self.functions, *added))
+
+    @property
+    def is_own(self) -> bool:
+        """Whether any of its code is not elmbench's."""
+        return bool(self.parts or self.functions)
+
+    @property
+    def references(self) -> list[Reference]:
+        """The classes and functions that make the method itself."""
+        return [*self.parts, *(reference for _, reference in self.functions)]
+
+    def load(self) -> type[Method]:
+        """The method's class."""
+        return _load(self)
+
+    def code(self) -> str:
+        """A hash of a user's method, wherever its file lies; empty for a built-in one."""
+        return _code(self) if self.is_own else ""
+
+    def reach(self) -> Reach:
+        """The files and packages behind a user's method."""
+        return _reach(self)
+
+    def own_files(self) -> list[Path]:
+        """The user's own code behind it, the file that the config names first."""
+        behind = self.behind.own_files() if self.behind else []
+        named = [part.own_file() for part in self.references]
+        reached = self.reach().files
+        files = dict.fromkeys([*behind, *filter(None, named), *reached])
+        return [file for file in files if not is_installed(file)]
+
+    def home(self) -> Path:
+        """The folder of a user's own method."""
+        return next((file.parent for file in self.own_files()), Path())
+
+    def unload(self) -> None:
+        """Make the next `load` run the user's files again."""
+        files = set(map(str, self.own_files()))
+        for name, module in sys.modules.copy().items():
+            if getattr(module, "__dict__", {}).get("__file__") in files:
+                del sys.modules[name]
+        _run_file.cache_clear()
+        _load.cache_clear()
+
+    def raised_revisions(self) -> dict[str, int]:
+        """Of the built-in methods that a user's code imports, those past their first revision."""
+        imported = self.reach().ours
+        everything = any(_ESTIMATORS.fullmatch(name) for name in imported)
+        used = [
+            n for n in BUILT_IN if everything or any(_overlap(module_of(n), i) for i in imported)
+        ]
+        return {n: revision for n in used if (revision := built_in(n).results_revision) > 1}
+
+
+def _is_own(name: str) -> bool:
+    return "." in name or ":" in name
+
+
+def _classes_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(value.get("class"), str):
+        yield value["class"]
+    for item in (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    ):
+        yield from _classes_in(item)
+
+
+def _overlap(module: str, imported: str) -> bool:
+    return f"{imported}.".startswith(f"{module}.")
+
+
+@cache
+def _load(source: MethodSource) -> type[Method]:
+    parts = [part.load() for part in source.parts]
+    classes = {reference.name: reference.load() for reference in source.nested}
+    if source.behind:
+        from elmbench.methods.resampling import resampled
+
+        return resampled(source.behind.load(), parts, classes)
+    method = parts[0] if parts else built_in(source.name)
+    if len(parts) <= 1 and isinstance(method, type) and issubclass(method, Method):
+        return with_slots(method, {(slot, own.name): own.load() for slot, own in source.functions})
+    from elmbench.methods.estimator import method_for  # imports scikit-learn, which is slow
+
+    return method_for(parts, classes)
+
+
+@cache
+def _reach(source: MethodSource) -> Reach:
+    reach = Reach()
+    for part in (*source.references, *source.nested):
+        part.add_to(reach)
+    return reach
+
+
+@cache
+def _code(source: MethodSource) -> str:
+    reach, parts = source.reach(), source.references
+    movable = [part.own_file() for part in parts]
+    names = [p.place[1] if own else p.name for p, own in zip(parts, movable, strict=True)]
+    if not source.parts:
+        names.append(source.name)
+    files = [
+        ["" if file in movable else file.name, code]
+        for file, code in reach.files.items()
+        if code != NO_CODE
+    ]
+    if source.behind:
+        names.append(source.behind.code() or source.behind.name)
+    return digest([names, sorted(files), sorted(reach.packages - {""}), source.raised_revisions()])
+
+
+def _import(name: str) -> ModuleType:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name in DISTRIBUTIONS:
+            advice = f"run: pip install {DISTRIBUTIONS[error.name]}"
+            raise MissingInputError(f"cannot import {name}; {advice}") from None
+        advice = "a class in a file is written file.py:Class"
+        raise InputError(f"cannot import {name} ({error}); {advice}") from None
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot import {name}: {describe(error)}") from None
+
+
+@cache
+def _run_file(file: str, source: bytes) -> ModuleType:
+    name = f"elmbench_plugin_{digest([file, source.hex()])[:12]}"
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, file)))
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    if (folder := str(Path(file).parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it
+    try:
+        exec(compile(source, file, "exec"), module.__dict__)
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}") from None
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == file), "")
+        raise InputError(f"{file}{line}: {describe(error)}") from None
+    return module

@@ -1,0 +1,269 @@
+"""From what `elmbench report` was asked to the results and tables that answer it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from elmbench.datasets.conditions import CONDITIONS, name_under
+from elmbench.errors import InputError, listing, unknown
+from elmbench.report import paper, standings, tables
+from elmbench.report.formats import Table
+from elmbench.report.published import published, published_scores
+from elmbench.report.scores import optimism_table, score_table
+from elmbench.report.tables import protocols_table
+from elmbench.report.view import View
+from elmbench.results import shipped
+from elmbench.results.manifest import slug
+from elmbench.results.measures import MEASURES, Measure
+from elmbench.results.names import ABOUT_ONE_CLASS
+from elmbench.results.result import StoredRun
+from elmbench.results.results import Results
+
+_CURVES = ("roc", "precision-recall")
+_FIGURE_METRICS = {"training-size": "cost", "threshold": "cost", "gate": "accuracy"}
+_WITHOUT_RULE: dict[str, Callable[[View], Table]] = {
+    "data": tables.data_table,
+    "time": tables.time_table,
+    "protocols": protocols_table,
+}
+_UNDER_A_RULE: dict[str, Callable[[View, str], Table]] = {
+    "class-accuracy": tables.class_table,
+    "parameters": tables.parameter_table,
+    "standings": standings.standings_table,
+    "family-ranks": standings.family_ranks_table,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `elmbench report`."""
+
+    folders: tuple[Path, ...] = ()
+    table: int | None = None
+    figure: str | None = None
+    metric: str = "gmean"
+    metric_given: bool = False
+    selection: str | None = None
+    select_by: str | None = None
+    compare: bool = False
+    spread: bool = False
+    stats: bool = False
+    datasets: tuple[str, ...] = ()
+    levels: tuple[tuple[str, float], ...] = ()  # each with its condition
+    methods: tuple[str, ...] = ()
+    positive: str | None = None
+    control: str | None = None
+    parameters: tuple[str, ...] = ()
+    notes: bool = True
+
+    @property
+    def describes_data(self) -> bool:
+        """Whether the table asked for is about the data rather than the methods."""
+        return self.table is not None and paper.TABLES[self.table].describes_data
+
+    @property
+    def is_leaderboard(self) -> bool:
+        """Whether the shipped leaderboard is among the results."""
+        meant = filter(None, map(shipped.meant_by, self.folders))
+        return any(collection.name == shipped.LEADERBOARD for collection in meant)
+
+    def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Request"]:
+        """One for each metric. Without any, the leaderboard opens with its standings."""
+        if metrics:
+            return [replace(self, metric=m, metric_given=True) for m in dict.fromkeys(metrics)]
+        specific = self.table or self.figure or self.stats or self.compare or self.spread
+        if specific or not self.is_leaderboard:
+            return [self]
+        further = ["family-ranks", "gmean", "average-precision"] if as_page else []
+        return [replace(self, metric=metric) for metric in ["standings", *further]]
+
+    def view(self) -> View:
+        """Open the results, and find the rows and columns wanted."""
+        results = self._results()
+        if self.positive is not None and not (
+            results.goal.by_class or self.metric in ABOUT_ONE_CLASS or self.figure in _CURVES
+        ):
+            names = listing(ABOUT_ONE_CLASS)
+            raise InputError(f"--positive goes with a --metric or --select-by of {names}")
+        view = View(results, list(results.datasets), list(results.methods))
+        if self.table:
+            view = paper.paper_view(self.table, results)
+        if self.figure in paper.FIGURES:
+            view = replace(view, title=f"Figure {self.figure}. ")
+        datasets = self._rows(view)
+        # Smaller copies of a data set would count it several times in averages and tests.
+        copies = [d for d in datasets if results.datasets[d].copy_of in datasets]
+        if copies and not self.datasets and self.figure != "training-size":
+            datasets = [dataset for dataset in datasets if dataset not in copies]
+            remark = f"For {listing(copies, 2)}, use --dataset or --figure training-size."
+            view = replace(view, remarks=(*view.remarks, remark))
+        run = [m for m in view.methods if any((d, m) in results.runs for d in datasets)]
+        methods = _narrowed(run, self.methods, "method")
+        if self.table and not self.methods and (extra := self._shipped_extras(results, run)):
+            methods = [method for method in run if method not in extra]
+            remark = f"Also shipped: {listing(extra, 9)}. Name them with --method, or drop --table."
+            if not self.describes_data:
+                view = replace(view, remarks=(*view.remarks, remark))
+        datasets = [d for d in datasets if any((d, m) in results.runs for m in methods)]
+        if not datasets:
+            raise InputError("no method was run on these data sets")
+        if self.control is not None and self.control not in methods:
+            raise InputError(f"--control: {unknown('method', self.control, methods)}")
+        if len(set(self.parameters)) != len(self.parameters) or len(self.parameters) > 2:
+            raise InputError("--parameter may name one parameter or two")
+        options = {name: getattr(self, name) for name in ("control", "positive", "parameters")}
+        view = replace(view, datasets=datasets, methods=methods, **options)
+        return standings.with_design_marked(view) if self.is_leaderboard else view
+
+    def _rows(self, view: View) -> list[str]:
+        """A set's name stands for its levels, unless it is a row that a table can show alone."""
+        records = {name: view.results.datasets[name] for name in view.datasets}
+        across = bool(self.levels) or self.figure == "robustness"
+        wanted: list[str] = []
+        for given in self.datasets:
+            levels = [name for name, data in records.items() if data.plain_name == given]
+            wanted += levels if levels and (across or given not in records) else [given]
+        rows = _narrowed(view.datasets, tuple(wanted), "data set")
+        if not self.levels:
+            return rows
+        if len(dict(self.levels)) < len(self.levels):
+            raise InputError("--level may name each condition once")
+        for key, _ in self.levels:
+            if key not in CONDITIONS:
+                raise InputError(f"--level: {unknown('condition', key, CONDITIONS)}")
+        asked = {key: level for key, level in self.levels if level}
+        if found := [name for name in rows if records[name].conditions == asked]:
+            return found
+        run = dict.fromkeys(_level_name(records[name].conditions) for name in rows)
+        raise InputError(
+            f"--level: nothing was run at {_level_name(asked)}; there is {listing(run)}"
+        )
+
+    def _results(self) -> Results:
+        paths = self.folders or self._default_folders()
+        # The official folds are the nearest to the paper, but are shipped without validation.
+        official = self.table in (1, 2, 3, 4) and not self._needs_validation
+        results = Results(
+            paths, self.select_by, self.positive, "official" if official else "packaged"
+        )
+        any_shipped = any(run.shipped_config for run in results.runs.values())
+        if official and any_shipped and not set(self.methods) <= set(results.methods):
+            return Results(paths, self.select_by, self.positive, "packaged")
+        return results
+
+    @property
+    def _needs_validation(self) -> bool:
+        return self.selection == "validated" or self.metric == "optimism"
+
+    def _shipped_extras(self, results: Results, methods: list[str]) -> list[str]:
+        """The shipped methods that are not the paper's, and that nobody asked for."""
+        own = {m for (_, m), run in results.runs.items() if not run.shipped_config}
+        wanted = {*own, *paper.HEADINGS, self.control}
+        return [m for m in methods if not {m, results.methods[m].method} & wanted]
+
+    def _default_folders(self) -> list[Path]:
+        if self.table:
+            experiments = paper.TABLES[self.table].experiments
+            return paper.default_folders(experiments, f"Table {self.table}", self._needs_validation)
+        if self.figure in paper.FIGURES:
+            return paper.default_folders(paper.FIGURES[self.figure], f"Figure {self.figure}")
+        return [paper.latest_results()]
+
+    def rules(self, view: View) -> list[str]:
+        """The rule asked for, or else validated unless a test rule is all that the run has."""
+        rule = "validated" if self.metric == "optimism" else self.selection
+        if rule not in (None, "validated"):
+            return [str(rule)]
+        lacking = [run for run in view.runs.values() if not run.supports_validated]
+        own = (run for run in view.runs.values() if not run.shipped_config)
+        validated = any(run.inner_folds and run.record.n_cells > 1 for run in own)
+        if lacking and (rule or validated):
+            raise InputError(_no_validation(lacking, others=validated))
+        if lacking:
+            return ["test-mean"]
+        if rule is None and validated and self._is_papers_own(view):
+            return ["test-mean", "validated"]
+        return ["validated"]
+
+    def _is_papers_own(self, view: View) -> bool:
+        """Whether it is a table of the paper, from the configs that reproduce it."""
+        names = paper.TABLES[self.table].experiments if self.table else ()
+        return {name.removeprefix("reproduce_") for name in view.results.names} <= set(names)
+
+    def measure(self, figure: str | None = None) -> Measure:
+        """The metric as one number a run; some figures have a default of their own."""
+        name = self.metric if self.metric_given else _FIGURE_METRICS.get(figure or "", self.metric)
+        if name not in MEASURES:
+            raise InputError(f"--metric {name} is a table of its own; choose {listing(MEASURES)}")
+        return MEASURES[name].about(self.positive)
+
+    def tables(self, view: View) -> list[Table]:
+        """One table for each rule, where a rule matters, each with a label of its own."""
+        name = f"table{self.table}" if self.table else slug(view.results.names[0]).replace("_", "-")
+        for key, level in self.levels:
+            name += f"-{key.replace('_', '-')}-{level:g}"
+        return [
+            replace(t, label=f"tab:{name}-{self.metric}{end}", notes=t.notes if self.notes else [])
+            for end, t in self._tables(view).items()
+        ]
+
+    def _tables(self, view: View) -> dict[str, Table]:
+        """By how their labels end."""
+        if self.table in (1, 2):
+            theirs, binary = published(self.table), self.table == 1
+            return {"": tables.data_table(view, theirs, binary=binary, compare=self.compare)}
+        if self.table and self.describes_data:
+            return {"": tables.parts_table(view, published(self.table), compare=self.compare)}
+        if self.compare and self.metric != "gmean":
+            raise InputError(f"--compare goes with Gmean, not with --metric {self.metric}")
+        if self.stats:
+            from elmbench.report.verdicts import statistics_tables  # SciPy is slow to import
+
+            return {
+                f"-{rule}-{kind}": table
+                for rule in self.rules(view)
+                for kind, table in statistics_tables(view, self.measure(), rule).items()
+            }
+        if self.metric in _WITHOUT_RULE:
+            return {"": _WITHOUT_RULE[self.metric](view)}
+        rules = self.rules(view)
+        if self.metric == "optimism":
+            return {"": optimism_table(view)}
+        return {f"-{rule}": self._score_table(view, rule) for rule in rules}
+
+    def _score_table(self, view: View, rule: str) -> Table:
+        if self.metric in _UNDER_A_RULE:
+            return _UNDER_A_RULE[self.metric](view, rule)
+        if self.table == 9 and self.metric == "gmean" and not self.spread:
+            return tables.score_and_time_table(view, rule, published(9) if self.compare else None)
+        if self.compare and not published_scores(view.datasets):
+            raise InputError("--compare: the paper has none of these data sets")
+        return score_table(view, self.measure(), rule, compare=self.compare, spread=self.spread)
+
+
+def _no_validation(lacking: list[StoredRun], others: bool) -> str:
+    methods = listing(dict.fromkeys(run.record.method for run in lacking), 4)
+    rest = (
+        f"; or leave out {methods} with --method, or ask for --selection test-mean"
+        if others
+        else ""
+    )
+    if any(run.shipped_config for run in lacking):
+        return (
+            "the shipped results on KEEL's official folds have no validation; to join those that "
+            f"do, run your config with `keel_source: packaged`{rest}"
+        )
+    names = listing(dict.fromkeys(run.manifest.name for run in lacking))
+    hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
+    return f"{names} has no validation; set `inner_folds: 3` in its config and run it{hint}{rest}"
+
+
+def _level_name(conditions: Mapping[str, float]) -> str:
+    return name_under("", conditions).lstrip("@") or "level 0"
+
+
+def _narrowed(names: list[str], wanted: tuple[str, ...], kind: str) -> list[str]:
+    for name in wanted:
+        if name not in names:
+            raise InputError(unknown(kind, name, names))
+    return list(dict.fromkeys(wanted)) or names

@@ -1,0 +1,276 @@
+"""Opens one or more results folders and summaries as one comparison, or as a tidy DataFrame."""
+
+import os
+import warnings
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from elmbench import shell
+from elmbench.datasets.conditions import CONDITIONS
+from elmbench.datasets.names import OFFICIAL, PACKAGED, family_of
+from elmbench.errors import InputError, listing, unknown
+from elmbench.migrations.results import Rows
+from elmbench.results import shipped
+from elmbench.results.folder import MANIFEST, Opened, conflicts, folder_of, merged, read_manifest
+from elmbench.results.grid import Grid, count_of, stacked
+from elmbench.results.manifest import SELECTION, DataRecord, MethodRecord
+from elmbench.results.measures import MEASURES
+from elmbench.results.names import GOALS, RULES
+from elmbench.results.result import StoredRun, Totals
+from elmbench.results.rows import field
+from elmbench.results.summary import (
+    SHORTENED,
+    SUMS,
+    data_checksum,
+    describe_run,
+    read_summary,
+    sums_of,
+)
+
+_FIRST = ("dataset", "method", "seed", "fold", "selection", "select_by")
+_LAST = ("format", "data_checksum", SUMS, "description")
+_SCORES = {name.replace("-", "_"): MEASURES[name] for name in (*GOALS, "rejection")}
+
+
+class Results:
+    """Data sets and methods in the order of their configs."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        select_by: str | None = None,
+        positive: str | None = None,
+        shipped_on: str = "packaged",
+    ) -> None:
+        """Each path is a results folder, one of its manifests, a summary, or a shipped name.
+
+        `shipped_on` says which summaries a shipped name stands for when no other path says.
+        """
+        self.paths = list({path.resolve(): path for path in paths}.values())
+        self.datasets: dict[str, DataRecord] = {}
+        self.methods: dict[str, MethodRecord] = {}
+        self.runs: dict[tuple[str, str], StoredRun] = {}
+        meant = {path: found for path in self.paths if (found := shipped.meant_by(path))}
+        opened = {path: _open(path) for path in self.paths if path not in meant}
+        own = [data for datasets, _ in opened.values() for data in datasets]
+        for path in self.paths:
+            self._add(path, *(opened.get(path) or meant[path].open(own, shipped_on)))
+        if {"official", "packaged"} <= {data.keel_source for data in self.datasets.values()}:
+            raise InputError(f"results on {OFFICIAL} and on {PACKAGED} cannot share a table")
+        self.select_by = select_by or next(iter(self.runs.values())).manifest.select_by
+        self.goal = MEASURES[self.select_by].about(positive)
+        self.runs = {pair: replace(run, goal=self.goal) for pair, run in self.runs.items()}
+
+    def _add(self, path: Path, datasets: list[DataRecord], runs: Sequence[StoredRun]) -> None:
+        for data in datasets:
+            known = self.datasets.setdefault(data.name, data)
+            if difference := _difference(known, data):
+                raise InputError(
+                    f"{path}: {data.name} has {difference}, so they cannot share a table"
+                )
+            if not known.family:
+                self.datasets[data.name] = known.model_copy(update={"family": data.family})
+        columns = _columns(runs)
+        for own in columns:
+            label = given = own[0].record.method
+            pasted = sum(other[0].record.method == given for other in columns) > 1
+            place = path.resolve().name if path.is_dir() else path.stem
+            while not _can_join(own, [r for (_, m), r in self.runs.items() if m == label]):
+                label = f"{label} ({own[0].manifest.name if pasted else place})"
+            self.methods.setdefault(label, own[0].method)
+            self.runs |= {(run.record.dataset, label): run for run in own}
+
+    def family(self, dataset: str) -> str:
+        """Data sets that were cut from one table have the same."""
+        data = self.datasets[dataset]
+        return data.family or family_of(data.copy_of or dataset)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the experiments."""
+        return list(dict.fromkeys(run.manifest.name for run in self.runs.values()))
+
+    @property
+    def rules(self) -> list[str]:
+        """The selection rules that at least one of the experiments supports."""
+        validated = any(run.manifest.inner_folds for run in self.runs.values())
+        return [rule for rule in RULES if validated or rule != "validated"]
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The planned data sets and methods, data set by data set."""
+        return [(d, m) for d in self.datasets for m in self.methods if (d, m) in self.runs]
+
+    def totals(self, dataset: str, method: str) -> Totals | None:
+        """None if the pair was not planned or is not finished."""
+        run = self.runs.get((dataset, method))
+        return run.totals if run else None
+
+    def chosen(self, dataset: str, method: str, rule: str) -> Grid | None:
+        """The cell that `rule` chooses for each seed and fold."""
+        run = self.runs.get((dataset, method))
+        return run.chosen.get(rule) if run else None
+
+    def inputs(self) -> Iterator[Path]:
+        """The results' own files, and those that they were made from. No output may replace one."""
+        yield from self.paths
+        for run in {id(run.manifest): run for run in self.runs.values()}.values():
+            yield from run.inputs()
+        for run in self.runs.values():
+            yield from run.opened_files()
+
+
+def _difference(known: DataRecord, data: DataRecord) -> str:
+    """What keeps two uses of a data set from being compared; empty if nothing does."""
+    if known.checksum != data.checksum or (
+        known.costs and data.costs and known.costs != data.costs
+    ):
+        return (
+            f"other rows, splits or costs here ({data.source}) "
+            f"than in the other results ({known.source})"
+        )
+    if known.select_features != data.select_features:
+        here, there = (own.select_features or "none" for own in (data, known))
+        return f"select_features: {here} here, but {there} in the other results"
+    return ""
+
+
+def _columns(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
+    """One path's runs by method. A pasted summary may have several methods under one label."""
+    columns: list[list[StoredRun]] = []
+    for run in runs:
+        name = run.record.method, run.manifest.name
+        alike = (own for own in columns if (own[0].record.method, own[0].manifest.name) == name)
+        if column := next((own for own in alike if _same_method(own[:1], [run])), None):
+            column.append(run)
+        else:
+            columns.append([run])
+    return columns
+
+
+def _can_join(one: Sequence[StoredRun], other: Sequence[StoredRun]) -> bool:
+    """Whether they are results of one method, prepared alike, on different data sets."""
+    if not other:
+        return True
+    prepared = [{_preparation(run) for run in own} for own in (one, other)]
+    apart = not {r.record.dataset for r in one} & {r.record.dataset for r in other}
+    return apart and prepared[0] == prepared[1] and _same_method(one, other)
+
+
+def _same_method(one: Sequence[StoredRun], other: Sequence[StoredRun]) -> bool:
+    versions = {
+        (r.method.method, r.method.code, r.method.revision, r.manifest.runner_revision)
+        for r in (one[0], other[0])
+    }
+    return len(versions) == 1 and not conflicts(_opened(one), _opened(other))
+
+
+def _opened(runs: Sequence[StoredRun]) -> Opened:
+    return reduce(merged, (run.opened for run in runs), {})
+
+
+def _preparation(run: StoredRun) -> tuple[object, ...]:
+    selection = run.data.select_features, run.record.revised.get(SELECTION)
+    return *selection, *run.method.grid.get("scale_inputs", ())
+
+
+def _open(path: Path) -> tuple[list[DataRecord], Sequence[StoredRun]]:
+    """The data sets in their order, and the runs in the order of their methods."""
+    file = path / MANIFEST if path.is_dir() else path
+    if not file.is_file():
+        command = "export" if ".csv" in path.suffixes else "run CONFIG"
+        advice = f"make them with: elmbench {command} --out {shell.quoted(path)}"
+        raise InputError(f"{path}: no results here; {advice}")
+    if file.suffix != ".json":
+        return read_summary(file)
+    manifest = read_manifest(file)
+    records = [r for m in manifest.methods for r in manifest.runs if r.method == m.label]
+    folder = folder_of(file)
+    return manifest.datasets, [StoredRun(folder, manifest, record) for record in records]
+
+
+def load_results(path: str | os.PathLike[str], selection: str | None = None) -> pd.DataFrame:
+    """Every current cell of a results folder or, with a rule, the rows of `elmbench export`.
+
+    `selection` is "test-mean", "test-fold" or "validated". Scores run from 0 to 1. A summary
+    serves too, but has only the chosen cells. An unfinished method is left out, with a warning.
+    """
+    results, found = Results([Path(path)]), {}
+    if selection not in (None, *RULES):
+        raise InputError(unknown("selection rule", selection, RULES))
+    for pair in results.pairs:
+        run = results.runs[pair]
+        if grid := run.chosen.get(selection) if selection else run.grid():
+            found[pair] = _tidy(pair, grid, selection, results.select_by)
+    frame = _frame(results, list(found.values()), selection)
+    if note := _left_out(results, found):
+        warnings.warn(note, stacklevel=2)
+    return frame.infer_objects()
+
+
+def summary_text(results: Results) -> tuple[str, list[str]]:
+    """The CSV of `elmbench export`, and notes on what it lacks."""
+    parts, found, advice = [], set(), set()
+    for dataset, method in results.pairs:
+        run = results.runs[dataset, method]
+        if not (run.chosen and run.totals):
+            continue
+        found.add((dataset, method))
+        if run.totals.lacks_rankings:
+            advice.add(run.rankings_advice)
+        place = list(results.datasets).index(dataset), list(results.methods).index(method)
+        description = describe_run(run, run.totals, method, results.select_by, place)
+        for rule, grid in run.chosen.items():
+            rows = _tidy((field(dataset), field(method)), grid, rule, results.select_by)
+            for name, text in ((SUMS, sums_of(rows, rule)), ("description", description)):
+                rows[name] = np.array([text] + [None] * (count_of(rows) - 1), dtype=object)
+            parts.append(rows)
+    notes = [_left_out(results, found)]
+    for command in sorted(advice):
+        notes.append(f"ROC AUC and average precision are not stored; to add them, run: {command}")
+    text = _frame(results, parts).to_csv(index=False, lineterminator="\n", float_format="%.10g")
+    return text, [note for note in notes if note]
+
+
+def _tidy(pair: tuple[str, str], grid: Grid, rule: str | None, select_by: str) -> Rows:
+    dropped = ["key", "block", *_FIRST[4:], *_SCORES, *(SHORTENED if rule else ())]
+    # As objects, whole numbers stay whole beside a method that lacks the parameter.
+    rows = {
+        name: column.astype(object) if name.startswith("param_") else column
+        for name, column in grid.rows.items()
+        if name not in dropped
+    }
+    words = {"dataset": pair[0], "method": pair[1], "data_checksum": data_checksum(grid.data)}
+    for name, measure in _SCORES.items():
+        if name != "cost" or grid.data.costs is not None:
+            rows[name] = measure.plain(grid, "test").ravel()
+    rows |= {key: np.full(count_of(rows), grid.data.conditions.get(key, 0.0)) for key in CONDITIONS}
+    if rule:
+        words |= {"selection": rule, "select_by": select_by}
+    return rows | {name: np.full(count_of(rows), word, object) for name, word in words.items()}
+
+
+def _frame(results: Results, parts: list[Rows], rule: str | None = None) -> pd.DataFrame:
+    if not parts:
+        cause = "no method has finished on any data set"
+        if rule == "validated" and rule not in results.rules:
+            cause = "it has no validation; set `inner_folds: 3` in its config and run it"
+        elif any(run.totals for run in results.runs.values()):
+            cause = f"no cell was chosen by {results.goal.name}{f' under {rule}' if rule else ''}"
+        raise InputError(f"{listing(results.paths)}: {cause}")
+    rows = stacked(parts)
+    parameters = [name for name in rows if name.startswith("param_")]
+    first = [name for name in (*_FIRST, *_SCORES, *CONDITIONS, *parameters) if name in rows]
+    last = [name for name in _LAST if name in rows]
+    return pd.DataFrame(rows)[[*first, *(n for n in rows if n not in first + last), *last]]
+
+
+def _left_out(results: Results, found: Container[tuple[str, str]]) -> str:
+    if lacking := [f"{m} on {d}" for d, m in results.pairs if (d, m) not in found]:
+        return f"left out, as unfinished or with no cell chosen: {listing(lacking, 4)}"
+    return ""

@@ -1,0 +1,267 @@
+"""The tasks of an experiment. Planning reads data, but fits and writes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from elmbench.datasets.catalogue import GROUPS
+from elmbench.datasets.dataset import Benchmark
+from elmbench.errors import InputError, unknown
+from elmbench.fitting.grids import Block, GridError, MethodGrid, expand, source_of
+from elmbench.methods import Shape
+from elmbench.metrics import rarest
+from elmbench.plugins.opened_files import FileWatch
+from elmbench.results.manifest import (
+    CATEGORY_SAMPLING,
+    CONSTANTS,
+    DAMAGE,
+    LATER_SAMPLING,
+    SELECTION,
+    Identity,
+)
+from elmbench.results.rows import Address
+from elmbench.run.benchmarks import load_benchmarks
+from elmbench.run.config import Config, ConfigFile
+from elmbench.run.task import Job, version_of
+
+MAX_TASKS = 2_000_000
+#: Revisions of steps that only some runs take. Raising one recomputes those runs and no others.
+SELECTION_REVISION = 2
+CATEGORY_SAMPLING_REVISION = 2
+LATER_SAMPLING_REVISION = 2
+CONSTANTS_REVISION = 2
+DAMAGE_REVISION = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    """One method on one data set."""
+
+    benchmark: Benchmark
+    grid: MethodGrid
+    config: Config
+    stored_cut: tuple[Block, ...] = ()  # how stored results cut this grid, if there are any
+
+    @cached_property
+    def shape(self) -> Shape:
+        """The size of the first split's fit."""
+        benchmark, split = self.benchmark, self.benchmark.splits[0]
+        inputs = benchmark.n_inputs if benchmark.extractor else benchmark.data.n_encoded
+        inputs = min(inputs, benchmark.select_features or inputs)
+        return Shape(len(split.train), inputs, len(benchmark.data.classes), len(split.test))
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        """The data set's name and the method's label."""
+        return self.benchmark.name, self.grid.label
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """The grid as it is cut for this data set."""
+        return self.stored_cut or self.grid.cut_for(self.shape)
+
+    @property
+    def n_splits(self) -> int:
+        """Seeds times folds."""
+        return len(self.config.seeds) * len(self.benchmark.splits)
+
+    @cached_property
+    def rare_class(self) -> int:
+        """By the sizes in both parts of the first split."""
+        return rarest(self.benchmark.whole_counts)
+
+    @property
+    def inner_folds(self) -> int:
+        """0 for no validation."""
+        return self.config.inner_folds_for(self.grid.n_cells)
+
+    @property
+    def revised(self) -> dict[str, int]:
+        """The revisions of the optional steps that this run takes."""
+        steps = {}
+        if self.benchmark.select_features:
+            steps[SELECTION] = SELECTION_REVISION
+        if self.benchmark.has_rounding_noise:
+            steps[CONSTANTS] = CONSTANTS_REVISION
+        if self.benchmark.conditions:
+            steps[DAMAGE] = DAMAGE_REVISION
+        method, blind = self.grid.method, {"RandomUnderSampler"}  # it ignores the inputs
+        if self.benchmark.data.nominal:
+            if set(method.samplers) - blind:
+                steps[CATEGORY_SAMPLING] = CATEGORY_SAMPLING_REVISION
+            if set(method.later_samplers) - blind:
+                steps[LATER_SAMPLING] = LATER_SAMPLING_REVISION
+        return steps
+
+    @cached_property
+    def identity(self) -> Identity:
+        """All that decides a result, but for the seed, the fold and the cell."""
+        benchmark, source = self.benchmark, self.grid.source
+        runner_revision, revision, code = version_of(source)
+        return Identity(
+            dataset=benchmark.name,
+            checksum=benchmark.checksum,
+            costs=None if benchmark.costs is None else benchmark.costs.tolist(),
+            select_features=benchmark.select_features,
+            built_in="" if source.is_own else source.name,
+            revision=revision,
+            code=code,
+            runner_revision=runner_revision,
+            inner_folds=self.inner_folds,
+            keep_predictions=self.config.keep_predictions,
+            revised=self.revised,
+        )
+
+    def tasks(self) -> Iterator["Task"]:
+        """One for each block, fold and seed."""
+        inner, method = self.inner_folds, self.grid.method
+        for block in self.blocks:
+            # Inner fits see (k - 1) / k of the rows.
+            seconds = method.nominal_seconds(block.cells, self.shape) * max(inner, 1)
+            fits = sum(cell.planned_fits() for cell in block.cells) * (1 + inner)
+            for fold in range(1, len(self.benchmark.splits) + 1):
+                for seed in self.config.seeds:
+                    yield Task(self, seed, fold, block, fits, seconds)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Task:
+    """A block of cells on one split with one seed: the unit that is run, stored and resumed."""
+
+    run: Run
+    seed: int
+    fold: int
+    block: Block
+    fits: int
+    nominal_seconds: float
+
+    @property
+    def place(self) -> tuple[int, int, str]:
+        """Its seed, fold and block."""
+        return self.seed, self.fold, self.block.id
+
+    def job(self) -> Job:
+        """What a worker needs besides the data."""
+        run, identity = self.run, self.run.identity
+        return Job(
+            address=Address(*run.pair, self.seed, self.fold, identity.key, self.block.id),
+            plain_name=run.benchmark.plain_name,
+            source=run.grid.source,
+            version=(identity.runner_revision, identity.revision, identity.code),
+            parameters=self.block.parameters,
+            inner_folds=run.inner_folds,
+            rare_class=run.rare_class,
+            keep_predictions=run.config.keep_predictions,
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A config, resolved."""
+
+    config: Config
+    file: Path
+    benchmarks: list[Benchmark]
+    grids: list[MethodGrid]
+    runs: list[Run]
+    notes: list[str]
+    inputs: list[Path]  # the files that it was made from: the config, the data and a user's code
+
+    @property
+    def inner_folds(self) -> int:
+        """Of the methods that are validated; 0 if none is."""
+        return max(run.inner_folds for run in self.runs)
+
+    @property
+    def n_tasks(self) -> int:
+        """In all."""
+        return sum(run.n_splits * len(run.blocks) for run in self.runs)
+
+    def tasks(self) -> list[Task]:
+        """Data set by data set, so that an unfinished run has whole rows to show."""
+        return [task for run in self.runs for task in run.tasks()]
+
+
+def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
+    """Check everything that can be checked without fitting."""
+    grids = method_grids(file)
+    inner_folds = max(file.config.inner_folds_for(grid.n_cells) for grid in grids)
+    with FileWatch() as watch:
+        benchmarks, notes = load_benchmarks(file, data_dir, inner_folds)
+    inputs = {file.document.file, *watch.opened_by([Path(__file__)])}
+    for grid in grids:
+        grid.source.code()  # now, while the files are as they were imported
+        inputs.update(grid.source.own_files())
+    entries = file.config.datasets
+    known = set().union(*map(_names_of, benchmarks)) | {e.label or e.name or "" for e in entries}
+    for grid in grids:
+        if strangers := [name for name in grid.only if name not in known]:
+            cause = unknown("data set", strangers[0], sorted(known - {""}))
+            raise file.document.error(("methods", grid.label, "datasets"), cause)
+    runs = [
+        Run(benchmark, grid, file.config)
+        for benchmark in benchmarks
+        for grid in grids
+        if _applies(grid, benchmark, file)
+    ]
+    if not runs:
+        raise file.document.error(("methods",), "no method applies to the available data sets")
+    _refuse_too_many(runs, file)
+    used = {run.grid.label for run in runs}
+    grids = [grid for grid in grids if grid.label in used]
+    return Plan(file.config, file.document.file, benchmarks, grids, runs, notes, sorted(inputs))
+
+
+def _names_of(benchmark: Benchmark) -> set[str]:
+    """Its own, and those of the sets that it was made from."""
+    return {benchmark.name, benchmark.plain_name, benchmark.copy_of or benchmark.name}
+
+
+def _applies(grid: MethodGrid, benchmark: Benchmark, file: ConfigFile) -> bool:
+    network = grid.method.network
+    names = _names_of(benchmark)
+    names |= {group for group, members in GROUPS.items() if names & set(members)}
+    if grid.only and not names & set(grid.only):
+        return False
+    if network and not (benchmark.extractor and benchmark.extractor.family == network):
+        cause = f"{benchmark.name} does not come from {network}; limit the method with `datasets:`"
+        raise file.document.error(("methods", grid.label), cause)
+    return True
+
+
+def _refuse_too_many(runs: list[Run], file: ConfigFile) -> None:
+    total = sum(run.n_splits * len(run.grid.blocks) for run in runs)
+    if total <= MAX_TASKS:  # cutting can only add tasks, and takes time
+        total = sum(run.n_splits * len(run.blocks) for run in runs)
+    if total > MAX_TASKS:
+        raise file.document.error(
+            (),
+            f"the plan has {total:,} tasks or more, and the limit is {MAX_TASKS:,}; use fewer "
+            "seeds, splits or grid values, or part it into several configs",
+        )
+
+
+def method_grids(file: ConfigFile) -> list[MethodGrid]:
+    """Load each method of the config and check each of its cells."""
+    grids = []
+    for label, given in file.config.methods.items():
+        settings = dict(given)
+        key = ("methods", label, "method") if "method" in settings else ("methods", label)
+        try:
+            if not label.strip() or not label.isprintable():
+                raise InputError("a label must be printable text")
+            source = source_of(settings.pop("method", label), settings, file.folder)
+            source = source.with_settings(list(settings.values()), None, file.folder)
+            if "resample" in settings and "resample" not in source.load().parameter_names():
+                samplers = settings.pop("resample")
+                source = source.with_settings(list(settings.values()), samplers, file.folder)
+            only = settings.pop("datasets", [])
+            only = tuple(map(str, only if isinstance(only, list) else [only]))
+            grid = expand(label, source, settings, other_keys=("method", "datasets", "resample"))
+            grids.append(replace(grid, only=only))
+        except GridError as error:
+            raise file.document.error(("methods", label, error.key), error.cause) from None
+        except InputError as error:
+            raise file.document.error(key, str(error)) from None
+    return grids
