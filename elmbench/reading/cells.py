@@ -56,7 +56,7 @@ _DURATION = re.compile(r"(?:(-?\d{1,9}) days?,? ?)?(?:\+?(\d{1,9}):(\d\d):(\d\d(
 
 
 def clean(cell: str) -> str:
-    """Without padding, invisible characters and no-break spaces."""
+    """Remove padding and invisible characters, and make no-break spaces plain ones."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\u00a0", " ")
     return cell.strip()
@@ -64,7 +64,7 @@ def clean(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Missing:
-    """Which cells are gaps, given the markers that the user named."""
+    """The rules for which cells are gaps, given the markers that the user named."""
 
     markers: tuple[str, ...] = ()
 
@@ -80,12 +80,15 @@ class Missing:
         return frozenset(words | infinities if words & infinities else words)
 
     def among_numbers(self, cell: Cell) -> bool:
-        """Nothing else could be meant by the usual markers here, so they always count."""
+        """Say whether the cell is a gap in a column of numbers.
+
+        The usual markers always count here, since nothing else could be meant by them.
+        """
         return is_missing_number(cell) or self.is_named(cell)
 
     def among_all(self, cells: pd.Series) -> Bools:
         """Apply `among_numbers` to many cells at once."""
-        words = {*_MISSING_NUMBER, *self._words, *(own.strip().lower() for own in self.markers)}
+        words = {*_MISSING_NUMBER, *self._words, *(word.strip().lower() for word in self.markers)}
         gaps = np.zeros(len(cells), dtype=bool)
         if len(cells) and (short := np.asarray(cells.str.len() <= max(map(len, words)))).any():
             gaps[short] = cells[short].str.lower().isin(words)
@@ -94,33 +97,36 @@ class Missing:
         return gaps
 
     def among_levels(self, cell: str) -> bool:
-        """The user's markers take the place of the usual words."""
+        """Say whether the cell is a gap in a column of categories.
+
+        The user's markers take the place of the usual words, such as NA.
+        """
         word = cell.casefold()
         return word in _MISSING_SIGNS or (
             self.is_named(cell) if self.markers else word in MISSING_WORDS
         )
 
     def is_named(self, cell: Cell) -> bool:
-        """Whether it is one of the user's markers."""
+        """Say whether the cell is one of the user's markers."""
         if cell is None or not self.markers:
             return False
         return cell.casefold() in self._words or plain_number(cell) in self.values
 
 
 def marks_of(cell: str) -> list[str]:
-    """The decimal marks under which the cell is a number."""
+    """Give the decimal marks under which the cell is a number."""
     return [mark for mark in _NUMBER if len(cell) < _LONGEST and _NUMBER[mark].fullmatch(cell)]
 
 
 def value_of(cell: str, mark: str) -> float | None:
-    """None if it is no number with this decimal mark."""
+    """Give the cell's value, or None if it is no number with this decimal mark."""
     if len(cell) >= _LONGEST or not _NUMBER[mark].fullmatch(cell):
         return None
     return float(re.sub(rf"[^\d{mark}eE+-]", "", cell.replace("−", "-")).replace(",", "."))
 
 
 def plain_number(cell: str) -> float | None:
-    """The value of a cell such as 3, -0.5 or 1e3; otherwise None."""
+    """Give the value of a cell such as 3, -0.5 or 1e3, or None for any other cell."""
     try:
         return float(cell) if _PLAIN["."].fullmatch(cell) else None
     except ValueError:
@@ -128,7 +134,10 @@ def plain_number(cell: str) -> float | None:
 
 
 def split_unit(cell: str) -> tuple[str, str] | None:
-    """The number and the unit of 70 kg, 5% or $12; the unit of a bare number is empty."""
+    """Split a cell such as 70 kg, 5% or $12 into its number and unit, or give None.
+
+    The unit of a bare number is empty.
+    """
     if marks_of(cell):
         return cell, ""
     match = _AMOUNT.fullmatch(cell) if len(cell) < _LONGEST else None
@@ -138,24 +147,27 @@ def split_unit(cell: str) -> tuple[str, str] | None:
 
 
 def is_currency(unit: str) -> bool:
-    """Whether the unit is a sign such as $, or a code such as EUR."""
+    """Say whether the unit is a sign such as $, or a code such as EUR."""
     return bool(re.fullmatch(_CURRENCY, unit))
 
 
 def unit_key(unit: str) -> str:
-    """What kg and KG, or year and years, have in common. m and M, or m and ms, do differ."""
+    """Reduce a unit to what kg and KG, or year and years, have in common.
+
+    m and M, or m and ms, stay different.
+    """
     key = unit.removesuffix(".")
     key = key.casefold() if len(key) > 1 else key
     return key.removesuffix("s") if len(key) > 2 else key
 
 
 def looks_numeric(cell: str) -> bool:
-    """Whether the cell is a number in some convention, perhaps with a unit."""
+    """Say whether the cell is a number in some convention, perhaps with a unit."""
     return split_unit(cell) is not None
 
 
 def looks_like_date(cell: str) -> bool:
-    """Whether the cell has the shape of a date or a time of day."""
+    """Say whether the cell has the shape of a date or a time of day."""
     return len(cell) < 60 and bool(_DATE_SHAPE.match(cell))
 
 
@@ -168,17 +180,17 @@ def seconds_of(cell: str) -> float | None:
 
 
 def is_missing_number(cell: Cell) -> bool:
-    """Whether the cell is one of the usual markers of a gap in a column of numbers."""
+    """Say whether the cell is one of the usual markers of a gap in a column of numbers."""
     return cell is None or cell.casefold() in _MISSING_NUMBER
 
 
 def is_word(cell: str) -> bool:
-    """Neither a number nor a gap."""
+    """Say whether the cell is neither a number nor a gap."""
     return not is_missing_number(cell) and not looks_numeric(cell)
 
 
 def all_plain(cells: Sequence[str], mark: str) -> Floats | None:
-    """The values, if every cell is a number with no gap, unit or grouping. It is quick."""
+    """Convert the cells quickly, or give None unless all are numbers with no unit or grouping."""
     try:
         if not _PLAIN[mark].fullmatch("".join(cells)):
             return None
@@ -189,12 +201,12 @@ def all_plain(cells: Sequence[str], mark: str) -> Floats | None:
 
 
 def counts_up(values: Floats) -> bool:
-    """0, 1, 2, ... or 1, 2, 3, ..."""
+    """Say whether the values run 0, 1, 2, ... or 1, 2, 3, ..."""
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def natural_order(labels: Iterable[str]) -> tuple[str, ...]:
-    """The distinct labels, sorted as numbers if they all are."""
+    """Sort the distinct labels, as numbers if they all are."""
     distinct = sorted(set(labels))
     if all(plain_number(label) is not None for label in distinct):
         distinct.sort(key=float)
@@ -202,13 +214,13 @@ def natural_order(labels: Iterable[str]) -> tuple[str, ...]:
 
 
 def skeleton(label: str) -> str:
-    """Without case and final punctuation."""
+    """Reduce a label to lower case and single spaces, without final punctuation."""
     folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     return folded.rstrip(".,;:! ") or folded
 
 
 def respellings(found: Iterable[str], known: Collection[str]) -> dict[str, str]:
-    """For each unknown spelling, the one known level that it differs from in no way that counts."""
+    """Map each unknown label to the known level that it spells differently, if just one fits."""
     known = set(known)
     if not (strangers := [label for label in found if label not in known]):
         return {}
@@ -220,7 +232,10 @@ def respellings(found: Iterable[str], known: Collection[str]) -> dict[str, str]:
 
 
 def _essence(label: str) -> str | float:
-    """Case, a final stop, single quotes and the spelling of a number do not count. True is 1."""
+    """Reduce a label to what its spellings have in common.
+
+    Case, a final stop, single quotes and the spelling of a number do not count. True is 1.
+    """
     word = skeleton(label[1:-1] if len(label) > 2 and label[0] == label[-1] == "'" else label)
     marks = marks_of(word)
     value = value_of(word, marks[0]) if marks else TRUTHS.get(word)
@@ -230,14 +245,17 @@ def _essence(label: str) -> str | float:
 
 @dataclass(frozen=True, eq=False)
 class ColumnText:
-    """The different `cells` in the order of their first rows, and each row's place among them."""
+    """A column as text: its distinct `cells`, in order of appearance, and each row's code."""
 
     cells: pd.Series
     codes: Ints  # GAP for an empty row
 
     @classmethod
     def of(cls, values: pd.Series, is_clean: bool = False) -> "ColumnText":
-        """Write out the values. Unless the text `is_clean`, padding goes, and then "" is a gap."""
+        """Turn a column into text.
+
+        Unless the text `is_clean`, padding is removed, and an empty cell is then a gap.
+        """
         try:
             codes, distinct = pd.factorize(values)
         except (TypeError, NotImplementedError, OverflowError):  # lists and the like
@@ -256,7 +274,7 @@ class ColumnText:
         return ColumnText(pd.Series(distinct), np.append(places, GAP)[self.codes])
 
     def only(self, kept: Bools) -> "ColumnText":
-        """Make gaps of the other cells."""
+        """Keep the cells that `kept` marks, and make gaps of the others."""
         if kept.all():
             return self
         return ColumnText(self.cells[kept].reset_index(drop=True), renumbered(self.codes, kept))
@@ -268,11 +286,11 @@ class ColumnText:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        """The same by cell, which suits a column of few values."""
+        """The number of rows of each cell, keyed by its text. It suits a column of few values."""
         return Counter(dict(zip(self.cells.tolist(), self.sizes.tolist(), strict=True)))
 
     def first_row(self, cell: str) -> int:
-        """Find where a cell first stands."""
+        """Find the first row that has this cell."""
         return int((self.codes == (self.cells == cell).argmax()).argmax())
 
     def spread(self, values: Floats | Ints) -> Floats:

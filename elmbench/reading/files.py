@@ -69,13 +69,13 @@ _DELIMITED = Format("delimited", parse_delimited, b"", {*_LAYOUT_OPTIONS} - {"sh
 
 
 def read_table(reading: Reading) -> RawTable:
-    """Parse one table, whatever its format. A folder or an archive must hold just that."""
+    """Parse one table, whatever its format. A folder or an archive must hold only one."""
     (table,) = _read(reading, in_parts=False)
     return table
 
 
 def read_in_parts(reading: Reading) -> Iterator[RawTable]:
-    """Do as `read_table`, but give a long delimited text as several tables, of any length."""
+    """Parse one table, but give a long delimited text, of any length, as several tables."""
     return _read(reading, in_parts=True)
 
 
@@ -126,11 +126,14 @@ def _parse_member(member: Member, reading: Reading, in_parts: bool) -> Iterator[
 
 
 def _parse(blocks: Iterator[bytes], reading: Reading, in_parts: bool) -> Iterator[RawTable]:
-    """The content decides the format, since a .dat or .txt file may be any of them."""
+    """Find the format of the blocks, and yield their table, whole or in parts.
+
+    The content decides the format, since a .dat or .txt file may have any of them.
+    """
     file, notes = reading.file, list[str]()
     start = list(islice(blocks, 2))
     blocks = chain(start, blocks)
-    form = next((own for own in _FORMATS if start and re.match(own.start, start[0])), None)
+    form = next((known for known in _FORMATS if start and re.match(known.start, start[0])), None)
     if form is None:
         texts = utf8_blocks(blocks, file, reading.options.encoding, notes)
         form = _text_format(first := next(texts, b""), reading)
@@ -154,7 +157,7 @@ def _text_format(block: bytes, reading: Reading) -> Format:
 
 
 def _counting_lines(blocks: Iterable[bytes], file: str) -> Iterator[bytes]:
-    """Pass the blocks on, until they have too many lines or one that is too long."""
+    """Pass the blocks on, and refuse them once they have too many lines or too long a line."""
     n_lines = unbroken = 0
     for block in blocks:
         more = count_lines(block)
@@ -171,7 +174,7 @@ def _parquet_parts(members: Mapping[str, Member], where: str) -> dict[str, Membe
     if not tables or any(kind_of(Path(name)) != ".parquet" for name in tables):
         return {}
     found = (_SPLIT_NAME.search(PurePosixPath(name).name) for name in tables)
-    if len({own and own[1].lower() for own in found}) > 1:
+    if len({match and match[1].lower() for match in found}) > 1:
         cause = f"its files seem to be different sets of rows ({listing(tables, 5)})"
         raise InputError(f"{where}: {cause}; name one of them, and not the folder")
     tables.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name))

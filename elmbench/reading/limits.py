@@ -1,4 +1,4 @@
-"""The largest table that is read, which is checked before the memory for it is taken."""
+"""Limits the size of a table, and checks it before the memory for the table is taken."""
 
 from elmbench.errors import InputError
 from elmbench.machine import room_to_grow
@@ -40,7 +40,7 @@ def check_bytes(what: str, size: int, limit: int = MAX_BYTES) -> None:
 
 
 def check_memory(file: str, needed: int) -> None:
-    """Refuse a file whose reading takes more further bytes than there are."""
+    """Refuse a file whose reading needs more bytes than are still free."""
     if needed > _SLIGHT and needed > (room := room_to_grow()):
         raise too_large_for(file, room)
 

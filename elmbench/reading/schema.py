@@ -1,4 +1,4 @@
-"""What is kept of a training file, so that later files are read in the same way."""
+"""Describes what is kept of a training file, so that later files are read in the same way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from elmbench.saving import saved_as
 @saved_as("column")
 @dataclass(frozen=True)
 class Column:
-    """An input. A nominal one has `levels`, and its values in X are indices into them."""
+    """An input column. A nominal one has `levels`, and its values in X are indices into them."""
 
     name: str
     levels: tuple[str, ...] | None = None
@@ -25,7 +25,10 @@ class Column:
 
 
 def in_use(columns: Sequence[Column], used: Ints) -> tuple[Column, ...]:
-    """With the other parts of dates marked, so that a file to predict may lack their date."""
+    """Give the columns, with each part of a date that is not among the `used` marked unused.
+
+    A file to predict may then lack a date of which no part is used.
+    """
     return tuple(
         replace(column, part="unused") if column.part and place not in used else column
         for place, column in enumerate(columns)
@@ -48,7 +51,10 @@ class Layout:
 
 @dataclass(frozen=True)
 class Schema:
-    """What a training file was. A test file or one to predict is read by it, with no new guess."""
+    """The inputs, class column, classes and layout of a training file.
+
+    A test file or one to predict is read by it, with no new guess.
+    """
 
     columns: tuple[Column, ...]
     target: str

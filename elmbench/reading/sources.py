@@ -48,7 +48,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def read_blocks(path: Path) -> Iterator[bytes]:
-    """Give what `read_bytes` does, a block at a time."""
+    """Yield the file's content a block at a time, unpacked if it is compressed."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -88,7 +88,7 @@ def member_at(path: Path) -> Member:
 
 
 def holds_files(path: Path) -> bool:
-    """Whether it is a folder or an archive."""
+    """Say whether the path is a folder or a zip archive."""
     return path.is_dir() or kind_of(path) == ".zip"
 
 
@@ -113,12 +113,12 @@ def members_of(path: Path) -> Iterator[dict[str, Member]]:
             raise InputError(f"{path}: cannot unpack {name} ({describe(error)})") from None
 
     with archive:
-        sizes = {own.filename: own.file_size for own in archive.infolist() if not own.is_dir()}
+        sizes = {info.filename: info.file_size for info in archive.infolist() if not info.is_dir()}
         yield _visible({n: Member(f"{path}/{n}", sizes[n], partial(blocks, n)) for n in sizes})
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
-    """Give its files, and those of the subfolders that are partitions, such as year=2024."""
+    """Give a folder's files, and those of its subfolders that are partitions (year=2024)."""
     for path in folder.iterdir():
         if path.is_file():
             yield path

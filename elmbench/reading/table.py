@@ -1,4 +1,4 @@
-"""What every format is parsed into: a DataFrame, with the lines that its rows came from."""
+"""Defines what every format is parsed into: a DataFrame, with the line that each row came from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ MOST_MENTIONS = 100_000
 
 @dataclass(frozen=True)
 class Reading:
-    """One file, and what is known before it is read."""
+    """A file to read, with its options and whatever else is known beforehand."""
 
     file: str
     options: ReadOptions
@@ -38,13 +38,13 @@ class Reading:
 
     @cached_property
     def missing(self) -> Missing:
-        """The markers given now, and those given for the training file."""
+        """The markers of a gap that are given now, with those given for the training file."""
         inherited = self.schema.layout.missing if self.schema else ()
         return Missing(tuple(dict.fromkeys([*inherited, *self.options.missing])))
 
 
 def remembered(find: Callable[..., Found]) -> Callable[..., Found]:
-    """Make a function of a table, and of further arguments, do its work once for each."""
+    """Cache a function's results on the table that is its first argument."""
 
     @wraps(find)
     def once(table: "RawTable", *arguments: Any) -> Found:
@@ -98,11 +98,11 @@ class RawTable:
 
     @property
     def file(self) -> str:
-        """Its name in messages."""
+        """The file's name in messages."""
         return self.reading.file
 
     def heading(self, name: str) -> str:
-        """The name as the file has it."""
+        """Give the column's name as the file has it."""
         return self.headings.get(name, name)
 
     def numbers(self, name: str, mark: str | None = None) -> Floats | None:
@@ -126,7 +126,7 @@ class RawTable:
 
     @remembered
     def filled(self, name: str) -> ColumnText:
-        """Give that text with gaps for all that would mean a gap among numbers."""
+        """Give the column as text, with a gap for each cell that would be one among numbers."""
         text = self.text(name)
         return text.only(~self.reading.missing.among_all(text.cells))
 
@@ -142,11 +142,11 @@ class RawTable:
 
     @remembered
     def sizes(self, name: str) -> Ints:
-        """Count the rows of each of those values."""
+        """Count the rows of each distinct value of the column, in the order of `codes`."""
         return np.bincount(self.codes(name) + 1)[1:]
 
     def is_empty(self, name: str) -> bool:
-        """Whether the column has nothing but gaps."""
+        """Say whether the column has nothing but gaps."""
         if (values := self.parsed.get(name)) is None:
             return not self.filled_sample(name)
         marked = self.reading.missing.values
@@ -171,7 +171,7 @@ class RawTable:
 
     @remembered
     def filled_sample(self, name: str) -> list[str]:
-        """Give that sample without gaps or, if it misses the few values there are, some of them."""
+        """Give the column's `sample` without gaps or, if that leaves none, some other values."""
         missing = self.reading.missing
         if cells := [cell for cell in self.sample(name) if not missing.among_numbers(cell)]:
             return cells
@@ -192,14 +192,17 @@ class RawTable:
         return found
 
     def find(self, name: str) -> str | None:
-        """The column of that name, or the only one that differs from it in case or spacing."""
+        """Find the column of that name, or the only one that differs from it in case or spacing."""
         near = self._by_heading.get(folded(name), [])
         if name in near:
             return name
         return near[0] if len(near) == 1 else None
 
     def named(self, given: str, purpose: str) -> list[str]:
-        """What a user means: the columns with this heading, or the one with this number from 1."""
+        """Find the columns that a user means: those with this heading, or the one so numbered.
+
+        Numbers count from 1. It is an error if there is no such column.
+        """
         near = self._by_heading.get(folded(given), [])
         if found := [name for name in near if given in (self.heading(name), name)] or near:
             return found
@@ -209,7 +212,7 @@ class RawTable:
         raise self.lacks(given, purpose)
 
     def one(self, given: str, purpose: str) -> str:
-        """As `named`, where it must be a single column."""
+        """Find the column that a user means, as `named` does, and refuse several."""
         first, *others = self.named(given, purpose)
         if others:
             cause = f"several columns are called {given!r}; give the number of one instead"
@@ -217,7 +220,7 @@ class RawTable:
         return first
 
     def lacks(self, name: str, purpose: str) -> InputError:
-        """The error for a column that is not there."""
+        """Make the error for a column that is not there."""
         return InputError(f"{self.file}: {purpose}: {unknown('column', name, self.names)}")
 
     def error(self, name: str, cell: str, cause: str) -> InputError:
@@ -239,7 +242,7 @@ class RawTable:
 
 
 class Mentions:
-    """What a note lists, gathered from the parts of a file in bounded memory."""
+    """The items that a note lists, gathered from the parts of a file in bounded memory."""
 
     def __init__(self, distinct: bool = False) -> None:
         self._distinct, self._items, self._beyond = distinct, dict[str, None](), 0
@@ -248,7 +251,7 @@ class Mentions:
         return bool(self._items)
 
     def add(self, items: Iterable[object]) -> None:
-        """Beyond MOST_MENTIONS, they are only counted."""
+        """Keep the items. Beyond MOST_MENTIONS, they are only counted."""
         for item in map(str, items):
             if len(self._items) < MOST_MENTIONS:
                 self._items[item] = None
@@ -256,7 +259,11 @@ class Mentions:
                 self._beyond += 1
 
     def listed(self, most: int, order: Callable[[Iterable[str]], Sequence[str]] = list) -> str:
-        """As `listing`. Items that may recur cannot be counted without keeping them."""
+        """List the first `most` items, and say how many more there are.
+
+        Items that may recur cannot be counted without keeping them, so past MOST_MENTIONS their
+        count is a lower bound.
+        """
         items = order(self._items)
         if not self._beyond:
             return listing(items, most)
@@ -266,7 +273,7 @@ class Mentions:
 
 
 def footer_advice(line: int, first: int, last: int) -> str:
-    """For a fault in one of the last rows of a longer table."""
+    """Suggest skipping a footer if the line is among the last of a longer table, or give ""."""
     count = last - line + 1
     if count > LONGEST_FOOTER or line - first < count:
         return ""
@@ -274,17 +281,17 @@ def footer_advice(line: int, first: int, last: int) -> str:
 
 
 def folded(name: str) -> str:
-    """What two spellings of a column's name have in common."""
+    """Normalise a column's name, so that case, spacing and enclosing single quotes do not count."""
     return " ".join(clean(name).casefold().split()).strip("'")
 
 
 def numbered(position: int) -> str:
-    """The name of a column that has none."""
+    """Make a name for the unnamed column at this position."""
     return f"column {position + 1}"
 
 
 def unique_names(headings: Iterable[str]) -> list[str]:
-    """A repeated name is numbered as pandas does it: a, a.1, a.2. Empty ones stay empty."""
+    """Number repeated names as pandas does: a, a.1, a.2. Empty ones stay empty."""
     headings = list(headings)
     taken, repeats, names = set(headings), Counter[str](), []
     for heading in headings:

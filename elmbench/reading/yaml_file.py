@@ -37,7 +37,10 @@ _PLAIN_WORDS = {
 
 
 def number(word: str) -> int | float | None:
-    """The value of 12, 0.5, 1e3 or 2^-18; a whole one is an int unless written with a point."""
+    """Give the value of a word such as 12, 0.5, 1e3 or 2^-18, or None if it is no number.
+
+    A whole number is an int unless it is written with a point.
+    """
     try:
         if power := _POWER.fullmatch(word):
             value = math.pow(float(power[1]), float(power[2]))
@@ -53,7 +56,7 @@ def number(word: str) -> int | float | None:
 
 
 def scalar(word: str) -> Any:
-    """An unquoted word as null, true, false, a number, or else text."""
+    """Read an unquoted word as null, true, false, a number, or else text."""
     if word.lower() in _WORDS:
         return _WORDS[word.lower()]
     return word if (value := number(word)) is None else value
@@ -61,7 +64,7 @@ def scalar(word: str) -> Any:
 
 @dataclass
 class Document:
-    """A parsed file, which can say where each key stands."""
+    """A parsed YAML file, which can say on which line each key stands."""
 
     file: Path
     value: Any = None
@@ -88,11 +91,11 @@ class Document:
         return document
 
     def error(self, key: Key, cause: str) -> InputError:
-        """An error at `key`."""
+        """Make an error that names the place of `key`."""
         return InputError(f"{self.place(key)}: {cause}")
 
     def place(self, key: Key) -> str:
-        """The file, the line of `key` or of the nearest key above it, and the key."""
+        """Name the file, the line of `key` or of the nearest key above it, and the key."""
         known = next((key[:n] for n in range(len(key), 0, -1) if key[:n] in self.lines), None)
         line = f":{self.lines[known]}" if known else ""
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
@@ -132,21 +135,21 @@ class _Builder:
 
     def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
         # Keys stay text, so that the class labels 1, 1.0 and no are what the user wrote.
-        own: dict[str, Any] = {}
+        mapping: dict[str, Any] = {}
         for name_node, value_node in node.value:
             if not isinstance(name_node, yaml.ScalarNode):
                 raise self._document.error(key, "a key must be plain text")
             name, earlier = name_node.value, self._document.lines.get((*key, name_node.value))
             self._document.lines[(*key, name)] = name_node.start_mark.line + 1
-            if name in own:
+            if name in mapping:
                 raise self._document.error((*key, name), f"duplicate key, also on line {earlier}")
-            own[name] = self.build(value_node, (*key, name))
-        merged = own.pop("<<", [])
+            mapping[name] = self.build(value_node, (*key, name))
+        merged = mapping.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise self._document.error((*key, "<<"), "only mappings can be merged")
-            own |= {name: value for name, value in defaults.items() if name not in own}
-        return own
+            mapping |= {name: value for name, value in defaults.items() if name not in mapping}
+        return mapping
 
 
 def _keys_of(model: type[BaseModel]) -> list[str]:
@@ -154,7 +157,10 @@ def _keys_of(model: type[BaseModel]) -> list[str]:
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> tuple[Key, str]:
-    """The first problem. A misspelt key comes before the missing key it was meant to be."""
+    """Give the key and the cause of the first problem that pydantic found.
+
+    A misspelt key comes before the missing key that it was meant to be.
+    """
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     key, kind = problem["loc"], problem["type"]
     if kind == "extra_forbidden":
@@ -186,7 +192,7 @@ def _model_within(annotation: Any) -> type[BaseModel] | None:
 
 
 def shipped_configs() -> dict[str, Path]:
-    """The configs that come with elmbench, by names such as quickstart or paper/keel_binary."""
+    """Find the configs that come with elmbench, by names like quickstart or paper/keel_binary."""
     package = Path(__file__).parents[1]
     # A wheel has them inside the package, and a checkout beside it.
     root = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"

@@ -1,4 +1,4 @@
-"""The linear algebra behind every ELM fit: arrays in, arrays out.
+"""Does the linear algebra behind every ELM fit: arrays in, arrays out.
 
 All but `lasso` solve Eq. 7 of Ri et al. (2018), β = (I/C + HᵀWH)⁻¹HᵀWT.
 """

@@ -49,7 +49,7 @@ _DOUBLE = _Precision(np.float64, blas.dsyrk, blas.dtrsv, lapack.dpotrs, 1e-12)
 def solve_graded(
     Z: Floats, T: Floats, weights: Floats, Cs: Floats, y: Ints | None = None
 ) -> Floats:
-    """β for each row of `weights` and its C, as (system, column of T, column of Z).
+    """Solve for β at each row of `weights` and its C, as (system, column of T, column of Z).
 
     Give the rows' classes `y` if most rows of a class have that class's smallest weight.
     """
@@ -69,7 +69,7 @@ def solve_graded(
 
 
 def _ranks(diagonals: Floats) -> Ints:
-    """How many leading columns each system factors."""
+    """Count the leading columns that each system factors."""
     seen = diagonals > 1 + UNSEEN
     seen[:, 0] = True
     return np.asarray(seen.shape[1] - seen[:, ::-1].argmax(axis=1))
@@ -93,7 +93,10 @@ class _Preconditioner:
         self.systems = np.array(list(self._factors), dtype=np.intp)
 
     def _grams(self, Z: Floats, y: Ints | None, A: Floats, ranks: Ints) -> Iterator[Floats]:
-        """The lower triangles of ZᵀAZ: multiples of the classes' own, plus the heavier rows."""
+        """Yield the lower triangle of each system's ZᵀAZ.
+
+        It is a sum of multiples of the classes' Gram matrices, plus the heavier rows.
+        """
         syrk, shared, A = self._precision.syrk, [], A.copy()
         for label in [] if y is None else np.flatnonzero(np.bincount(y) >= SHARED_FROM):
             least = A[:, y == label].min(axis=1)
@@ -101,8 +104,8 @@ class _Preconditioner:
             shared.append((least.tolist(), syrk(1.0, Z[y == label].T, lower=1)))
         for system, (root, rank) in enumerate(zip(np.sqrt(A).astype(Z.dtype), ranks, strict=True)):
             gram = np.zeros((rank, rank), Z.dtype, order="F")
-            for multiples, own in shared:
-                gram += multiples[system] * own[:rank, :rank]
+            for multiples, class_gram in shared:
+                gram += multiples[system] * class_gram[:rank, :rank]
             if len(rows := root.nonzero()[0]):
                 heavier = Z[rows, :rank]
                 heavier *= root[rows, None]
@@ -114,16 +117,19 @@ class _Preconditioner:
         rounded: Floats = residuals.astype(self._precision.dtype, copy=False)
         for place, system in enumerate(systems.tolist()):
             L = self._factors[system]
-            own, result = rounded[place, :, : len(L)], results[place, :, : len(L)]
-            if len(own) > 1:
-                result[:] = self._precision.potrs(L, own.T, lower=1)[0].T
+            residual, result = rounded[place, :, : len(L)], results[place, :, : len(L)]
+            if len(residual) > 1:
+                result[:] = self._precision.potrs(L, residual.T, lower=1)[0].T
             else:  # by position, which is faster: stride, offset, lower, transposed
-                result[0] = trsv(L, trsv(L, own[0], 1, 0, 1), 1, 0, 1, 1)
+                result[0] = trsv(L, trsv(L, residual[0], 1, 0, 1), 1, 0, 1, 1)
         return np.asarray(results)
 
 
 def _iterate(Z: Floats, T: Floats, A: Floats, precondition: _Preconditioner) -> tuple[Floats, Ints]:
-    """The solutions, and the systems that have none. A step is two products for all systems."""
+    """Run conjugate gradients, and give the solutions and the systems that are left unsolved.
+
+    A step is two matrix products for all systems.
+    """
 
     def product(stack: Floats, matrix: Floats) -> Floats:
         flat = stack.reshape(-1, len(matrix)) @ matrix
@@ -157,7 +163,7 @@ def _ratios(above: Floats, below: Floats) -> Floats:
 
 
 class LargeC:
-    """The systems of one H at one C."""
+    """The weighted ridge systems of one H at one large C, given H in its singular basis as Z."""
 
     def __init__(self, Z: Floats, T: Floats, C: float) -> None:
         self._Z, self._T, self._C = Z, T, C
@@ -168,11 +174,11 @@ class LargeC:
         self.batch_size = max(1, FACTOR_FLOATS // max(self._seen**2, T.size))
 
     def outputs(self, weights: Floats) -> Floats:
-        """Each fit's outputs on the rows of H, as (weight vector, row, column of T)."""
+        """Give each fit's outputs on the rows of H, as (weight vector, row, column of T)."""
         weights = weights.astype(np.float64)
         outputs, left = np.empty((len(weights), *self._T.shape)), []
-        for place, own in enumerate(weights):
-            if self._suits_kernel(own) and (found := self._by_kernel(own)) is not None:
+        for place, vector in enumerate(weights):
+            if self._suits_kernel(vector) and (found := self._by_kernel(vector)) is not None:
                 outputs[place] = found
             else:
                 left.append(place)
@@ -207,7 +213,7 @@ class LargeC:
 
     @cached_property
     def _weak_kernel(self) -> Floats:
-        """C·HHᵀ without the strong directions."""
+        """The kernel C·HHᵀ without the strong directions."""
         root = np.sqrt(self._C) * self._Z[:, self._strong :]
         return np.asarray(root @ root.T)
 
@@ -221,7 +227,7 @@ def _primal_flops(n_rows: int, rank: int) -> float:
 
 
 def _divide(L: Floats, B: Floats, transposed: bool = False) -> Floats:
-    """L⁻¹B or L⁻ᵀB."""
+    """Compute L⁻¹B, or L⁻ᵀB if `transposed`."""
     if B.shape[1] == 1:  # the matrix routine would first copy L
         return np.asarray(blas.dtrsv(L, B[:, 0], lower=1, trans=transposed)[:, None])
     return np.asarray(blas.dtrsm(1.0, L, B, lower=1, trans_a=transposed))

@@ -1,4 +1,4 @@
-"""How a search's generations are iterated in float32: on which directions, and how preconditioned.
+"""Iterates a search's generations in float32, choosing their directions and preconditioner.
 
 All candidates share H, so a step of conjugate gradients is two matrix products for the whole
 generation. Even weights need few steps with a diagonal preconditioner. Where a swarm gathers
@@ -29,7 +29,7 @@ MOST_STEPS = 60
 CONDITIONS = (1e-8, 1e11)
 # Directions are turned once iterating has cost this many times as much, and if that gains enough.
 PATIENCE, WORTHWHILE_GAIN = 40, 1.2
-FACTORED_STEPS = 3.0  # that a candidate with a factor of its own takes, about
+FACTORED_STEPS = 3.0  # roughly the steps that a candidate takes if it has a factor
 # Such a factor makes the error estimate surer, so a cheap one is taken even if it saves nothing.
 AFFORDABLE_STEPS = 10
 RETRY_AFTER = 20  # generations with such factors, after which the steps without are counted anew
@@ -39,7 +39,7 @@ _NO_FACTORS = Usual(np.empty(0, np.float32), np.empty((0, 0), np.float32))
 
 
 def mismatch(shares: Floats, profile: Floats) -> Floats:
-    """mean(shares² / profile) for each row of weights of mean 1.
+    """Compute mean(shares² / profile) for each row of `shares`, which are weights of mean 1.
 
     It is 1 at `profile` itself. Against equal weights, it is k if one row in k has all the weight.
     """
@@ -47,13 +47,16 @@ def mismatch(shares: Floats, profile: Floats) -> Floats:
 
 
 def _falling_eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
-    """The values, largest first, and their vectors as rows."""
+    """Give the eigenvalues, largest first, and their eigenvectors as rows."""
     values, vectors = eigh(matrix, driver="evd", check_finite=False)
     return np.maximum(values[::-1], 0), np.ascontiguousarray(vectors.T[::-1])
 
 
 class Spectrum:
-    """H = Z·Vᵀ with orthogonal columns in Z, longest first. Outputs need Z alone."""
+    """The decomposition H = Z·Vᵀ, with orthogonal columns in Z, longest first.
+
+    Outputs need Z alone.
+    """
 
     def __init__(self, ridge: Ridge, n_scored: int) -> None:
         H = ridge.H
@@ -82,7 +85,7 @@ class Spectrum:
         self._known_octaves: set[int] = set()
 
     def suited_to(self, profile: Floats, rank: int) -> "Spectrum":
-        """A copy whose first `rank` directions are turned to be orthogonal under `profile`."""
+        """Make a copy whose first `rank` directions are turned to be orthogonal under `profile`."""
         Z, Zt = self.basis.Z, self.basis.Zt.copy()
         width = rounded_up(rank, PANEL)
         columns = np.concatenate(Z[: width // PANEL, : len(profile)], axis=1, dtype=np.float64)
@@ -96,7 +99,7 @@ class Spectrum:
         return suited
 
     def rank(self, scale: float, cut: float) -> int:
-        """How many directions to keep when those with scale·s² below `cut` may go."""
+        """Count the directions to keep when those with scale·s² below `cut` may go."""
         # Under a strong penalty all shares are small, so the cut follows the second direction:
         # the first is nearly constant and separates no classes.
         kept = bisect_left(self._rising, -cut * min(1 / scale, -self._rising[1]))
@@ -120,7 +123,7 @@ class Spectrum:
             self._known_octaves.add(octave)
 
     def tail(self, rank: int) -> Floats:
-        """The standard deviation that the directions beyond `rank` add to each scored output.
+        """Give the standard deviation that the directions beyond `rank` add to each scored output.
 
         It holds for weighted errors of unit size that favour no direction.
         """
@@ -131,7 +134,7 @@ class Spectrum:
 
 
 class Iteration:
-    """Iterates one search's generations at one C, each starting from the last one's mean fit."""
+    """The solver of one search's generations at one C. Each starts from the last one's mean fit."""
 
     def __init__(
         self, spectrum: Spectrum, T: Floats, labels: Ints, C: float, work: Counter[str]
@@ -149,7 +152,7 @@ class Iteration:
         self._factored_for = 0  # generations in a row
 
     def attempt(self, weights: Floats, wanted: Floats) -> Generation:
-        """The candidates, settled as far as float32 can vouch for them."""
+        """Solve for each row of `weights`, and settle the candidates that float32 can vouch for."""
         count = len(weights)
         generation = Generation(
             a=np.zeros((count, self._problem.targets.shape[1]), np.float32),
@@ -193,7 +196,7 @@ class Iteration:
     def _pass(
         self, generation: Generation, plan: Pass, usual: Usual, who: Ints, afresh: bool
     ) -> int:
-        """Make one attempt in batches, and return its steps."""
+        """Iterate the candidates `who` by one plan, in batches, and return the number of steps."""
         cached = rounded_up(FACTOR_FLOATS // (usual.gram.size + 1) + 1, TILE_ROWS)
         most, steps = max(1, min(BATCH_FLOATS // self._entries, cached)), 0
         for first in range(0, len(who), most):
@@ -209,7 +212,10 @@ class Iteration:
         return steps
 
     def _factors_from(self, generation: Generation, who: Ints, largest: float) -> Usual:
-        """What the candidates' own factors start from, if they are needed, cheap or save work."""
+        """Give the usual weights and their Gram matrix, from which each candidate's factor starts.
+
+        Give _NO_FACTORS unless factors are needed, are cheap or save work.
+        """
         needed, spectrum = largest > PLAIN_SCALE, self._unturned
         if self._factored_for >= RETRY_AFTER:
             self._factored_for, self._plain_steps = 0, 0.0

@@ -1,4 +1,4 @@
-"""Eq. 7 with a kernel in place of the hidden layer, for every C from one decomposition."""
+"""Solves Eq. 7 with a kernel in place of the hidden layer, for every C from one decomposition."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,16 @@ BLOCK = 64  # columns of workspace, without which LAPACK goes one column at a ti
 
 
 class KernelRidge:
-    """α = (I/C + WK)⁻¹WT, through √W·K·√W = QSQᵀ with S tridiagonal.
+    """The weighted kernel ridge fit α = (I/C + WK)⁻¹WT, by √W·K·√W = QSQᵀ with S tridiagonal.
 
     Each C then costs one banded solve. Going on to eigenvectors would double the time.
     """
 
     def __init__(self, K: Floats, T: Floats, weights: Floats) -> None:
-        """Overwrites K, which needs two rows or more. `left_out` needs weights above zero."""
+        """Decompose K, which is overwritten and needs two rows or more.
+
+        `left_out` needs weights above zero.
+        """
         self._root, self._T = np.sqrt(weights)[:, None], T
         K *= self._root
         K *= self._root.T
@@ -31,7 +34,7 @@ class KernelRidge:
         self._projected = self._rotate(self._root * T, "T")
 
     def _rotate(self, columns: Floats, transpose: str) -> Floats:
-        """Q, or with "T" its transpose, times the columns. Q leaves the first row alone."""
+        """Multiply the columns by Q, or with "T" by its transpose. Q leaves the first row alone."""
         space = BLOCK * (columns.shape[1] + 2 * BLOCK)
         rest = lapack.dormqr("L", transpose, self._reflectors, self._tau, columns[1:], space)[0]
         return np.vstack([columns[:1], rest])
@@ -42,12 +45,12 @@ class KernelRidge:
         return np.asarray(solve_banded((1, 1), bands, columns, check_finite=False))
 
     def alphas(self, Cs: Sequence[float]) -> Floats:
-        """As (training row, C, column of T)."""
+        """Solve for α at each C, as (training row, C, column of T)."""
         solved = np.hstack([self._solve(C, self._projected) for C in Cs])
         return np.reshape(self._root * self._rotate(solved, "N"), (len(solved), len(Cs), -1))
 
     def left_out(self, C: float) -> Floats:
-        """Each row's outputs by the fit that lacks it."""
+        """Give each row's outputs by the fit that lacks it."""
         Qt = self._rotate(np.eye(len(self._T)), "T")
         diagonal = np.einsum("ij,ij->j", Qt, self._solve(C, Qt))
         return np.asarray(self._T - self.alphas([C])[:, 0] / (self._root**2 * diagonal[:, None]))

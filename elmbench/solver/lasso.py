@@ -1,4 +1,4 @@
-"""min ‖Ax - y‖² + τ‖x‖₁ for many queries y on one dictionary, by ADMM.
+"""Minimises ‖Ax - y‖² + τ‖x‖₁ for many queries y on one dictionary, by ADMM.
 
 One inverse serves every query and step, so a step is a matrix product for the whole batch. A
 query is finished when its duality gap proves it close enough.
@@ -19,7 +19,7 @@ PENALTY_OVER_TAU = 40.0  # ADMM's ρ. For unit-norm atoms, τ/ρ is then a typic
 
 
 def lasso(atoms: Floats, queries: Floats, tau: float, gap: float) -> Floats:
-    """A code for each row of `queries`, over the rows of `atoms`.
+    """Find a sparse code for each row of `queries`, over the rows of `atoms`.
 
     Each code's objective exceeds the optimum by at most the share `gap` of it.
     """
@@ -50,7 +50,10 @@ def lasso(atoms: Floats, queries: Floats, tau: float, gap: float) -> Floats:
 def _within_gap(
     atoms: Floats, queries: Floats, z: Floats, x: Floats, tau: float, gap: float
 ) -> Bools:
-    """The sparse iterate z gives the objective, and the smooth iterate x the lower bound."""
+    """Mark the queries whose duality gap is within the share `gap` of the lower bound.
+
+    The sparse iterate z gives the objective, and the smooth iterate x the lower bound.
+    """
     errors = queries - z @ atoms
     objective = np.vecdot(errors, errors) + tau * np.abs(z).sum(axis=1)
     dual = queries - x @ atoms
@@ -60,7 +63,7 @@ def _within_gap(
 
 
 def _ridge_operator(atoms: Floats, shift: float) -> Callable[[Floats], Floats]:
-    """Multiplication of rows by shift·(AᵀA + shift·I)⁻¹."""
+    """Make the function that multiplies rows by shift·(AᵀA + shift·I)⁻¹."""
     if len(atoms) <= 2 * atoms.shape[1]:
         matrix = shift * _inverse(gram(atoms.T), shift)
         return lambda rows: rows @ matrix

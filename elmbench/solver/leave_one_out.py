@@ -1,4 +1,4 @@
-"""Exact leave-one-out outputs of Eq. 7, for every C from one decomposition."""
+"""Computes the exact leave-one-out outputs of Eq. 7, for every C from one decomposition."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,13 @@ from elmbench.solver.ridge import cholesky_is_sound, gram, thin_svd
 
 
 class LeaveOneOut:
-    """With √W·H = U·diag(s)·Vᵀ, a fit keeps the share s² / (s² + 1/C) of each direction."""
+    """The weighted ridge fits at several C, with their leave-one-out outputs.
+
+    With √W·H = U·diag(s)·Vᵀ, a fit keeps the share s² / (s² + 1/C) of each direction.
+    """
 
     def __init__(self, H: Floats, T: Floats, weights: Floats, Cs: Sequence[float]) -> None:
-        """All weights must be above zero."""
+        """Decompose √W·H once for all the `Cs`. All weights must be above zero."""
         self._root = np.sqrt(weights)[:, None]
         self._B, self._T = self._root * T, T
         self._Z, energies, self._V = _decompose(self._root * H, max(Cs))  # Z = U·diag(s)
@@ -21,11 +24,11 @@ class LeaveOneOut:
         self._coefficients = self._inverses[:, :, None] * (self._Z.T @ self._B)[:, None, :]
 
     def betas(self) -> Floats:
-        """The fits on all rows, as (C, node, column of T)."""
+        """Give β of the fits on all rows, as (C, node, column of T)."""
         return np.tensordot(self._V, self._coefficients, axes=1).transpose(1, 0, 2)
 
     def outputs(self, copies: Ints | None = None) -> Floats:
-        """Each row's outputs by the fit that lacks it, as (C, row, column of T).
+        """Give each row's outputs by the fit that lacks it, as (C, row, column of T).
 
         Rows with one key in `copies` must be equal in H, and are left out together.
         """
@@ -33,16 +36,18 @@ class LeaveOneOut:
         leverages = (np.square(self._Z) @ self._inverses).T[:, :, None]
         if copies is None:
             return np.asarray(self._T - (self._B - fitted) / (self._root * (1 - leverages)))
-        own_part, own_share = (_summed(own, copies) for own in (leverages * self._T, leverages))
-        return np.asarray((fitted / self._root - own_part) / (1 - own_share))
+        copies_part, copies_share = (
+            _summed(term, copies) for term in (leverages * self._T, leverages)
+        )
+        return np.asarray((fitted / self._root - copies_part) / (1 - copies_share))
 
     def press(self) -> Floats:
-        """For each C, the mean over rows of the squared leave-one-out error."""
+        """Give, for each C, the mean over rows of the squared leave-one-out error."""
         return np.asarray(np.square(self.outputs() - self._T).sum(axis=2).mean(axis=1))
 
 
 def _summed(values: Floats, keys: Ints) -> Floats:
-    """For each row, along the second axis, the sum over the rows with its key."""
+    """Give each row, along the second axis, the sum over the rows with its key."""
     sums = np.zeros((keys.max() + 1, len(values), values.shape[2]))
     np.add.at(sums, keys, values.swapaxes(0, 1))
     return sums[keys].swapaxes(0, 1)

@@ -1,4 +1,4 @@
-"""Eq. 7 over a grid of C and l in which every cell has weights of its own, as in boosting."""
+"""Solves Eq. 7 over a grid of C and l in which each cell has different weights, as in boosting."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ class GrowingBasis:
     """
 
     def __init__(self, H: Floats, H_test: Floats) -> None:
-        """The test rows are rotated along, and have no say in the rotation."""
+        """Decompose H. The test rows are rotated along, and have no say in the rotation."""
         tall = len(H) > 1.2 * H.shape[1]
         _, s, Vt = thin_svd(qr(H, mode="raw", check_finite=False)[1] if tall else H)
         # A node that no training row wakes gets β = 0, and not rounding error times C.
@@ -32,7 +32,10 @@ class GrowingBasis:
         self._size = 0
 
     def grown_to(self, l: int) -> Floats:
-        """Z, with the test rows last. It is valid until the next call, whose l must be larger."""
+        """Grow the basis to the first l nodes, and give Z with the test rows last.
+
+        Z is valid until the next call, whose l must be larger.
+        """
         added, self._size = slice(self._size, l), l
         self._R, vectors, factors, _ = lapack.dtpqrt(
             0, min(REFLECTIONS_AT_ONCE, len(self._R)), self._R, self._nodes[added], overwrite_a=1
@@ -46,7 +49,7 @@ class GrowingBasis:
 
 
 def costs(n_rows: int, n_columns: int, sizes: Ints) -> tuple[float, float]:
-    """Rough flops for cells of these sizes: each solved directly, and all in a growing basis."""
+    """Estimate the flops for cells of these sizes: solved directly, and in a growing basis."""
     n, l = float(n_rows), sizes.astype(float)
     rank, distinct = np.minimum(l, n), np.minimum(np.unique(l), n)
     direct = 1.3 * n * l * rank + (100 + 4 * n_columns) * n * l + 3e6

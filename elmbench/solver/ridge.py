@@ -18,19 +18,25 @@ BATCH_FLOATS = 2**24  # caps each array of a batch at 64 MB
 
 
 def cholesky_is_sound(trace: float, C: float) -> bool:
-    """`trace` is that of AᵀA, so C·trace bounds the system's condition number."""
+    """Say whether the system is conditioned well enough for Cholesky.
+
+    `trace` is that of AᵀA, so C·trace bounds the system's condition number.
+    """
     return C * trace <= CHOLESKY_LIMIT
 
 
 def gram(A: Floats) -> Floats:
-    """The lower triangle of AᵀA, in Fortran order."""
+    """Compute the lower triangle of AᵀA, in Fortran order."""
     if A.flags.f_contiguous:
         return np.asarray(blas.dsyrk(1.0, A, trans=1, lower=1))
     return np.asarray(blas.dsyrk(1.0, A.T, lower=1))
 
 
 def cholesky(matrix: Floats, shift: Floats | float) -> Floats:
-    """Lower L with LLᵀ = matrix + shift·I. Overwrites `matrix`; ignores its upper triangle."""
+    """Find the lower triangular L with LLᵀ = matrix + shift·I.
+
+    `matrix` is overwritten, and its upper triangle is ignored.
+    """
     np.einsum("ii->i", matrix)[...] += shift
     factor, info = lapack.dpotrf(matrix, lower=1, overwrite_a=1, clean=0)
     if info:
@@ -39,7 +45,10 @@ def cholesky(matrix: Floats, shift: Floats | float) -> Floats:
 
 
 def checked_cholesky(matrix: Floats, shift: float, smallest_pivot: float) -> Floats | None:
-    """As `cholesky`, in float32 too; None if a pivot is below this share of its diagonal entry."""
+    """Factor the matrix as `cholesky` does, in float32 too, or give None if that is unsound.
+
+    It is unsound if a pivot is below the share `smallest_pivot` of its diagonal entry.
+    """
     diagonal = matrix.T.reshape(-1)[:: len(matrix) + 1]  # a view, given Fortran order
     diagonal += shift
     least = smallest_pivot * diagonal
@@ -49,7 +58,10 @@ def checked_cholesky(matrix: Floats, shift: float, smallest_pivot: float) -> Flo
 
 
 def orthogonal_factor(A: Floats, B: Floats, C: float) -> tuple[Floats, Floats]:
-    """Upper R with RᵀR = I/C + AᵀA, and z = R⁻ᵀAᵀB, by QR of [I/√C; A]: sound at any C."""
+    """Find the upper triangular R with RᵀR = I/C + AᵀA, and z = R⁻ᵀAᵀB.
+
+    They come from the QR factorisation of [I/√C; A], which is sound at any C.
+    """
     n_nodes, width = A.shape[1], A.shape[1] + B.shape[1]
     # B rides along as extra columns, so the reflections reach it in the same call.
     top = np.zeros((width, width), order="F")
@@ -61,7 +73,10 @@ def orthogonal_factor(A: Floats, B: Floats, C: float) -> tuple[Floats, Floats]:
 
 
 def thin_svd(A: Floats) -> tuple[Floats, Floats, Floats]:
-    """U, s and Vᵀ. LAPACK's fast driver can fail to converge on many equal singular values."""
+    """Give U, s and Vᵀ of the thin SVD, by LAPACK's slower driver if the fast one fails.
+
+    The fast one can fail to converge on many equal singular values.
+    """
     try:
         U, s, Vt = svd(A, full_matrices=False, check_finite=False)
     except np.linalg.LinAlgError:
@@ -70,17 +85,20 @@ def thin_svd(A: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def solve(H: Floats, T: Floats, weights: Floats, C: float) -> Floats:
-    """β for one weight vector. Sound for n < l and n ≥ l, for zero weights and at any C."""
+    """Solve for β with one weight vector.
+
+    It is sound for n < l and n ≥ l, for zero weights and at any C.
+    """
     return Ridge(H, T).solve(weights, C)
 
 
 def pseudoinverse_solve(H: Floats, T: Floats) -> Floats:
-    """β = H⁺T, as Eq. 7 at a C so large that only singular values below 1e-7 feel it."""
+    """Compute β = H⁺T, as Eq. 7 at a C so large that only singular values below 1e-7 feel it."""
     return solve(H, T, np.ones(len(H)), 2.0**50)
 
 
 class Ridge:
-    """Fits that share H and T, and so the kernel HHᵀ."""
+    """Weighted ridge fits that share H and T, and so the kernel HHᵀ."""
 
     def __init__(self, H: Floats, T: Floats) -> None:
         self.H, self.T = H, T
@@ -88,11 +106,11 @@ class Ridge:
 
     @cached_property
     def kernel(self) -> Floats:
-        """HHᵀ. Used only while n is of the order of l."""
+        """The kernel HHᵀ, which is used only while n is of the order of l."""
         return self.H @ self.H.T
 
     def solve(self, weights: Floats, C: float) -> Floats:
-        """β, with a row per node and a column per column of T."""
+        """Solve for β, which has a row per node and a column per column of T."""
         rows = np.flatnonzero(weights)
         n_nodes = self.H.shape[1]
         if not len(rows):

@@ -1,4 +1,4 @@
-"""Eq. 7 for one weight vector over a whole grid of C and l.
+"""Solves Eq. 7 for one weight vector over a whole grid of C and l.
 
 Layers are nested, so the triangular factor at the largest l holds the factor of every smaller l
 as its leading block: the grid costs one factorisation per C.
@@ -85,7 +85,7 @@ def _by_cholesky(
 
 
 def _nested_outputs(L: Floats, z: Floats, H_test: Floats, sizes: Sequence[int]) -> Floats:
-    """H_test[:, :l] · L[:l, :l]⁻ᵀ · z[:l] for each l, multiplied in the cheaper order."""
+    """Compute H_test[:, :l] · L[:l, :l]⁻ᵀ · z[:l] for each l, multiplied in the cheaper order."""
     n_nodes, width = z.shape
     if len(sizes) * width < len(H_test) / 2:
         in_use = np.arange(n_nodes) < np.array(sizes)[:, None]

@@ -92,7 +92,7 @@ def formats_for(cells: list[str]) -> list[str]:
 
 
 def starts_as_iso(cells: list[str]) -> bool:
-    """Whether the first cell has the year first, which leaves no other format."""
+    """Say whether the first cell has the year first, which leaves no other format."""
     return bool(cells and re.match(r"\d{4}-\d\d", cells[0]))
 
 
@@ -119,7 +119,7 @@ def _unguessed(cell: str) -> list[str]:
 
 
 def is_day_first(form: str | None) -> bool | None:
-    """Say which comes first in a format that starts with the day or the month as a number."""
+    """Say whether the day comes before the month, or None unless either leads as a number."""
     return {"%d": True, "%m": False}.get(form[:2]) if form and "%m" in form else None
 
 
@@ -202,7 +202,7 @@ def without_strays(days: Floats) -> Floats:
 
 
 def is_numbered_dates(table: RawTable, name: str) -> bool:
-    """Whether it holds dates as numbers.
+    """Say whether the column holds dates as numbers.
 
     Days of the calendar, such as 20240131, speak for themselves. Months such as 202401, Excel's day
     numbers and Unix times could be measurements, so they need a name that says otherwise.
@@ -231,7 +231,7 @@ def is_numbered_dates(table: RawTable, name: str) -> bool:
 
 
 def run_like_dates(values: Floats) -> bool:
-    """Whether numbers are dates under any name.
+    """Say whether numbers are dates under any name.
 
     Unix times crowd into a few years of their range, or are whole minutes. Excel's days and months
     such as 202401 are in order, repeat, and leave out few.
@@ -264,9 +264,9 @@ def calendar_form(table: RawTable, name: str) -> str | None:
 
 
 def _unix_unit(values: Floats) -> float | None:
-    """Give the units a second, if the values can be Unix times."""
+    """Give the number of units in a second if the values can be Unix times, or else None."""
     ends = np.array([values.min(), values.max()]) if len(values) else values
-    return next((own for own in _UNIX_UNITS if _within(ends / own, *_UNIX_SECONDS)), None)
+    return next((unit for unit in _UNIX_UNITS if _within(ends / unit, *_UNIX_SECONDS)), None)
 
 
 def _without_placeholders(values: Floats) -> Floats:
@@ -292,7 +292,7 @@ def _is_between(values: Floats, low: float, high: float) -> Bools:
 
 
 def dates_in_order(values: Floats) -> Floats:
-    """Do as `numbers_as_days` to numbers that are dates, and make gaps of the placeholders."""
+    """Rescale dates as `numbers_as_days` does, and make gaps of placeholders and stray dates."""
     values = _without_placeholders(values)
     known = values[~np.isnan(values)]
     for digits, form in _WITH_MONTHS.items():
@@ -317,7 +317,7 @@ def numbers_as_days(values: Floats) -> Floats:
 
 
 def may_be_excel_days(name: str, values: Floats) -> bool:
-    """Whether an input is of their size, and is named after time or rises from row to row."""
+    """Say whether an input is in the range of Excel's dates, and is named after time or rises."""
     if values[0] < _EXCEL_DAYS[0] or not _within(values := values[~np.isnan(values)], *_EXCEL_DAYS):
         return False
     rising = values[0] < values[-1] and (np.diff(values) >= 0).all() and are_whole(values)
@@ -334,7 +334,10 @@ def _within(values: Floats, low: float, high: float) -> bool:
 
 
 def _on_calendar(values: Floats, forms: dict[int, str], fewest: int) -> bool:
-    """Whether nearly all are dates from 1900 to 2100. The rest may be slips, or stand for gaps."""
+    """Say whether nearly all values are dates from 1900 to 2100, on `fewest` days or more.
+
+    The rest may be slips, or stand for gaps.
+    """
     sample = values[:: max(1, len(values) // SAMPLE)].tolist()
     cells = [str(value).removesuffix(".0") for value in sample]
     for digits, form in forms.items():

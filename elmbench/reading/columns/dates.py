@@ -1,4 +1,4 @@
-"""Finds and reads the columns of dates, and makes inputs of their place in a cycle."""
+"""Finds and reads the columns of dates, and makes inputs of their hour, weekday and month."""
 
 import re
 from contextlib import suppress
@@ -72,7 +72,7 @@ class _Cells:
 
 
 def is_dates(table: RawTable, name: str) -> bool:
-    """Whether the column is declared as dates, or mostly holds them in some format of text."""
+    """Say whether the column is declared as dates, or mostly holds them in some format of text."""
     declared = table.declared.get(name)
     if declared == "date" or table.has_attributes or name in table.parsed:
         return declared == "date"
@@ -95,11 +95,11 @@ def read_dates(table: RawTable, name: str, inherited: str | None) -> Dates:
     else:
         cells, filled = _cells(table, name), table.filled(name)
         form = _format(table, name, inherited)
-        own_days, own_zones = cells.counted.copy(), np.full(len(cells.counted), np.nan)
+        cell_days, cell_zones = cells.counted.copy(), np.full(len(cells.counted), np.nan)
         is_text = np.isnan(cells.counted)
-        own_days[is_text], own_zones[is_text] = _days(table, name, form), cells.zones
-        days, zones = filled.spread(own_days), filled.spread(own_zones)
-        texts = cells.clocks[own_days[is_text] != FAR]
+        cell_days[is_text], cell_zones[is_text] = _days(table, name, form), cells.zones
+        days, zones = filled.spread(cell_days), filled.spread(cell_zones)
+        texts = cells.clocks[cell_days[is_text] != FAR]
         has_numbers = not is_text.all()
     if (far := days == FAR).any():
         (cell,) = table.cells_at(name, np.flatnonzero(far)[:1])
@@ -120,7 +120,10 @@ def _typed_days(values: pd.Series) -> tuple[Floats, Floats]:
 
 @remembered
 def _cells(table: RawTable, name: str) -> _Cells:
-    """In a file to predict, a date may be a number where the training file had text."""
+    """Sort the column's distinct cells into text, parted from its zones, and numbers.
+
+    In a file to predict, a date may be a number where the training file had text.
+    """
     cells = table.filled(name).cells
     counted = np.full(len(cells), np.nan)
     if table.reading.schema and (numeric := matching(cells, r"^\d+(?:[.,]\d+)?$")).any():
@@ -161,7 +164,7 @@ def fitting_formats(table: RawTable, name: str, inherited: str | None) -> list[s
     fits: list[str] = []
     for form, failed in _failures(table, name, inherited).items():
         days = _days(table, name, form)
-        if not (failed.any() or any((days == _days(table, name, own)).all() for own in fits)):
+        if not (failed.any() or any((days == _days(table, name, fit)).all() for fit in fits)):
             fits.append(form)
     return fits
 
@@ -192,7 +195,10 @@ def _format(table: RawTable, name: str, inherited: str | None) -> str:
 
 
 def _refuse_day_or_year(table: RawTable, name: str, form: str) -> None:
-    """Excel writes January 2020 as Jan-20. But more such numbers than months may be days."""
+    """Refuse dates such as Jan-20 if the number may be a day, or note that it is read as a year.
+
+    Excel writes January 2020 that way. But more such numbers than months may be days.
+    """
     clocks = _cells(table, name).clocks
     if not re.fullmatch(r"%[bB][-/ ]%y", form):
         return
@@ -217,17 +223,19 @@ def format_shown(
     """
     usual, schema = is_day_first(inherited), table.reading.schema
     if schema and usual is not None:
-        alike = (own.name for own in schema.columns if is_day_first(own.date_format) is usual)
+        alike = (
+            column.name for column in schema.columns if is_day_first(column.date_format) is usual
+        )
         witnesses = {name, *filter(None, map(table.find, alike))}
     else:
-        witnesses = {own for own in table.names if own == name or is_dates(table, own)}
-    proofs = (fitting_formats(table, own, None) for own in witnesses)
+        witnesses = {other for other in table.names if other == name or is_dates(table, other)}
+    proofs = (fitting_formats(table, witness, None) for witness in witnesses)
     orders = {is_day_first(fits[0]) for fits in proofs if len(fits) == 1} - {None}
     return next((form for form in rivals if {is_day_first(form)} == orders), None)
 
 
 def parts_of(table: RawTable, name: str, is_text: bool) -> list[Column]:
-    """The inputs that a column of dates gives; none if its format is in doubt."""
+    """Give the inputs that a column of dates yields, or none if its format is in doubt."""
     for given in (None, *_CLOCKS) if is_text else filter(None, [calendar_form(table, name)]):
         with suppress(InputError):
             days, column = read_local_days(table, Column(name, date_format=given), name)
@@ -271,7 +279,7 @@ def read_part(table: RawTable, column: Column, name: str) -> Floats:
         dates, row = read_dates(table, name, column.date_format), None
         if text := _lacking(dates, part):
             filled = table.filled(name)
-            row = filled.first_row(next(own for own in filled.cells if own.startswith(text)))
+            row = filled.first_row(next(cell for cell in filled.cells if cell.startswith(text)))
         elif part == "hour" and _are_bare_days(table, name, dates, days):
             row = int(np.isfinite(days).argmax())
         if row is not None:
@@ -283,7 +291,7 @@ def read_part(table: RawTable, column: Column, name: str) -> Floats:
 
 
 def _are_bare_days(table: RawTable, name: str, dates: Dates, days: Floats) -> bool:
-    """Whether it has only midnights, where that is how a date without a time is stored."""
+    """Say whether all dates are midnights, where that is how the file stores a bare day."""
     known, is_typed = days[~np.isnan(days)], table.declared.get(name) == "date"
     if not len(known) or (known % 1).any():
         return False
@@ -315,7 +323,7 @@ def _recurring(days: Floats, is_clock: bool) -> list[Part]:
 
 
 def part_of(days: Floats, part: str) -> Floats:
-    """The hour from 0, the weekday from 1 for Monday, or the month from 1. A gap stays one."""
+    """Give the hour from 0, the weekday from 1 for Monday, or the month from 1. A gap stays one."""
     seconds = np.round(np.nan_to_num(days) * DAY).astype(np.int64)
     if part == "month":
         values = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12 + 1

@@ -44,7 +44,7 @@ _HASH = re.compile(r"(?i)(?=(?:[^a-f]*+[a-f]){2})(?=.*\d)[\da-f-]{8,}")
 
 
 def is_row_index(table: RawTable, name: str) -> bool:
-    """Whether it only numbers or names the rows, as pandas and R write them out."""
+    """Say whether the column only numbers or names the rows, as pandas and R write them out."""
     heading, first = table.heading(name), name == table.names[0]
     unnamed = table.layout.header and _UNNAMED.fullmatch(heading) and (first or heading)
     named_so = _INDEX_NAME.fullmatch(heading)
@@ -65,22 +65,22 @@ def is_row_index(table: RawTable, name: str) -> bool:
 
 
 def is_numbering(values: Floats) -> bool:
-    """Whether every row has a whole number from 0 up."""
+    """Say whether every row has a whole number from 0 up."""
     return are_whole(values) and not np.isnan(values).any()
 
 
 def are_whole(values: Floats) -> bool:
-    """Whether every value that is not missing is a whole number from 0 up."""
+    """Say whether every value that is not missing is a whole number from 0 up."""
     return bool(((values == np.abs(values).round()) | np.isnan(values)).all())
 
 
 def sounds_measured(heading: str) -> bool:
-    """Whether a column is named after a quantity, such as an amount or an age."""
+    """Say whether a column is named after a quantity, such as an amount or an age."""
     return bool(_MEASURES & set(words_of(heading)))
 
 
 def is_identifier(table: RawTable, name: str) -> bool:
-    """By its name, or by values that are codes, hashes or a count."""
+    """Say whether the column is an identifier, by its name or by codes, hashes or a count in it."""
     if table.declared.get(name) == "duration":
         return False
     if (by_name := named_as_identifier(table, name)) is not None:
@@ -99,7 +99,7 @@ def is_identifier(table: RawTable, name: str) -> bool:
 
 
 def named_as_identifier(table: RawTable, name: str) -> bool | None:
-    """Judge a column that is named like an identifier. Give None for any other."""
+    """Say whether a column that is named like an identifier is one. Give None for any other."""
     words = words_of(table.heading(name))
     *_, stem, last = "", "", *words
     if words[:1] == ["id"]:  # as in id_client
@@ -132,7 +132,7 @@ def _is_count(values: Floats) -> bool:
 
 
 def is_free_text(table: RawTable, name: str) -> bool:
-    """Whether a column of words has another in nearly every row."""
+    """Say whether a column of words has a different value in nearly every row."""
     n_rows = len(table.lines)
     if n_rows < ENOUGH_TO_JUDGE or isinstance(table.declared.get(name), tuple):
         return False
@@ -140,7 +140,7 @@ def is_free_text(table: RawTable, name: str) -> bool:
 
 
 def best_group(table: RawTable, identifiers: list[str]) -> str | None:
-    """Choose among the identifiers that repeat.
+    """Choose the column to group the rows by, among the identifiers that repeat.
 
     One that is named after a person or the like comes first, and then the finest. If that one is
     nested in another, as a customer's transactions are, the coarsest such is taken.
@@ -160,11 +160,12 @@ def best_group(table: RawTable, identifiers: list[str]) -> str | None:
 
 
 def _is_nested(table: RawTable, inner: str, outer: str) -> bool:
-    """Whether nearly all rows that repeat a value of `inner` repeat its value of `outer` too."""
+    """Say whether nearly all rows that repeat a value of `inner` repeat its `outer` value too."""
     codes = np.array([table.codes(inner), table.codes(outer)])
-    own, others = codes[:, (codes != GAP).all(axis=0)]
+    inner_codes, outer_codes = codes[:, (codes != GAP).all(axis=0)]
     repeats, of_both = (
-        int((np.diff(np.sort(keys)) == 0).sum()) for keys in (own, own * len(codes.T) + others)
+        int((np.diff(np.sort(keys)) == 0).sum())
+        for keys in (inner_codes, inner_codes * len(codes.T) + outer_codes)
     )
     return bool(of_both >= NEARLY_ALL * max(repeats, 1))
 

@@ -18,7 +18,10 @@ _AT_ONCE, _FEWEST_ROWS = 2**17, 2**10  # values and rows
 
 
 def read_inputs(table: RawTable, schema: Schema) -> tuple[Floats, Schema]:
-    """The schema's inputs, matched by name; and the schema with this file's layout and levels."""
+    """Read the schema's inputs, matched by name.
+
+    Give their matrix, and the schema with this file's layout and levels.
+    """
     names = [
         "" if column.part == "unused" else required(table, column.name, "an input is missing")
         for column in schema.columns
@@ -35,13 +38,13 @@ def read_inputs(table: RawTable, schema: Schema) -> tuple[Floats, Schema]:
     check_memory(table.file, 8 * len(pairs) * len(table.lines))
     X, step = np.empty((len(table.lines), len(pairs))), max(_AT_ONCE // len(pairs), _FEWEST_ROWS)
     for start in range(0, len(X), step):  # so that a long table is not held a third time
-        X[start : start + step] = np.transpose([own[start : start + step] for own in values])
+        X[start : start + step] = np.transpose([column[start : start + step] for column in values])
     layout = replace(table.layout, decimal=mark, missing=table.reading.missing.markers)
     return X, replace(schema, columns=columns, layout=layout)
 
 
 def new_levels(known: Schema, found: Schema) -> list[str]:
-    """A note for each column that has levels which the training file lacks."""
+    """Make a note for each column that has levels which the training file lacks."""
     return [
         new_levels_note(old, listing(added))
         for old, new in zip(known.columns, found.columns, strict=True)
@@ -63,7 +66,7 @@ def required(table: RawTable, name: str, purpose: str) -> str:
 
 
 def _read_input(table: RawTable, name: str, column: Column, mark: str) -> tuple[Floats, Column]:
-    """New levels come after the known ones."""
+    """Read one input, and give its values and its column, with new levels after the known ones."""
     is_training = table.reading.schema is None
     if column.levels is not None:
         levels = known_levels(table, name, column.levels)

@@ -55,7 +55,7 @@ def guess_type(table: RawTable, name: str, forced: bool) -> Column:
 
 
 def holds_durations(table: RawTable, name: str) -> bool:
-    """Whether it is declared so, or mostly has text such as 3 days 04:05:06."""
+    """Say whether the column is declared as durations, or mostly has text like 3 days 04:05:06."""
     if name in table.parsed or table.declared.get(name, "text") != "text":
         return table.declared.get(name) == "duration"
     sample = table.filled_sample(name)
@@ -65,7 +65,7 @@ def holds_durations(table: RawTable, name: str) -> bool:
 
 
 def _holds_codes(table: RawTable, name: str) -> bool:
-    """Whether its cells are strings of digits, such as postcodes, rather than amounts."""
+    """Say whether the column holds strings of digits, such as postcodes, rather than amounts."""
     sample = [cell for cell in table.sample(name) if cell.isdecimal()]
     is_text, widths = table.declared.get(name) == "text", set(map(len, sample))
     if not sample or (not is_text and max(widths) < SHORTEST_CODE):
@@ -123,7 +123,7 @@ def _of_words_or_units(table: RawTable, name: str, forced: bool) -> Column:
 def _unit(
     table: RawTable, name: str, filled: Counter[str], units: dict[str, str], forced: bool
 ) -> str | None:
-    """The unit that most values have; None for codes like 1A and 2B, or a few bands."""
+    """Find the unit that most values have. Give None for codes like 1A and 2B, or a few bands."""
     kinds = Counter(unit_key(unit) for unit in units.values() if unit)
     if not kinds:
         return ""
@@ -134,8 +134,8 @@ def _unit(
     if not (uniform or forced) and (few_and_repeated or varied):
         return None
     unit = next(unit for unit in units.values() if unit and unit_key(unit) == usual)
-    for cell, own in units.items():
-        if not own and plain_number(cell) != 0:
+    for cell, cell_unit in units.items():
+        if not cell_unit and plain_number(cell) != 0:
             cause = f"{cell!r} has no unit, but others are in {unit}; use one unit"
             remedy = f"or read it as categories with {option('nominal', name)}"
             raise table.error(name, cell, f"column {name!r}: {cause}, {remedy}")
@@ -145,7 +145,7 @@ def _unit(
 def _refuse_censored(
     table: RawTable, name: str, filled: Counter[str], units: dict[str, str]
 ) -> None:
-    """Measurements of which most are one word, such as <LOD, are no categories."""
+    """Refuse to read measurements as categories when most of them are one word, such as <LOD."""
     words = [cell for cell in filled if cell not in units]
     fractions = any(re.search(r"\d[.,]\d", cell) for cell in units)
     if len(units) > len(words) and (fractions or len(units) > FEW):

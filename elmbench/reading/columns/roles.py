@@ -1,4 +1,4 @@
-"""What each column of a training file is for: the class, an input, the time or the group."""
+"""Settles what each column of a training file is for: class, input, time or group."""
 
 import re
 from dataclasses import replace
@@ -17,7 +17,10 @@ BIRTH = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])")
 
 
 class Roles:
-    """Makes every guess that the options leave open, and adds it to the table's notes."""
+    """The roles of a training file's columns.
+
+    It makes every guess that the options leave open, and adds it to the table's notes.
+    """
 
     def __init__(self, table: RawTable) -> None:
         self._table, options = table, table.reading.options
@@ -45,12 +48,12 @@ class Roles:
         self.identifiers = [name for name in identifiers if name != self.target]
 
     def inputs(self) -> list[Column]:
-        """Each with its type. A nominal one comes without its levels."""
+        """Give the input columns, each with its type. A nominal one comes without its levels."""
         table, keys = self._table, set(self.keys.values()) - self.forced
         left_out = {self.target, *self.ignored, *keys, *table.unused}
         others = [name for name in table.names if name not in left_out]
         dated = [name for name in others if name in self.dated and name not in self.forced]
-        columns = [own for name in others if name not in dated and (own := self._typed(name))]
+        columns = [column for name in others if name not in dated and (column := self._typed(name))]
         parts = self._date_parts()
         for name in dict.fromkeys(column.name for column in parts):
             words = " and ".join(str(column.part) for column in parts if column.name == name)
@@ -78,7 +81,7 @@ class Roles:
         ]
 
     def _typed(self, name: str) -> Column | None:
-        """None for a column that says only which row it is."""
+        """Give the column with its type, or None for a row index, an identifier or free text."""
         table, is_numeric = self._table, name in self._numeric
         if name in self._nominal:
             return Column(name, ())

@@ -42,7 +42,7 @@ Levels = dict[str, str]
 def decimal_mark(
     table: RawTable, names: Sequence[str], inherited: str | None, notes: list[str]
 ) -> str | None:
-    """The mark that the values prove, or else that of a like training file, or else None.
+    """Find the decimal mark that the values prove, or else give the `inherited` one, or None.
 
     1,234 and 1.234 prove nothing.
     """
@@ -73,7 +73,7 @@ def decimal_mark(
 def _evidence(
     columns: Iterable[tuple[str, Iterable[str]]],
 ) -> tuple[Counter[str], tuple[str, str] | None]:
-    """How many cells prove each mark, and the first that could have either."""
+    """Count the cells that prove each decimal mark, and find the first that could have either."""
     proofs, doubt = Counter[str](), None
     for name, cells in columns:
         for cell in dict.fromkeys(cell for cell in cells if cell and ("." in cell or "," in cell)):
@@ -142,11 +142,11 @@ def _number(
     length = _SECONDS_IN.get(unit_key(unit or "")) if takes_durations else None
     if length and (seconds := seconds_of(cell)) is not None:
         return seconds / length
-    number, own_unit = split_unit(cell) or ("", "")
+    number, cell_unit = split_unit(cell) or ("", "")
     value = value_of(number, mark)
-    if own_unit and unit and unit_key(own_unit) != unit_key(unit):
-        cause = f"is in {own_unit}, but the column is in {unit}; use one unit{remedy}"
-    elif not number or (own_unit and not unit):
+    if cell_unit and unit and unit_key(cell_unit) != unit_key(unit):
+        cause = f"is in {cell_unit}, but the column is in {unit}; use one unit{remedy}"
+    elif not number or (cell_unit and not unit):
         cause = f"is not a number; correct it, or mark it with {option('missing', cell)}{remedy}"
     elif value is None:
         cause = f"is not a number with the decimal mark {mark!r}; see {option('decimal')}"
@@ -184,7 +184,10 @@ def read_levels(
 
 
 def known_levels(table: RawTable, name: str, known: Collection[str]) -> Levels:
-    """Give them in the training file's spelling, unless this file declares the two as different."""
+    """Give the level of each cell, in the training file's spelling.
+
+    A spelling is kept if this file declares the two as different levels.
+    """
     words = set(known)
     if table.declared.get(name) == "text" and not table.reading.schema:
         # A format that has gaps of its own means NA as a word. But pandas writes a gap as nan.
@@ -199,13 +202,13 @@ def known_levels(table: RawTable, name: str, known: Collection[str]) -> Levels:
 
 
 def describe_respellings(what: str, changes: dict[str, str]) -> list[str]:
-    """A note, if there are any."""
+    """Make a note of the labels that were read in another spelling, if there are any."""
     pairs = listing((f"{found!r} as {known!r}" for found, known in changes.items()), 4)
     return [f"{what}: read {pairs}, as the training file spells it"] if changes else []
 
 
 def level_codes(table: RawTable, name: str, levels: Levels, order: Sequence[str]) -> Floats:
-    """For each row, the place of its level in `order`, or NaN."""
+    """Give each row the place of its level in `order`, or NaN."""
     places = {level: place for place, level in enumerate(order)}
     text = table.text(name)
     codes = [places[levels[cell]] if cell in levels else np.nan for cell in text.cells.tolist()]

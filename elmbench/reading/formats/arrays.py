@@ -1,4 +1,4 @@
-"""Feature matrices in NumPy's .npz and MATLAB's .mat files."""
+"""Reads feature matrices from NumPy's .npz and MATLAB's .mat files."""
 
 import math
 import zipfile
@@ -26,7 +26,7 @@ _BYTES = {"logical": 1, "uint8": 1, "int8": 1, "char": 4, "single": 4, "int32": 
 
 
 def read_matrix(reading: Reading, schema: Schema) -> Floats | RawTable:
-    """The schema's inputs alone, or a table that has them among other columns."""
+    """Read the schema's inputs as a matrix, or as a table if they stand among other columns."""
     path = Path(reading.file)
     X = matrix_of(path, open_arrays(path))
     if X.shape[1] != len(schema.columns) and schema.layout.names and not schema.layout.header:
@@ -48,11 +48,13 @@ def inputs_of(path: Path, X: Floats, schema: Schema) -> Floats:
 
 
 def with_gaps(X: Floats, reading: Reading) -> Floats:
+    """Give the matrix with NaN for each number that marks a gap."""
     markers = reading.missing.values
     return np.where(np.isin(X, np.array(markers, X.dtype)), np.nan, X) if markers else X
 
 
 def dense(path: Path, array: Any) -> Any:
+    """Give the array as a dense one, and refuse a sparse one that would be too large."""
     if not hasattr(array, "toarray"):
         return np.asarray(array)
     _check_bytes(path, 8 * math.prod(array.shape))
@@ -66,6 +68,7 @@ def _check_bytes(path: Path, size: int) -> None:
 
 
 def open_arrays(path: Path) -> Mapping[str, Any]:
+    """Load the file's arrays by name, after checking their size."""
     from scipy.io import loadmat, whosmat
 
     try:
@@ -91,6 +94,7 @@ def open_arrays(path: Path) -> Mapping[str, Any]:
 
 
 def find_array(path: Path, arrays: Mapping[str, Any], names: tuple[str, ...], what: str) -> str:
+    """Give the first of the `names` that is among the arrays, and refuse a file with none."""
     for name in names:
         if name in arrays:
             return name
@@ -101,6 +105,7 @@ def find_array(path: Path, arrays: Mapping[str, Any], names: tuple[str, ...], wh
 
 
 def matrix_of(path: Path, arrays: Mapping[str, Any]) -> Floats:
+    """Find the features among the arrays, and give them as a checked matrix of floats."""
     others = [name for name in arrays if name not in LABELS]
     name = find_array(
         path, arrays, (*_FEATURES, *others) if len(others) == 1 else _FEATURES, "features"

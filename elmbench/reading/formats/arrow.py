@@ -24,7 +24,7 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class Size:
-    """What a file holds. Each item of a list counts among the `values`."""
+    """The rows, values and unpacked bytes of a file. Each item of a list counts as a value."""
 
     rows: int = 0
     values: int = 0
@@ -36,14 +36,14 @@ class Size:
         )
 
     def check(self, file: str) -> None:
-        """Refuse the file if that is too much."""
+        """Refuse the file if this size is past a limit, or would not fit in memory."""
         width = -(-self.values // max(self.rows, 1))
         check_bytes(file, self.n_bytes - 8 * self.values)  # numbers have their own limit
         check_size(file, self.rows, width, _VALUE_BYTES, 2 * max(self.n_bytes - 8 * self.values, 0))
 
 
 def parquet_size(metadata: Any) -> Size:
-    """Add up what the file's footer declares."""
+    """Add up the sizes that a Parquet file's footer declares."""
     size = Size(metadata.num_rows)
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for place in range(group.num_columns):
@@ -71,7 +71,7 @@ def parquet_text_bytes(content: bytes) -> Iterator[int]:
                 yield from (batch.nbytes for batch in batches)
             elif chunk.has_dictionary_page:
                 table = coded.read_row_group(number, [path], use_threads=False)
-                yield sum(text_bytes(own) for column in table.columns for own in column.chunks)
+                yield sum(text_bytes(array) for column in table.columns for array in column.chunks)
 
 
 def text_bytes(array: Any) -> int:
@@ -102,7 +102,7 @@ def _lengths(texts: Any) -> Any:
 
 
 def feather_size(content: bytes) -> Size:
-    """Add up what each batch's header declares, which pyarrow has no call for.
+    """Add up the sizes that each batch's header declares, which pyarrow has no call for.
 
     The headers are FlatBuffers, laid out as Arrow's File.fbs and Message.fbs say.
     """
@@ -169,7 +169,7 @@ def parse_parquet_parts(parts: Mapping[str, Member], reading: Reading) -> RawTab
     whole = frame_table(frame, reading)
     folders = (folder for name in parts for folder in PurePosixPath(name).parent.parts)
     partitions = {unquote(folder.partition("=")[0]) for folder in folders if "=" in folder}
-    whole.declared = {name: own for name, own in whole.declared.items() if name not in partitions}
+    whole.declared = {name: kind for name, kind in whole.declared.items() if name not in partitions}
     if len(parts) > 1:
         whole.notes.insert(0, f"its {len(parts)} Parquet files are read as one table")
     return whole
@@ -221,12 +221,12 @@ def _with_partitions(table: Any, name: str) -> Any:
 
 
 def _frame(table: Any) -> pd.DataFrame:
-    """Convert it with its categories, and with an index that has a name as a column."""
+    """Convert a pyarrow table to pandas, keeping its categories and any named index as a column."""
     described = (table.schema.pandas_metadata or {}).get("columns", ())
     frame = table.to_pandas(use_threads=False)
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     # Parquet keeps only categories of text as such.
-    categories = {own["name"] for own in described if own["pandas_type"] == "categorical"}
+    categories = {entry["name"] for entry in described if entry["pandas_type"] == "categorical"}
     lost = [name for name in frame.columns if str(name) in categories]
     return frame.astype(dict.fromkeys(lost, "category")) if lost else frame

@@ -81,9 +81,9 @@ class TextRows:
         ends = [start]  # of the lines that the parser has taken
 
         def texts() -> Iterator[str]:
-            for own in source:
-                ends.append(ends[-1] + len(own))
-                yield own.decode()
+            for raw_line in source:
+                ends.append(ends[-1] + len(raw_line))
+                yield raw_line.decode()
 
         cut_at = self._content.count(b"\n", start) if goes_on else None
         firsts, sizes = [], []
@@ -96,7 +96,7 @@ class TextRows:
         return np.array(ends)[places], line + places, np.array(sizes)
 
     def _separators(self, piece: bytes) -> Ints | None:
-        """Count them in each line, unless it takes a parser to tell which stand in quotes."""
+        """Count each line's separators, or give None if only a parser can tell the quoted ones."""
         if self.delimiter == " ":
             return None
         separator, quote = ord(self.delimiter), ord(self.quote)
@@ -147,7 +147,7 @@ class TextRows:
         return (int(self._starts.searchsorted(end)) - 1 for end in ends)
 
     def joined(self, rows: Ints) -> tuple[bytes, int]:
-        """Text that ends in these rows, and where they start. Usually that needs no copy."""
+        """Give a text that ends in these rows, and where they start. Usually that needs no copy."""
         if len(rows) == len(self.lines) - rows[0]:
             return self._content, int(self._starts[rows[0]])
         breaks, content = np.flatnonzero(np.diff(rows) > 1), memoryview(self._content)
@@ -169,7 +169,10 @@ def records(
     first_line: int,
     cut_at: int | None = None,
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, and its cells. A row that reaches the line `cut_at` may go on."""
+    """Yield the number of each row's first line, and its cells.
+
+    A quote that is not closed is an error, but a row that reaches the line `cut_at` may go on.
+    """
     lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
     done = 0
@@ -187,7 +190,10 @@ def records(
 
 
 def _swallows_rows(cells: list[str], separator: str, unquoted: str) -> bool:
-    """Whether a line within a value looks like a row, as the `unquoted` part of this one does."""
+    """Say whether a line within a value looks like a row, which betrays an unclosed quote.
+
+    `unquoted` is the part of the row's first line that stands outside quotes.
+    """
     later_lines = (line for cell in cells for line in cell.split("\n")[1:])
     if separator in unquoted and f"{separator} " not in unquoted and separator != " ":
         later_lines = (line.replace(f"{separator} ", "") for line in later_lines)  # it is prose
@@ -195,7 +201,7 @@ def _swallows_rows(cells: list[str], separator: str, unquoted: str) -> bool:
 
 
 def parse_delimited(content: bytes, reading: Reading) -> RawTable:
-    """Parse a text in UTF-8, whose lines end in a line feed."""
+    """Parse a delimited text in UTF-8, whose lines end in a line feed."""
     options = reading.options
     (content,) = _without_top([content], options.skip_rows or 0)
     dialect, content = _Dialect.of(_without_footer(content, options.skip_footer), reading)
@@ -204,7 +210,7 @@ def parse_delimited(content: bytes, reading: Reading) -> RawTable:
 
 
 def parse_in_parts(blocks: Iterable[bytes], reading: Reading) -> Iterator[RawTable]:
-    """Do as `parse_delimited` on the blocks joined, a few megabytes at a time.
+    """Parse a delimited text a few megabytes at a time, and yield a table for each part.
 
     The first part settles the dialect and the header. Each part's notes are on the file so far.
     """
@@ -249,7 +255,7 @@ class _Dialect:
 
     @classmethod
     def of(cls, content: bytes, reading: Reading) -> tuple["_Dialect", bytes]:
-        """Find it, and give the content less any words that name the separator for Excel."""
+        """Find the dialect, and give it with the content less any `sep=` hint for Excel."""
         options, notes = reading.options, []
         if hint := re.match(r'"?sep=(.)"?[^\w\n]*(?=\n)', _start_of(content, 0)):
             content = content[len(hint[0].encode()) :]
@@ -259,7 +265,7 @@ class _Dialect:
         given = options.separator or (hint and hint[1])
         separator = given or _find_separator(head, quote, reading)
         if not given and separator not in (",", UNUSED):
-            name = next(name for name, own in SEPARATOR_NAMES.items() if own == separator)
+            name = next(name for name, sign in SEPARATOR_NAMES.items() if sign == separator)
             notes.append(f"the separator is a {name}; {option('separator')} overrules that")
         if quote == "'" and not options.quote:
             notes.append(f"values are in single quotes; {option('quote')} overrules that")
@@ -350,15 +356,17 @@ def _read(content: bytes, start: int, rows: TextRows, region: Region, reading: R
 
 
 def _is_text(cell: str) -> bool:
-    """Whether pandas, left to itself, takes a column with this cell for text."""
+    """Say whether pandas, left to itself, takes a column with this cell for text."""
     return is_word(cell) and cell.casefold() not in TRUTHS
 
 
 def _numeric_columns(region: Region, gaps: set[str], reading: Reading) -> tuple[str, list[int]]:
-    """The decimal mark under which most columns start with plain numbers, and those columns."""
+    """Give the decimal mark by which most columns start with plain numbers, and those columns."""
     as_text = _wanted_as_text(region.headings, reading)
     depth = SAMPLE if len(region.head) < _WIDE else SAMPLE // 10
-    starts = {n: [*{*own[:depth]} - gaps] for n, own in enumerate(region.head) if n not in as_text}
+    starts = {
+        n: [*{*cells[:depth]} - gaps] for n, cells in enumerate(region.head) if n not in as_text
+    }
     plain = {
         mark: [n for n, cells in starts.items() if cells and all_plain(cells, mark) is not None]
         for mark in reading.options.decimal or ".,"
@@ -367,7 +375,7 @@ def _numeric_columns(region: Region, gaps: set[str], reading: Reading) -> tuple[
 
 
 def _wanted_as_text(headings: list[str], reading: Reading) -> set[int]:
-    """The likely class and categories. A miss costs only a second reading."""
+    """Guess the places of the class and the categories. A miss costs only a second reading."""
     options, schema = reading.options, reading.schema
     if schema:
         names = [schema.target, schema.layout.group]
@@ -380,7 +388,7 @@ def _wanted_as_text(headings: list[str], reading: Reading) -> set[int]:
 
 
 def _without_top(blocks: Iterable[bytes], n_lines: int) -> Iterator[bytes]:
-    """Leave out that many lines."""
+    """Yield the blocks without their first `n_lines` lines."""
     for block in blocks:
         pieces = block.split(b"\n", n_lines) if n_lines else [block]
         n_lines -= len(pieces) - 1
@@ -392,7 +400,7 @@ def _without_footer(content: bytes, n_lines: int) -> bytes:
 
 
 def _find_quote(head: str) -> str:
-    """Single quotes only where whole values stand in them, and none in double quotes."""
+    """Choose single quotes if whole values stand in them and none in double ones; else double."""
     head, edge = head[: 2**16], r"(?m)(?:^|[,;\t| ]) ?"
     if "'" in head and not re.search(edge + '"', head):
         starts = len(re.findall(r"(?m)(?:^|[,;\t|]) ?'", head))
@@ -403,7 +411,7 @@ def _find_quote(head: str) -> str:
 
 
 def _find_separator(head: str, quote: str, reading: Reading) -> str:
-    """The one that gives the most rows of one width."""
+    """Choose the separator that gives the most rows of one width."""
     lines = [line + "\n" for line in head.split("\n", 10 * SAMPLE)[: 10 * SAMPLE]]
     if reading.schema and len(reading.schema.columns) == 1:
         names = (folded(clean(line).strip(quote)) for line in lines[:3])
@@ -411,9 +419,9 @@ def _find_separator(head: str, quote: str, reading: Reading) -> str:
             return UNUSED
 
     def evenness(separator: str) -> int:
-        own = [line.strip(" \t\n") + "\n" for line in lines] if separator == " " else lines
+        texts = [line.strip(" \t\n") + "\n" for line in lines] if separator == " " else lines
         try:
-            first = islice(records(own, separator, quote, "", 1), SAMPLE)
+            first = islice(records(texts, separator, quote, "", 1), SAMPLE)
             widths = Counter(len(cells) for _, cells in first if cells)
         except InputError:
             return 0

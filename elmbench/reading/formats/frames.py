@@ -40,7 +40,10 @@ def as_frame(rows: Any) -> pd.DataFrame | None:
 
 
 def frame_table(frame: pd.DataFrame, reading: Reading, first_line: int = 1) -> RawTable:
-    """Match columns by name. Those that are only numbered, as an array's are, go by number."""
+    """Make a table of a DataFrame.
+
+    Columns are matched by name. Those that are only numbered, as an array's are, go by number.
+    """
     headings = [" ".join(clean(str(name)).split()) for name in frame.columns]
     schema, notes = reading.schema, list[str]()
     places = [str(place) for place in range(len(headings))]
@@ -102,9 +105,9 @@ def _declared_type(values: pd.Series) -> Declared | None:
 
 
 def seconds_in(durations: pd.Series) -> Floats:
-    """Give the length of each, or NaN."""
+    """Give the length of each duration in seconds, or NaN for a gap."""
     if durations.dtype == object:  # which may be too long for pandas' own type
-        seconds = durations.map(lambda own: own.total_seconds(), na_action="ignore")
+        seconds = durations.map(lambda duration: duration.total_seconds(), na_action="ignore")
     else:
         seconds = durations.dt.total_seconds()
     return _floats(seconds)
@@ -112,7 +115,7 @@ def seconds_in(durations: pd.Series) -> Floats:
 
 def _floats(values: pd.Series) -> Floats:
     if values.dtype == object:  # through text, a whole number that is too large becomes infinite
-        values = values.map(lambda own: float(str(own) if type(own) is int else own), "ignore")
+        values = values.map(lambda item: float(str(item) if type(item) is int else item), "ignore")
     return np.asarray(values.where(values.notna()).to_numpy(float, na_value=np.nan))
 
 

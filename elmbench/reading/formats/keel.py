@@ -1,4 +1,4 @@
-"""KEEL's .dat format, and Weka's ARFF from which it derives."""
+"""Reads KEEL's .dat format, and Weka's ARFF from which it derives."""
 
 import io
 import re
@@ -26,12 +26,16 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 def is_keel(text: str) -> bool:
-    """Whether a KEEL or ARFF header stands near the start."""
+    """Say whether a KEEL or ARFF header stands near the start."""
     return "@" in (head := text[: 2**20]) and bool(_HEADER_LINE.search(head))
 
 
 def parse_keel(content: bytes, reading: Reading) -> RawTable:
-    """The class is the @output attribute, or the one that @inputs leaves out, if they say."""
+    """Parse a KEEL or ARFF text.
+
+    The class is the @output attribute, or the one that @inputs leaves out, if the header has
+    either.
+    """
     file, lines = reading.file, _content_lines(content)
     declared, roles = _parse_header(lines, file)
     names = list(declared)
@@ -171,7 +175,7 @@ def _weka_values(line: str, where: str) -> list[Cell]:
 
 
 def _sparse_row(line: str, declared: dict[str, Declared], where: str) -> list[Cell]:
-    """ARFF's {index value, ...}: the rest are 0, or a nominal attribute's first level."""
+    """Expand ARFF's {index value, ...}. The rest are 0, or a nominal attribute's first level."""
     row: list[Cell] = [
         kind[0] if isinstance(kind, tuple) and kind else "0" for kind in declared.values()
     ]

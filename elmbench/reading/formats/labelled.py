@@ -19,7 +19,7 @@ Labels = Mapping[Any, str]
 
 
 def parse_stata(content: bytes, reading: Reading) -> RawTable:
-    """Have pandas read the values and dates, and pyreadstat say which labels a column has."""
+    """Parse a Stata file, with pandas for its values and dates and pyreadstat for its labels."""
     with reading_as("Stata", reading.file):
         import pyreadstat
 
@@ -30,7 +30,7 @@ def parse_stata(content: bytes, reading: Reading) -> RawTable:
 
 
 def parse_spss(content: bytes, reading: Reading) -> RawTable:
-    """Read the codes. Those that the file declares as missing are gaps."""
+    """Parse an SPSS file. The codes that it declares as missing are gaps."""
     with reading_as("SPSS", reading.file):
         import pyreadstat
 
@@ -48,22 +48,22 @@ def _labelled_table(
     words = {}
     columns = dict(frame.items())
     for name in labels.keys() & columns.keys():
-        own = {code: text_of(label) or text_of(code) for code, label in labels[name].items()}
+        by_code = {code: text_of(label) or text_of(code) for code, label in labels[name].items()}
         named = [
             code
-            for code, label in own.items()
+            for code, label in by_code.items()
             if reading.missing.is_named(label) or reading.missing.is_named(text_of(code))
         ]
-        columns[name], words[name] = columns[name].mask(columns[name].isin(named)), own
+        columns[name], words[name] = columns[name].mask(columns[name].isin(named)), by_code
     table = frame_table(pd.DataFrame(columns), reading)
     names = dict(zip(columns, table.names, strict=True))
     known = _known_levels(table)
     declared, texts, partly = dict(table.declared), {}, []
-    for name, own in ((names[name], words[name]) for name in columns if name in words):
+    for name, by_code in ((names[name], words[name]) for name in columns if name in words):
         codes = table.frame[name]
         present = codes.dropna().unique().tolist()
-        shown = {code: own[code] for code in present if code in own}
-        if not shown or _trained_on_codes(known.get(name, ()), own):
+        shown = {code: by_code[code] for code in present if code in by_code}
+        if not shown or _trained_on_codes(known.get(name, ()), by_code):
             continue
         texts[name] = codes.map({code: shown.get(code, text_of(code)) for code in present})
         if len(shown) == len(present):
@@ -90,7 +90,7 @@ def _known_levels(table: RawTable) -> dict[str | None, tuple[str, ...]]:
 
 
 def _trained_on_codes(known: tuple[str, ...], labels: Labels) -> bool:
-    """Whether the training file had the codes where this file has labels."""
+    """Say whether the training file had the codes where this file has labels."""
 
     def is_known(words: list[str]) -> bool:
         return bool({*words} & {*known} or respellings(words, known))

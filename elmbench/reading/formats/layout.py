@@ -44,7 +44,7 @@ Row = list[str]
 
 
 def count_titles(rows: Sequence[Row], last_rows: Sequence[Row]) -> int:
-    """How many leading rows are thinner than a row of words below them, the header."""
+    """Count the title rows: leading ones with fewer cells filled than the header below them."""
     usual = Counter(map(n_filled, last_rows)).most_common(1)[0][0]
     width = max(usual, n_filled(last_rows[-1]))
     has_numbers_below = any(map(looks_numeric, last_rows[-1]))
@@ -63,7 +63,7 @@ def count_titles(rows: Sequence[Row], last_rows: Sequence[Row]) -> int:
 
 
 def is_data(first: Row, below: Sequence[Row], recurs: Callable[[int, str], bool]) -> bool:
-    """Whether the first row looks like the rest. `recurs` says if a column has a cell again."""
+    """Say whether the first row looks like the rest. `recurs` says if a column repeats a cell."""
     over_words, has_numbers = [], any(map(looks_numeric, first))
     for n, cell in enumerate(first):
         values = _values(below, n)
@@ -79,7 +79,7 @@ def is_data(first: Row, below: Sequence[Row], recurs: Callable[[int, str], bool]
 
 
 def _is_like(cell: str, values: list[str], beside_numbers: bool) -> bool:
-    """Whether it is a date over dates or, beside numbers, a code such as P001 over such codes."""
+    """Say whether the cell is a date over dates or, beside numbers, a code (P001) over codes."""
     if looks_like_date(cell):
         return 2 * sum(map(looks_like_date, values)) >= len(values)
     shape = re.sub(r"\d", "0", cell)
@@ -87,7 +87,10 @@ def _is_like(cell: str, values: list[str], beside_numbers: bool) -> bool:
 
 
 def units_in(cells: Row, below: Sequence[Row]) -> list[str]:
-    """A row's words and dashes over numbers, unless it has anything that the rows below it have."""
+    """Give the cells of a row that look like units: its words and dashes over numbers.
+
+    There are none if the row has a number, or anything that the rows below it have.
+    """
     units = []
     for n, cell in enumerate(cells):
         values = _values(below, n)
@@ -99,7 +102,7 @@ def units_in(cells: Row, below: Sequence[Row]) -> list[str]:
 
 
 def find_header(rows: Sequence[Row], schema: Schema) -> int | None:
-    """The first row that names all the schema's inputs."""
+    """Find the first row that names all the schema's inputs."""
     wanted = set(map(folded, _input_names(schema)))
     for index, cells in enumerate(rows[: MOST_TITLES + 1]):
         names = unique_names(" ".join(cell.split()) for cell in cells)
@@ -111,14 +114,17 @@ def find_header(rows: Sequence[Row], schema: Schema) -> int | None:
 
 
 def _input_names(schema: Schema) -> list[str]:
-    """In the training file's order. A date is there once, and only if a part of it is used."""
+    """Give the names of the schema's inputs, in the training file's order.
+
+    A date is there once, and only if a part of it is used.
+    """
     places = {name: place for place, name in enumerate(schema.layout.names)}
     names = dict.fromkeys(column.name for column in schema.columns if column.part != "unused")
     return sorted(names, key=lambda name: places.get(name, 0))
 
 
 def n_filled(cells: Row) -> int:
-    """How many of the cells hold something."""
+    """Count the cells that hold something."""
     return len(cells) - cells.count("")
 
 
@@ -133,7 +139,7 @@ def _mostly_numbers(cells: list[str]) -> bool:
 
 
 def _fits(cells: Row, below: Sequence[Row]) -> bool:
-    """Whether a thin row is data with gaps: it has every column, and values like theirs."""
+    """Say whether a thin row is data with gaps: it has every column, and values that fit them."""
     if len(cells) != len(below[0]) or (not cells[-1] and n_filled(cells) == 1):
         return False
     columns = ((cell, _values(below, n)) for n, cell in enumerate(cells) if cell)
@@ -146,9 +152,10 @@ def _fits(cells: Row, below: Sequence[Row]) -> bool:
 def names_by_position(
     file: str, width: int, cells_at: Callable[[int], list[str]], schema: Schema, notes: list[str]
 ) -> list[str]:
-    """It may have all the training file's columns, all but the class, or the inputs alone.
+    """Name the columns of a file that has no header, by their places in the training file.
 
-    Row numbers may stand before them. `cells_at` gives the first cells of a column.
+    It may have all the training file's columns, all but the class, or the inputs alone. Row numbers
+    may stand before them. `cells_at` gives the first cells of a column.
     """
     inputs = _input_names(schema)
     names = list(schema.layout.names) or _unrecorded_names(inputs, schema.target, width)
@@ -156,20 +163,20 @@ def names_by_position(
     by_width = {len(form): form for form in reversed(forms)}
     first = [plain_number(cell) for cell in cells_at(0)]
     indexed = None not in first and len(first) > 1 and counts_up(np.array(first))
-    own, after_index = by_width.get(width), by_width.get(width - 1) if indexed else None
+    matched, after_index = by_width.get(width), by_width.get(width - 1) if indexed else None
     if (
-        own
-        and schema.target in own
-        and not _are_classes(cells_at(own.index(schema.target)), schema)
+        matched
+        and schema.target in matched
+        and not _are_classes(cells_at(matched.index(schema.target)), schema)
     ):
-        own = None
-    elif own and after_index and own[0] in inputs and len(first) >= SHORTEST_COUNT:
+        matched = None
+    elif matched and after_index and matched[0] in inputs and len(first) >= SHORTEST_COUNT:
         raise InputError(
             f"{file}: its first column counts the rows, so it may be an index or the input "
-            f"{own[0]!r}; remove it, or add a header that names the inputs"
+            f"{matched[0]!r}; remove it, or add a header that names the inputs"
         )
-    if own:
-        return own
+    if matched:
+        return matched
     if after_index:
         notes.append("the first column numbers the rows, and is left out")
         return ["row number", *after_index]
@@ -181,7 +188,11 @@ def names_by_position(
 
 
 def _unrecorded_names(inputs: list[str], target: str, width: int) -> list[str]:
-    """For arrays, and for models of format 1, whose names of unnamed columns tell their places."""
+    """Work out the training file's column names, where the schema has no record of them.
+
+    That is so for arrays and for models of format 1, whose names of unnamed columns tell their
+    places.
+    """
     wanted = {*inputs, target}
     for size in range(len(wanted), max(width, len(wanted)) + 2):
         if wanted <= set(names := list(map(numbered, range(size)))):
@@ -190,7 +201,10 @@ def _unrecorded_names(inputs: list[str], target: str, width: int) -> list[str]:
 
 
 def _are_classes(cells: list[str], schema: Schema) -> bool:
-    """Gaps, or one word in every row, are a placeholder for classes that are not known yet."""
+    """Say whether the cells may be the class column.
+
+    Gaps, or one word in every row, are a placeholder for classes that are not known yet.
+    """
     found = {cell for cell in cells if not is_missing_number(cell)}
     placeholder = len(found) == 1 and (len(cells) > 1 or not looks_numeric(min(found)))
     known = found & set(schema.classes) or respellings(found, schema.classes)
@@ -205,17 +219,20 @@ class Rows(Protocol):
     widths: Ints  # how many cells each has
 
     def cells(self, row: int) -> Row:
-        """As clean text."""
+        """Give the row's cells as clean text."""
 
     def maybe_empty(self) -> Iterable[int]:
-        """At least the rows that have cells, but nothing in them."""
+        """Give the rows that have cells but nothing in them, and perhaps others too."""
 
     def maybe_holding(self, words: Sequence[str]) -> Iterable[int]:
-        """At least the rows in which these cells follow one another."""
+        """Give the rows in which these cells follow one another, and perhaps others too."""
 
 
 class Region:
-    """The header and the rows under it. `body` is the rows of data, and `head` their first."""
+    """The table within a text or a sheet: its header and the rows under it.
+
+    `body` numbers the rows of data, and `head` holds the first cells of each column.
+    """
 
     body: Ints
 
@@ -251,7 +268,7 @@ class Region:
             raise InputError(f"{reading.file}: has no data rows")
 
     def move_on(self, rows: Rows, reading: Reading) -> None:
-        """To the next part of the file, which has these columns. Its `body` may be empty."""
+        """Go on to the next part of the file, which has these columns. Its `body` may be empty."""
         empty = self._take(rows, reading)
         self._first, self._units_error = -1, None
         self._drop_repeated_headers()
@@ -275,7 +292,10 @@ class Region:
         self.head = [cells[1:] for cells in islice(columns, len(self.headings))]
 
     def table(self, frame: pd.DataFrame, **facts: Any) -> RawTable:
-        """From a frame of the body with a column for each heading. Empty columns are left out."""
+        """Make the table from a frame of the body, which has a column for each heading.
+
+        Empty columns without a heading are left out.
+        """
         self._named |= {
             n
             for n, heading in enumerate(self.headings)
@@ -309,7 +329,7 @@ class Region:
         )
 
     def _find_start(self, top: list[Row]) -> tuple[int, bool]:
-        """How many rows are titles, and whether the next is a header."""
+        """Count the rows that are titles, and say whether the next is a header."""
         rows, options, schema = self._rows, self._reading.options, self._reading.schema
         by_names = schema and options.header is not False
         if schema and by_names and (index := find_header(top, schema)) is not None:
@@ -359,7 +379,7 @@ class Region:
         return ["", *headings] if self._has_row_names(len(cells)) else headings
 
     def _has_row_names(self, width: int) -> bool:
-        """R's write.table gives the column of row names no place in the header."""
+        """Say whether the rows start with names that have no heading, as R's write.table has it."""
         if not len(self.body) or (self._rows.widths[self.body] != width + 1).any():
             return False
         names, ends = zip(
@@ -373,7 +393,7 @@ class Region:
         return self._rows.separator != "," or names == tuple(str(n + 1) for n in range(len(names)))
 
     def _by_place(self, top: list[Row]) -> list[str]:
-        """The headings of a table that has no header."""
+        """Give the headings of a table that has no header."""
         schema, width = self._reading.schema, len(top[0])
         if not schema:
             if self._reading.options.header is None:
@@ -392,7 +412,7 @@ class Region:
         return names_by_position(self._reading.file, width, cells_at, schema, self._notes)
 
     def _as_units(self, top: list[Row]) -> InputError | None:
-        """What to say if the first row causes a fault, and looks like units under the header."""
+        """Make the error for a fault in the first row, if that looks like a row of units."""
         if not (self._has_header and top and (found := units_in(top[0], top[1:]))):
             return None
         line = self._rows.lines[self.body[0]]
@@ -404,7 +424,10 @@ class Region:
         )
 
     def _check_widths(self) -> None:
-        """Empty cells at the end of a row may be left out or added."""
+        """Refuse a row with too few or too many cells.
+
+        Empty cells at the end of a row may be left out or added.
+        """
         rows, width, needed = self._rows, len(self.headings), self._needed
         widths = rows.widths[self.body]
         for index in np.flatnonzero((widths < needed) | (widths > width)).tolist():
@@ -423,7 +446,7 @@ class Region:
             )
 
     def _kept(self, empty: Ints) -> Ints:
-        """The empty rows to keep. A bare line is a row only where there is nothing to separate."""
+        """Choose the empty rows to keep. A blank line is a row only in a table of one column."""
         if not self._reading.keep_empty_rows:
             return empty[:0]
         widths = self._rows.widths[empty]

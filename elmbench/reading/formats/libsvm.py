@@ -1,4 +1,4 @@
-"""The LIBSVM format, through scikit-learn."""
+"""Reads the LIBSVM format, through scikit-learn."""
 
 import io
 import re
@@ -16,14 +16,17 @@ _LINE = re.compile(rf"\s*(?:{_NUMBER}\s*)?(?:qid:\d+\s+)?((?:\d++:{_NUMBER}\s*)*
 
 
 def is_libsvm(text: str) -> bool:
-    """Whether the first lines are a label and INDEX:VALUE pairs."""
+    """Say whether the first lines are a label and INDEX:VALUE pairs."""
     lines = text[: 2**20].splitlines()[:20]
     matches = [_LINE.fullmatch(line) for line in (lines[:-1] or lines)]
     return all(matches) and any(match and match[1] for match in matches)
 
 
 def parse_libsvm(content: bytes, reading: Reading) -> RawTable:
-    """An input is named after its index. A schema's are there even if no row mentions them."""
+    """Parse a LIBSVM text, and name each input after its index.
+
+    A schema's inputs are there even if no row mentions them.
+    """
     from sklearn.datasets import load_svmlight_file
 
     file, schema = reading.file, reading.schema

@@ -19,7 +19,7 @@ _BYTES_LIST, _FLOAT_LIST = 1, 2
 
 
 def read_examples(path: Path) -> Iterator[Example]:
-    """Each record's features by name. Both checksums of every record are verified."""
+    """Yield each record's features by name. Both checksums of every record are verified."""
     content, at, number = read_bytes(path, MAX_ARRAY_BYTES), 0, 0
     while at < len(content):
         number += 1
@@ -34,7 +34,7 @@ def read_examples(path: Path) -> Iterator[Example]:
 
 
 def masked_crc(data: bytes) -> bytes:
-    """The four bytes that follow `data` in a record."""
+    """Compute the four bytes of checksum that follow `data` in a record."""
     crc: int = google_crc32c.value(data)
     return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
 
@@ -65,7 +65,7 @@ def _example(message: bytes) -> Example:
 
 
 def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
-    """A protocol buffer's field numbers and undecoded values."""
+    """Yield a protocol buffer's field numbers and undecoded values."""
     at = 0
     while at < len(message):
         tag, at = _varint(message, at)

@@ -1,4 +1,4 @@
-"""Excel's .xlsx workbooks. pandas' reader tells nothing of formulas, so openpyxl reads them."""
+"""Reads Excel's .xlsx workbooks with openpyxl, since pandas' reader tells nothing of formulas."""
 
 import io
 import re
@@ -101,7 +101,7 @@ class Archive:
         """Give the rows and columns of each range of merged cells."""
         from openpyxl.utils import range_boundaries
 
-        entry = next(own for own in self._book.iterfind(".//{*}sheet") if own.get("name") == sheet)
+        entry = next(tag for tag in self._book.iterfind(".//{*}sheet") if tag.get("name") == sheet)
         key = next(value for name, value in entry.items() if name.endswith("}id"))
         links = ElementTree.fromstring(self._part("workbook.xml.rels"))
         target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
@@ -116,7 +116,10 @@ class Archive:
 
 
 def parse_workbook(content: bytes, reading: Reading) -> RawTable:
-    """The table on the sheet asked for, or on the first that looks like data. Lines are rows."""
+    """Parse the table on the sheet asked for, or on the first that looks like data.
+
+    The sheet's row numbers serve as line numbers.
+    """
     file, options = reading.file, reading.options
     with reading_as(".xlsx", file):
         name, others, grid = _chosen_sheet(Archive(content, file), reading)
@@ -125,11 +128,11 @@ def parse_workbook(content: bytes, reading: Reading) -> RawTable:
     columns = map(_column, grid[above + region.body].T)
     table = region.table(pd.DataFrame(dict(enumerate(columns))), may_have_commas=lambda: True)
     places = {name: n for n, name in enumerate(table.layout.names)}
-    for own in table.names:
-        cells = grid[above + region.body, places[own]]
-        if own not in table.parsed and infer_dtype(cells) == "timedelta":
-            table.parsed[own] = seconds_in(pd.Series(cells, dtype=object))
-            table.declared = {**table.declared, own: "duration"}
+    for column in table.names:
+        cells = grid[above + region.body, places[column]]
+        if column not in table.parsed and infer_dtype(cells) == "timedelta":
+            table.parsed[column] = seconds_in(pd.Series(cells, dtype=object))
+            table.declared = {**table.declared, column: "duration"}
     if others and options.sheet is None:
         choice = f"choose {listing(map(repr, others), 5)} with {option('sheet')}"
         table.notes.insert(0, f"read the sheet {name!r}; {choice}")
@@ -157,7 +160,7 @@ class _SheetRows:
 
 
 def _column(values: Grid) -> pd.Series:
-    """Numbers stay numbers, unless they stand among text."""
+    """Make a column of numbers if the values are all numbers or empty, and otherwise of text."""
     if set(map(type, values)) <= {int, float, type(None)}:
         return pd.Series(values, dtype=float)
     return pd.Series(list(map(_text, values)), dtype=object)
@@ -173,7 +176,10 @@ def _text(value: Any) -> str:
 
 
 def _chosen_sheet(archive: Archive, reading: Reading) -> tuple[str, list[str], Grid]:
-    """Its name, the names of the others, and its values. A hidden sheet must be asked for."""
+    """Choose a sheet, and give its name, the names of the others, and its values.
+
+    A hidden sheet must be asked for.
+    """
     from openpyxl import load_workbook
 
     def opened(data_only: bool) -> Any:
@@ -209,7 +215,7 @@ def _chosen_sheet(archive: Archive, reading: Reading) -> tuple[str, list[str], G
 
 
 def _merit(grid: Grid, reading: Reading) -> tuple[bool, bool]:
-    """Whether a sheet has a table, and whether that is data rather than a glossary."""
+    """Say whether a sheet has a table, and whether that is data rather than a glossary."""
     rows = [cells for row in grid[:SAMPLE] if any(cells := list(map(_text, row)))]
     if reading.schema and find_header(rows, reading.schema) is not None:
         return True, True
@@ -220,7 +226,7 @@ def _merit(grid: Grid, reading: Reading) -> tuple[bool, bool]:
 
 
 def _as_written(sheet: Any, file: str) -> Grid:
-    """With formulas in the place of their results."""
+    """Read a sheet's values, with formulas in the place of their results."""
     sheet.reset_dimensions()  # some programs record a wrong size
     rows, places, height, width = {}, 0, 0, 0
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
