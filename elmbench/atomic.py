@@ -1,4 +1,4 @@
-"""Writing files that are either whole or absent, even while other programs have them open."""
+"""Writes files that are either whole or absent, even while other programs have them open."""
 
 import os
 import time
@@ -35,13 +35,13 @@ def replacing(path: Path, *, durable: bool = True, patient: bool = True) -> Iter
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 with Unix line ends."""
+    """Write the text atomically, as UTF-8 with Unix line ends."""
     with replacing(path) as file:
         file.write(text.encode())
 
 
 def move(source: Path, target: Path, *, patient: bool = True) -> None:
-    """Rename it, in place of any file that has the new name."""
+    """Rename a file, replacing any that has the new name. If `patient`, retry while it is open."""
     _once_closed(lambda: source.replace(target), target if target.exists() else source, patient)
 
 

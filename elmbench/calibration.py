@@ -1,4 +1,4 @@
-"""From a model's scores to probabilities: softmax(slope · scores + biases).
+"""Turns a model's scores into probabilities: softmax(slope · scores + biases).
 
 With two classes this is Platt's scaling. With more it is temperature scaling with a bias for each
 class, which scikit-learn lacks: its temperature has no bias, and so cannot undo class weights.
@@ -18,7 +18,7 @@ FLATTEST = 1e-6  # a slope stays above 0, so that probabilities rank rows as the
 @saved_as("calibration")
 @dataclass(frozen=True)
 class Calibration:
-    """It gives probabilities for the class rates of the rows that it was fitted on."""
+    """A map from scores to probabilities, at the class rates of the rows it was fitted on."""
 
     slope: float
     biases: Floats
@@ -32,7 +32,7 @@ class Calibration:
         units: Ints | None = None,
         stands_for: Floats | None = None,
     ) -> "Calibration":
-        """By maximum likelihood, on held-out scores as (row, class).
+        """Fit the slope and biases by maximum likelihood, on held-out scores as (row, class).
 
         `weights` count only relative to each other. Rows of one of the `units` are one piece of
         evidence, as copies are. In a thinned table, a row of each class `stands_for` so many.
@@ -67,7 +67,7 @@ class Calibration:
         return cls(float(found[0] / scale), found[1:] - found[0] / scale * centre)
 
     def logs(self, scores: Floats) -> Floats:
-        """The logarithm of each class's probability."""
+        """Give the logarithm of each class's probability."""
         return np.asarray(log_softmax(self.slope * scores + self.biases, axis=1))
 
     def mean_scores(self, each: Floats) -> Floats:
@@ -77,7 +77,10 @@ class Calibration:
         return np.asarray(scores + (each.mean(axis=0) - scores).mean(axis=1, keepdims=True))
 
     def log_odds(self, scores: Floats) -> Floats:
-        """Of each class against the rest. Unlike probabilities they never round to a tie at 1."""
+        """Give the log-odds of each class against the rest.
+
+        Unlike probabilities, they never round to a tie at 1.
+        """
         logits = self.slope * scores + self.biases
         others = (np.delete(logits, label, axis=1) for label in range(logits.shape[1]))
-        return np.asarray(logits - np.column_stack([logsumexp(own, axis=1) for own in others]))
+        return np.asarray(logits - np.column_stack([logsumexp(rest, axis=1) for rest in others]))

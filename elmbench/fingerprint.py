@@ -1,4 +1,4 @@
-"""A hash that changes when data or settings do, so that nothing stale is reused."""
+"""Hashes data and settings, so that nothing stale is reused after they change."""
 
 import hashlib
 import json
@@ -6,5 +6,5 @@ from typing import Any
 
 
 def digest(value: Any) -> str:
-    """SHA-256 of plain values."""
+    """Give the SHA-256 of a value written as JSON with sorted keys, in hexadecimal."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Scores from confusion counts.
+"""Computes classification scores from confusion counts.
 
 Counts are (..., true class, predicted class), with one more column for rejected rows. Every
 score but the cost and the rejection rate is taken over the accepted rows.
@@ -16,7 +16,7 @@ _AT_ONCE = 2**16  # predictions counted in one call; more would leave the cache
 
 
 def confusion(y: Ints, predictions: Ints, n_classes: int) -> Ints:
-    """The counts for each row of `predictions`, which is (..., sample)."""
+    """Give the confusion counts for each row of `predictions`, which is (..., sample)."""
     width = n_classes + 1
     rows, size = predictions.reshape(-1, len(y)), n_classes * width
     counts = np.empty((len(rows), size), dtype=np.intp)
@@ -32,7 +32,7 @@ def confusion(y: Ints, predictions: Ints, n_classes: int) -> Ints:
 
 
 def rarest(sizes: Sequence[int]) -> int:
-    """The smallest class; among equals, the last."""
+    """Give the index of the smallest class, and the last one among equals."""
     return len(sizes) - 1 - int(np.argmin(sizes[::-1]))
 
 
@@ -46,12 +46,12 @@ def _right(counts: Ints) -> Ints:
 
 
 def recalls(counts: Ints) -> Floats:
-    """Each class's accuracy; NaN for a class with no accepted row."""
+    """Give each class's accuracy, which is NaN for a class with no accepted row."""
     return _ratio(_right(counts), counts[..., :-1].sum(axis=-1))
 
 
 def precisions(counts: Ints) -> Floats:
-    """The share of each class's predictions that are right; 0 if it is never predicted.
+    """Give the share of each class's predictions that are right, or 0 if it is never predicted.
 
     As in `recalls`, a class with no accepted row has NaN.
     """
@@ -60,14 +60,14 @@ def precisions(counts: Ints) -> Floats:
 
 
 def f_measures(counts: Ints) -> Floats:
-    """The harmonic mean of each class's precision and recall; NaN as in `recalls`."""
+    """Give the harmonic mean of each class's precision and recall, with NaN as in `recalls`."""
     accepted = counts[..., :-1]
     true, predicted = accepted.sum(axis=-1), accepted.sum(axis=-2)
     return np.where(true > 0, _ratio(2 * _right(counts), true + predicted), np.nan)
 
 
 def of_interest(values: Floats, rare: int) -> Floats:
-    """From a value for each class: the `rare` one's of two, or the mean of those defined."""
+    """Reduce per-class values to the `rare` class's of two, or else the mean of those defined."""
     return values[..., rare] if values.shape[-1] == 2 else _mean_of_defined(values)
 
 
@@ -80,7 +80,7 @@ def with_rejections_missed(counts: Ints) -> Ints:
 
 
 def gmean(counts: Ints) -> Floats:
-    """Eq. 10 over the classes present; NaN with fewer than two.
+    """Give the geometric mean of the present classes' recalls (Eq. 10), or NaN with under two.
 
     A class that is present but wholly rejected is never predicted, and so gives 0.
     """
@@ -92,7 +92,7 @@ def gmean(counts: Ints) -> Floats:
 
 
 def accuracy(counts: Ints) -> Floats:
-    """The share of right answers."""
+    """Give the share of right answers."""
     return _ratio(_right(counts).sum(axis=-1), counts[..., :-1].sum(axis=(-2, -1)))
 
 
@@ -101,19 +101,19 @@ def _mean_of_defined(values: Floats) -> Floats:
 
 
 def balanced_accuracy(counts: Ints) -> Floats:
-    """The mean accuracy of the classes present."""
+    """Give the mean accuracy of the classes present."""
     return _mean_of_defined(recalls(counts))
 
 
 def f1(counts: Ints) -> Floats:
-    """F1 averaged over the classes that are present or predicted."""
+    """Give F1 averaged over the classes that are present or predicted."""
     accepted = counts[..., :-1]
     both = accepted.sum(axis=-1) + accepted.sum(axis=-2)
     return _mean_of_defined(_ratio(2 * _right(counts), both))
 
 
 def mcc(counts: Ints) -> Floats:
-    """Matthews' correlation in Gorodkin's multiclass form; 0 if either side is constant."""
+    """Give Matthews' correlation in Gorodkin's multiclass form, or 0 if a side is constant."""
     accepted = counts[..., :-1].astype(float)
     true, predicted = accepted.sum(axis=-1), accepted.sum(axis=-2)
     total = true.sum(axis=-1)
@@ -123,10 +123,10 @@ def mcc(counts: Ints) -> Floats:
 
 
 def rejection_rate(counts: Ints) -> Floats:
-    """The share of rows that got no answer."""
+    """Give the share of rows that got no answer."""
     return _ratio(counts[..., -1].sum(axis=-1), counts.sum(axis=(-2, -1)))
 
 
 def average_cost(counts: Ints, costs: Floats) -> Floats:
-    """The cost per row. `costs` is laid out as the counts are, rejection last."""
+    """Give the mean cost of a row. `costs` is laid out as the counts are, rejection last."""
     return _ratio((counts * costs).sum(axis=(-2, -1)), counts.sum(axis=(-2, -1)))

@@ -1,4 +1,4 @@
-"""ROC AUC and average precision of each class against the rest, for many cells at once.
+"""Computes each class's ROC AUC and average precision against the rest, for many cells at once.
 
 The values are scikit-learn's, ties included. Its functions take a millisecond a call, which is
 several times what a cell of a sweep costs.
@@ -10,7 +10,7 @@ from elmbench.arrays import Floats, Ints
 
 
 def per_class(scores: Floats) -> Floats:
-    """A column for each class, where two classes may have had the second one's alone."""
+    """Give scores a column for each class, where two classes had only the second one's."""
     return np.concatenate([-scores, scores], axis=-1) if scores.shape[-1] == 1 else scores
 
 
@@ -22,7 +22,7 @@ def for_all_classes(scores: Floats, present: Ints, n_classes: int) -> Floats:
 
 
 def ranking_metrics(y: Ints, scores: Floats) -> tuple[Floats, Floats]:
-    """ROC AUC and average precision as (cell, class), from scores as (cell, row, column).
+    """Give ROC AUC and average precision as (cell, class), from scores as (cell, row, column).
 
     Both are NaN for a class that has no row, or all the rows.
     """
@@ -33,14 +33,14 @@ def ranking_metrics(y: Ints, scores: Floats) -> tuple[Floats, Floats]:
         members = y == label
         if members.all() or not members.any():
             continue
-        own, others = (
+        positives, others = (
             scores[:, :, column].take(np.flatnonzero(rows), axis=1) for rows in (members, ~members)
         )
-        own.sort()
+        positives.sort()
         others.sort()
-        below = _count_below(others, own)
-        auc[:, label] = _area(own, others, below)
-        precision[:, label] = _average_precision(own, others.shape[1] - below)
+        below = _count_below(others, positives)
+        auc[:, label] = _area(positives, others, below)
+        precision[:, label] = _average_precision(positives, others.shape[1] - below)
         if n_columns == 1:  # the first class ranks the same rows backward
             auc[:, 0] = auc[:, 1]
             rivals = _count_up_to(below, others.shape[1])
@@ -49,19 +49,19 @@ def ranking_metrics(y: Ints, scores: Floats) -> tuple[Floats, Floats]:
 
 
 def _count_below(values: Floats, limits: Floats) -> Ints:
-    """For each cell, how many of its sorted `values` lie under each of its `limits`."""
-    return np.array([row.searchsorted(own) for row, own in zip(values, limits, strict=True)])
+    """Count, for each cell, how many of its sorted `values` lie under each of its `limits`."""
+    return np.array([row.searchsorted(cuts) for row, cuts in zip(values, limits, strict=True)])
 
 
 def _count_up_to(positions: Ints, size: int) -> Ints:
-    """For each cell, how many `positions` are at most 0, 1, ..., size - 1."""
+    """Count, for each cell, how many `positions` are at most 0, 1, ..., size - 1."""
     apart = positions + (size + 1) * np.arange(len(positions))[:, None]
     counts = np.bincount(apart.ravel(), minlength=len(positions) * (size + 1))
     return counts.reshape(-1, size + 1)[:, :-1].cumsum(axis=1)
 
 
 def _area(own: Floats, others: Floats, below: Ints) -> Floats:
-    """The share of pairs that are in the right order. A tie counts half."""
+    """Give the ROC AUC, as the share of pairs that are in the right order. A tie counts half."""
     pairs = below.sum(axis=1).astype(float)
     nearest = np.take_along_axis(others, np.minimum(below, others.shape[1] - 1), axis=1)
     for cell in np.flatnonzero((nearest == own).any(axis=1)):
@@ -70,7 +70,11 @@ def _area(own: Floats, others: Floats, below: Ints) -> Floats:
 
 
 def _average_precision(own: Floats, rivals: Ints) -> Floats:
-    """`own` runs from the worst score to the best; `rivals` counts other rows as good as each."""
+    """Give each cell's average precision for one class.
+
+    `own` holds that class's scores from the worst to the best, and `rivals` counts the other rows
+    that score as well as each.
+    """
     size = own.shape[1]
     hits = np.arange(size, 0, -1, dtype=float)
     tied = own[:, 1:] == own[:, :-1]

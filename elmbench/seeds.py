@@ -1,4 +1,4 @@
-"""Random streams named after what they drive, so that no result depends on the order of work."""
+"""Names random streams after what they drive, so that no result depends on the order of work."""
 
 import hashlib
 import json
@@ -11,20 +11,23 @@ Name = str | int | float
 
 @dataclass(frozen=True)
 class Seeds:
-    """A path of names, such as (data set, fold, seed). Equal paths give equal streams."""
+    """A source of random streams, named by a path such as (data set, fold, seed).
+
+    Equal paths give equal streams.
+    """
 
     path: tuple[Name, ...]
 
     def child(self, *names: Name) -> "Seeds":
-        """This path, extended."""
+        """Give the seeds of this path extended by `names`."""
         return Seeds(self.path + names)
 
     def rng(self, *names: Name) -> np.random.Generator:
-        """A fresh generator for this path, extended by `names`."""
+        """Make a fresh generator for this path extended by `names`."""
         return np.random.Generator(np.random.PCG64(self._entropy(names)))
 
     def integer(self, *names: Name) -> int:
-        """A seed for libraries that take a `random_state`."""
+        """Derive an integer seed, for libraries that take a `random_state`."""
         return self._entropy(names) % 2**31
 
     def _entropy(self, names: tuple[Name, ...]) -> int:

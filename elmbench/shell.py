@@ -1,4 +1,4 @@
-"""Command lines as the user's shell writes them: a POSIX one, or PowerShell and cmd on Windows."""
+"""Writes and reads command lines for the user's shell: POSIX, or PowerShell and cmd on Windows."""
 
 import os
 import re
@@ -11,7 +11,10 @@ WINDOWS = sys.platform == "win32"
 
 
 def quoted(word: str | PurePath) -> str:
-    """One argument of a command that the user may paste. Every shell takes forward slashes."""
+    """Quote one argument of a command that the user may paste.
+
+    A path gets forward slashes, which every shell takes.
+    """
     word = word.as_posix() if isinstance(word, PurePath) else word
     if not WINDOWS:
         return shlex.quote(word)
@@ -23,12 +26,15 @@ def quoted(word: str | PurePath) -> str:
 
 
 def in_turn(commands: Iterable[str]) -> str:
-    """Several commands. Windows PowerShell has no `&&`, and cmd has no `;`."""
+    """Join commands that are to be run in turn.
+
+    On Windows they are joined in words, since its PowerShell has no `&&`, and cmd has no `;`.
+    """
     return (", then " if WINDOWS else " && ").join(commands)
 
 
 def arguments() -> list[str]:
-    """Those of this program. The shells of Windows leave the ~ of a path for it to expand."""
+    """Give this program's arguments, expanding the ~ of a path, which Windows shells leave."""
     return [
         os.path.expanduser(word) if WINDOWS and word.startswith(("~/", "~\\")) else word  # noqa: PTH111
         for word in sys.argv[1:]

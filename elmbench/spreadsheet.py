@@ -1,4 +1,4 @@
-"""Keeping users' words from acting as formulas when a CSV is opened in a spreadsheet."""
+"""Keeps users' words from acting as formulas when a CSV is opened in a spreadsheet."""
 
 import re
 
@@ -6,6 +6,9 @@ _HARMLESS = re.compile(r"[+-]|[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 
 
 def as_text(word: str) -> str:
-    """`word`, behind an apostrophe if a spreadsheet would evaluate it. The labels -1 and + stay."""
+    """Put an apostrophe before a word that a spreadsheet would evaluate.
+
+    Numbers and lone signs, such as the labels -1 and +, stay as they are.
+    """
     risky = word.lstrip().startswith(("=", "+", "-", "@")) and not _HARMLESS.fullmatch(word)
     return f"'{word}" if risky else word

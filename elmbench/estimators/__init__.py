@@ -1,4 +1,4 @@
-"""The methods as scikit-learn estimators. They call the same code as the runner."""
+"""Offers the methods as scikit-learn estimators. They call the same code as the runner."""
 
 from elmbench.estimators.automatic import AutoWELMClassifier
 from elmbench.estimators.classifiers import (

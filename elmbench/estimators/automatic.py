@@ -1,4 +1,4 @@
-"""The estimator with nothing to tune, which also takes a raw DataFrame."""
+"""Defines the estimator with nothing to tune, which also takes a raw DataFrame."""
 
 import warnings
 from dataclasses import dataclass, make_dataclass, replace
@@ -119,12 +119,12 @@ class AutoWELMClassifier(ScoringClassifier, _ReadKeywords):
         return arranged_for_folds(data, options, FOLDS, Seeds(()), in_blocks=True, strict=False)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """A label for each row."""
+        """Predict a label for each row."""
         answers = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[answers])
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """A score for each class; with two classes one score, positive for the second."""
+        """Give a score for each class, or with two classes one score, positive for the second."""
         scores = self._scores(X)
         return scores if len(self.classes_) > 2 else (scores[:, 1] - scores[:, 0]) / 2
 

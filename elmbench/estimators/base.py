@@ -1,4 +1,4 @@
-"""The scikit-learn contract, around any method."""
+"""Defines the base classes that give any method scikit-learn's classifier interface."""
 
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
@@ -29,7 +29,10 @@ M = TypeVar("M", bound=Method)
 
 
 class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass names its method in `_method`; its arguments are that method's parameters."""
+    """A scikit-learn classifier that fits one of elmbench's methods.
+
+    A subclass names its method in `_method`; its arguments are that method's parameters.
+    """
 
     random_state: RandomState
 
@@ -46,12 +49,12 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._fit(*self._checked(X, y))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """A label for each row."""
+        """Predict a label for each row."""
         inputs = self._inputs(X)
         return np.asarray(self.classes_[self.model_.predict(inputs)])
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's probability, at the class rates of the training rows.
+        """Give each class's probability, at the class rates of the training rows.
 
         They are calibrated on held-out scores, at the first call. `predict` favours rare classes,
         so its answer need not be the likeliest.
@@ -60,12 +63,12 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.exp(self._fitted.calibration.logs(scores))
 
     def assumed_rates(self) -> Floats:
-        """The class rates that `predict_proba` holds for: those of the training rows."""
+        """Give the class rates that `predict_proba` holds for: those of the training rows."""
         check_is_fitted(self, "model_")
         return np.asarray(self._fitted.class_sizes / self._fitted.class_sizes.sum())
 
     def _cell(self, method: type[M], *own: str) -> M:
-        """The method with this estimator's arguments, but for those named in `own`."""
+        """Build the method from this estimator's arguments, leaving out those named in `own`."""
         arguments = {
             "l" if name == "n_hidden" else name: v.item() if isinstance(v, np.generic) else v
             for name, v in self.get_params().items()
@@ -81,7 +84,7 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{type(self).__name__}: {name} {cause}") from None
 
     def _checked(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any]]:
-        # A copy, since calibration may come after the caller has changed her array.
+        # A copy, since calibration may come after the caller has changed the array.
         rows, labels = validate_data(self, X, y, copy=True, **self._array_checks())
         check_classification_targets(labels)
         return rows, labels
@@ -130,10 +133,10 @@ class MethodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class ScoringClassifier(MethodClassifier):
-    """For models that predict the class with the largest score."""
+    """A classifier whose model predicts the class with the largest score."""
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """A score for each class; with two classes one score, positive for the second."""
+        """Give a score for each class, or with two classes one score, positive for the second."""
         inputs = self._inputs(X)
         scores: Floats = self.model_.scores(inputs)
         if len(self.classes_) > 2:
@@ -142,10 +145,10 @@ class ScoringClassifier(MethodClassifier):
 
 
 class NetworkClassifier(ScoringClassifier):
-    """For models that are one hidden layer and its output weights."""
+    """A classifier whose model is one hidden layer and its output weights."""
 
     def hidden_output(self, X: ArrayLike) -> Floats:
-        """H: a row per sample and a column per node. X is scaled as in `fit`."""
+        """Give H, with a row per sample and a column per node. X is scaled as in `fit`."""
         inputs = self._inputs(X)
         return np.asarray(self.model_.layer(inputs))
 

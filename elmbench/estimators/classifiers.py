@@ -82,7 +82,10 @@ class WELMClassifier(NetworkClassifier):
         return self._cell(WELM)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit. A row with `sample_weight` 2 counts as two rows, in its class's size too."""
+        """Fit to the rows X and their labels y.
+
+        A row with `sample_weight` 2 counts as two rows, in its class's size too.
+        """
         rows, labels = self._checked(X, y)
         if sample_weight is None:
             return self._fit(rows, labels)
@@ -309,7 +312,7 @@ class CSDELMClassifier(MethodClassifier):
         return costs
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The label with the least expected cost, or `reject_label`."""
+        """Give each row the label with the least expected cost, or `reject_label`."""
         shares, model = self.vote_shares(X), self.model_
         answers = least_cost(shares, model.costs, model.rule, model.delta)
         if model.rule == "none":
@@ -319,12 +322,12 @@ class CSDELMClassifier(MethodClassifier):
         return np.array(labels, dtype=None if same_kind else object)[answers]
 
     def rejected(self, X: ArrayLike) -> Bools:
-        """Which rows get no answer."""
+        """Mark the rows that get no answer."""
         inputs = self._inputs(X)
         return np.asarray(self.model_.predict(inputs) == REJECT)
 
     def vote_shares(self, X: ArrayLike) -> Floats:
-        """Each class's share of the surviving members' votes."""
+        """Give each class's share of the surviving members' votes."""
         inputs = self._inputs(X)
         return np.asarray(self.model_.committee.scores(inputs))
 
@@ -367,7 +370,7 @@ class EASRCClassifier(MethodClassifier):
         return self._cell(EASRC)
 
     def sent_to_src(self, X: ArrayLike) -> Bools:
-        """Which rows the gate passes to SRC."""
+        """Mark the rows that the gate passes to SRC."""
         inputs = self._inputs(X)
         return np.asarray(self.model_.route(inputs)[1])
 

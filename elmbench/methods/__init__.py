@@ -1,4 +1,4 @@
-"""Named recipes over the parts in `elmbench.elm`, and the bases for a user's own methods."""
+"""Defines the built-in methods from `elmbench.parts`, and the bases for a user's methods."""
 
 from elmbench.methods.base import Method, Model, Outcome, Shape
 from elmbench.methods.search import SearchProblem, WeightSearch

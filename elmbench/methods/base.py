@@ -1,4 +1,4 @@
-"""What the runner asks of a method."""
+"""Defines what the runner asks of a method, and helps a method to evaluate cells in groups."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Shape:
 
     @property
     def outputs(self) -> int:
-        """Columns of T."""
+        """The number of columns of the target matrix T: one for two classes, else one a class."""
         return 1 if self.classes == 2 else self.classes
 
 
@@ -44,7 +44,7 @@ class Model(Protocol):
     """A fitted method. With a `scores(X)` too, laid out as in `Outcome`, it gets an AUC."""
 
     def predict(self, X: Floats) -> Ints:
-        """A class index for each row, or `elmbench.metrics.REJECT` if its method `rejects`."""
+        """Give each row's class index, or `elmbench.metrics.REJECT` if the method `rejects`."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Outcome:
     predict_seconds: float | None = None
     extras: Mapping[str, float | str] = field(default_factory=dict)
     scores: Floats | Callable[[], Floats | None] | None = None
-    standalone: bool = False  # whether alone it would take `seconds` and all the unclaimed time
+    standalone: bool = False  # whether, run alone, it would take `seconds` plus all unclaimed time
 
 
 class Method(BaseModel):
@@ -100,7 +100,7 @@ class Method(BaseModel):
     unlisted_unless_given: ClassVar[tuple[str, ...]] = ()
     #: Parameters along which cells share work in `evaluate`, and so stay in one task.
     shared: ClassVar[tuple[str, ...]] = ()
-    #: Whether cells may still be parted on large data, where each is long enough for a task.
+    #: Whether cells may still be split up on large data, where each is long enough for a task.
     divisible: ClassVar[bool] = True
     #: The feature network that the data must come from, if the method depends on one.
     network: ClassVar[str] = ""
@@ -112,11 +112,14 @@ class Method(BaseModel):
     slot_functions: ClassVar[Mapping[str, Mapping[str | None, Callable[..., Any]]]] = {}
 
     def fit(self, train: TrainingSet) -> Model:
-        """Fit this cell."""
+        """Fit a model to the training rows with this cell's parameters."""
         raise NotImplementedError(f"{type(self).__name__} must define fit(self, train)")
 
     def fit_with_held_out(self, train: TrainingSet) -> tuple[Model, CheapScores]:
-        """`fit`, and held-out scores if they come cheaply. Otherwise cross-validation gets them."""
+        """Fit, and give held-out scores too if they come cheaply.
+
+        Otherwise cross-validation gets them.
+        """
         return self.fit(train), None
 
     @classmethod
@@ -137,7 +140,7 @@ class Method(BaseModel):
 
     @classmethod
     def checked_predictions(cls, predictions: Any, n_classes: int) -> Ints:
-        """The same, or a ValueError if any is not an answer that this method may give."""
+        """Give the predictions as int16, or raise a ValueError if one is not a valid answer."""
         labels = np.asarray(predictions)
         wanted = f"predictions must be class indices from 0 to {n_classes - 1}"
         if labels.dtype.kind not in "iub" or labels.min() < REJECT or labels.max() >= n_classes:
@@ -151,33 +154,33 @@ class Method(BaseModel):
 
     @classmethod
     def joins_blocks(cls) -> bool:
-        """Whether `evaluate` takes any cells together, and gains from having many at once."""
+        """Say whether `evaluate` takes any cells together, and gains from having many at once."""
         return False
 
     @classmethod
     def class_scores(cls, model: Any, X: Floats) -> Floats | None:
-        """What ranks the rows X for each class; None if the model only predicts."""
+        """Give the scores that rank the rows X for each class, or None if the model has none."""
         return model.scores(X) if callable(getattr(model, "scores", None)) else None
 
     @classmethod
     def parameter_names(cls) -> list[str]:
-        """The parameters' names in a config."""
+        """List the parameters by the names that a config uses."""
         return [info.alias or key for key, info in cls.model_fields.items() if not info.exclude]
 
     @classmethod
     def accepts(cls, name: str) -> bool:
-        """Whether a config may give this parameter."""
+        """Say whether a config may give this parameter."""
         return name in cls.parameter_names()
 
     def stored_parameters(self) -> dict[str, Any]:
-        """The cell as plain values, as it is stored."""
+        """Give the cell's parameters as the plain values that are stored with its results."""
         unlisted = self.unlisted_unless_given
         given = {name: getattr(self, name) for name in unlisted if name in self.model_fields_set}
         return {k: v for k, v in self.model_dump().items() if k not in unlisted} | given
 
     @classmethod
     def defaults(cls) -> dict[str, list[Any]]:
-        """The values that each parameter takes when a config gives none."""
+        """Give the values that each parameter takes when a config gives none."""
         fields = {info.alias or name: info for name, info in cls.model_fields.items()}
         single = {k: [v.default] for k, v in fields.items() if not (v.is_required() or v.exclude)}
         grid = {key: list(values) for key, values in cls.grid.items()}
@@ -185,8 +188,10 @@ class Method(BaseModel):
 
     @classmethod
     def grid_for_fit(cls) -> Mapping[str, list[Any]]:
-        """`fit_grid`, unless it was made for a `grid` that a subclass has replaced."""
-        nearest = next(own for own in map(vars, cls.__mro__) if {"grid", "fit_grid"} & set(own))
+        """Give `fit_grid`, or nothing if it was made for a `grid` that a subclass has replaced."""
+        nearest = next(
+            attrs for attrs in map(vars, cls.__mro__) if {"grid", "fit_grid"} & set(attrs)
+        )
         return cls.fit_grid if "fit_grid" in nearest else {}
 
     @classmethod
@@ -199,35 +204,35 @@ class Method(BaseModel):
         """Do what is needed once in a process, so that no cell's time includes it."""
 
     def wants_scaling(self) -> bool:
-        """Whether inputs are mapped to [-1, 1] first."""
+        """Say whether the inputs are mapped to [-1, 1] first."""
         return True
 
     def keeps_rows(self) -> bool:
-        """Whether the fitted model holds training rows."""
+        """Say whether the fitted model holds training rows."""
         return False
 
     def planned_fits(self) -> int:
-        """The models that a plain implementation fits for this cell (Eq. 19)."""
+        """Count the models that a plain implementation fits for this cell (Eq. 19)."""
         return 1
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """A rough time for `evaluate`; only its proportions matter."""
+        """Estimate the time that `evaluate` takes. Only the estimates' proportions matter."""
         return len(cells) * (0.02 + 1e-6 * shape.rows * shape.inputs)
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """The memory that `evaluate` needs beyond its arguments."""
+        """Estimate the memory that `evaluate` needs beyond its arguments."""
         return 8.0 * 3 * (shape.rows + shape.test_rows) * shape.inputs
 
 
 def fixed(value: T) -> T:
-    """Makes a recipe of a wider method: its parameter gets this value, and is no longer one."""
+    """Fix an inherited parameter at this value, so that a config can no longer give it."""
     return Field(value, exclude=True)
 
 
 def alike(cells: Sequence[T], key: Callable[[T], Hashable]) -> list[list[int]]:
-    """The places of the cells that have one key."""
+    """Group the indices of the cells by their key."""
     groups: dict[Hashable, list[int]] = {}
     for place, cell in enumerate(cells):
         groups.setdefault(key(cell), []).append(place)
@@ -239,7 +244,7 @@ def in_groups(
     key: Callable[[T], Hashable],
     evaluate: Callable[[Sequence[T]], Iterable[Outcome]],
 ) -> Iterator[Outcome]:
-    """Evaluate the cells that have one key together, and give the outcomes in the cells' order."""
+    """Evaluate the cells that share a key together, and give the outcomes in the cells' order."""
     if len(groups := alike(cells, key)) == 1:
         return iter(evaluate(cells))
     outcomes: dict[int, Outcome] = {}

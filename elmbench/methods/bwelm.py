@@ -1,4 +1,4 @@
-"""Boosting weighted ELM (Li et al. 2014), as reconstructed in docs/methods.md."""
+"""Defines boosting weighted ELM (Li et al. 2014), as reconstructed in docs/methods.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
@@ -48,15 +48,18 @@ class BWELM(Regularised):
 
     @classmethod
     def joins_blocks(cls) -> bool:
-        """Its layers are nested, so one decomposition a round serves every l."""
+        """Ask for many cells at once.
+
+        The layers are nested, so one decomposition a round serves every l.
+        """
         return True
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """Cells that differ only in C and l are boosted in step, on the same layers."""
-        return in_groups(cells, _but_C_and_l, lambda own: cls._boost(own, train, X_test))
+        """Boost the cells that differ only in C and l in step, on the same layers."""
+        return in_groups(cells, _but_C_and_l, lambda group: cls._boost(group, train, X_test))
 
     @classmethod
     def _boost(cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats) -> Iterator[Outcome]:
@@ -70,23 +73,23 @@ class BWELM(Regularised):
                 break
             layer = cells[active[sizes[active].argmax()]]._layer_of(train, round_)
             H, H_test = layer(train.X), layer(X_test)
-            for own, outputs in reweighted_outputs(
+            for places, outputs in reweighted_outputs(
                 H, targets, train.y, H_test, boosting.D[active], Cs[active], sizes[active]
             ):
                 labels = decode(outputs)
-                boosting.add(active[own], round_, labels[:, :n_rows])
-                answers[active[own], round_] = labels[:, n_rows:]
+                boosting.add(active[places], round_, labels[:, :n_rows])
+                answers[active[places], round_] = labels[:, n_rows:]
         for labels, votes, fits in zip(answers, boosting.votes, boosting.fits, strict=True):
             shares = tally(labels[votes > 0], votes[votes > 0], train.n_classes)
             yield Outcome(decode(shares), fits=int(fits), scores=shares)
 
     def planned_fits(self) -> int:
-        """One a round, unless boosting stops early."""
+        """Count one fit for each round, though boosting may stop early."""
         return self.rounds
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """A layer each round, and the cheaper way to solve its cells."""
+        """Estimate the time of a layer in each round, and of the cheaper way to solve its cells."""
         seconds = 0.0
         for places in alike(cells, _but_C_and_l):
             sizes = np.array([cells[place].l for place in places])
@@ -97,7 +100,7 @@ class BWELM(Regularised):
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """Every cell's weights and answers, and the factors and outputs of one l."""
+        """Estimate the memory of all weights and answers, and of one l's factors and outputs."""
         l, n_Cs = max(cell.l for cell in cells), len({cell.C for cell in cells})
         a_cell = 16 * shape.rows + (cells[0].rounds + 8 * shape.classes) * shape.test_rows
         factors = 8.0 * (n_Cs + shape.classes) * min(l, shape.rows) ** 2

@@ -1,4 +1,7 @@
-"""Cost matrices: (true class, predicted class), with a last column for rejection."""
+"""Builds cost matrices and picks the answers of least cost.
+
+A matrix is (true class, predicted class), with a last column for rejection.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -18,14 +21,17 @@ REJECTION_COST = 0.2
 
 
 def default_costs(sizes: Ints, rejection: float = REJECTION_COST) -> Floats:
-    """Missing the rarest class costs 5 and any other error 1. These are not a paper's values."""
+    """Build costs in which missing the rarest class costs 5, and any other error 1.
+
+    These are not a paper's values.
+    """
     errors = 1 - np.eye(len(sizes))
     errors[np.argmin(sizes)] *= RARE_CLASS_COST
     return np.column_stack([errors, np.full(len(sizes), rejection)])
 
 
 def least_cost(shares: Floats, costs: Floats, rule: Rejection = "none", delta: float = 0) -> Ints:
-    """For each row of class probabilities, the answer with the least expected cost, or REJECT.
+    """Give the answer of least expected cost, or REJECT, for each row of class probabilities.
 
     The rule "margin" rejects when the two largest shares differ by less than `delta`. The rule
     "cost" rejects when that is expected to cost less than any class.
@@ -43,14 +49,17 @@ def least_cost(shares: Floats, costs: Floats, rule: Rejection = "none", delta: f
 
 
 def costs_of(train: TrainingSet) -> Floats:
-    """The experiment's costs, or the defaults for the training rows' classes."""
+    """Give the experiment's costs, or else the defaults for the training rows' classes."""
     return default_costs(np.bincount(train.y)) if train.costs is None else train.costs
 
 
 def costs_by_label(
     classes: Sequence[Any], matrix: Mapping[Any, Mapping[Any, float]], rejection: float
 ) -> Floats:
-    """From `matrix[true][predicted]`. Errors left out cost 1, and right answers 0."""
+    """Build a cost matrix from `matrix[true][predicted]`.
+
+    Errors that are left out cost 1, and right answers 0.
+    """
     costs = np.column_stack([1 - np.eye(len(classes)), np.full(len(classes), rejection)])
     for true, row in matrix.items():
         for label in (true, *row):

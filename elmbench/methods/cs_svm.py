@@ -1,4 +1,4 @@
-"""The cost-sensitive SVM baseline of Liu et al. (2016)."""
+"""Defines the cost-sensitive SVM baseline of Liu et al. (2016)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class KernelMachine:
 
     @classmethod
     def of(cls, svc: "SVC") -> "KernelMachine":
-        """Unpack libsvm's layout of the coefficients."""
+        """Convert a fitted SVC, by unpacking libsvm's layout of the coefficients."""
         pairs = np.array(list(combinations(range(len(svc.classes_)), 2)))
         owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
         columns = [
@@ -43,15 +43,18 @@ class KernelMachine:
         return cls(svc.support_vectors_, coefficients, sign * svc.intercept_, svc.gamma, pairs)
 
     def predict(self, X: Floats) -> Ints:
-        """The class that wins the most pairs."""
+        """Give each row the class that wins the most pairs."""
         return self.decide(X)[0]
 
     def scores(self, X: Floats) -> Floats:
-        """The margin; with more classes the pairs won, which the margins move by under a third."""
+        """Give the margin for two classes, and for more the pairs that each class wins.
+
+        The margins move those counts by under a third, to break ties.
+        """
         return self.decide(X)[1]
 
     def decide(self, X: Floats) -> tuple[Ints, Floats]:
-        """The answers and the scores."""
+        """Give what `predict` and `scores` do, in one pass."""
         margins = self._margins(X)
         votes = self._votes(margins)
         if len(self.pairs) == 1:
@@ -85,7 +88,7 @@ class CSSVM(Method):
     shared = ("C", "gamma")
 
     def fit(self, train: TrainingSet) -> KernelMachine:
-        """By libsvm."""
+        """Fit the class-weighted SVM with libsvm."""
         from sklearn.svm import SVC  # here, so that `predict` starts quickly
 
         costs = costs_of(train)[:, :-1]
@@ -96,5 +99,5 @@ class CSSVM(Method):
         return KernelMachine.of(svc.fit(train.X, train.y))
 
     def keeps_rows(self) -> bool:
-        """The support vectors."""
+        """Say that the model holds training rows, as its support vectors."""
         return True

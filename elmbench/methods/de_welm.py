@@ -1,4 +1,7 @@
-"""DE-WELM: Algorithm 1 of Ri et al. (2018), and the control that shows what evolution adds."""
+"""Defines DE-WELM (Algorithm 1 of Ri et al. 2018) and a random search.
+
+The random search is the control that shows what evolution adds.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal
@@ -31,7 +34,10 @@ class DEWELM(WeightSearch):
     fit_grid = WeightSearch.fit_grid
 
     def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
-        """Algorithm 1 from step 2. Step 1, scaling and Ω_vd, is common to all searches."""
+        """Evolve the weights by Algorithm 1, from step 2.
+
+        Step 1, scaling and drawing the validation half Ω_vd, is common to all searches.
+        """
         from elmbench.solver.loops.moves import mutate_and_cross
 
         # Initial stage
@@ -51,14 +57,14 @@ class DEWELM(WeightSearch):
 
 
 def draw_partners(size: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """r1 and r2 of Eq. 13: for each i, two indices that differ from it and from each other."""
+    """Draw r1 and r2 of Eq. 13: for each i, two indices that differ from it and each other."""
     first, second = rng.integers(1, size, size), rng.integers(1, size - 1, size)
     second += second >= first
     return (np.arange(size) + first) % size, (np.arange(size) + second) % size
 
 
 def draw_crossover(shape: tuple[int, ...], CR: float, rng: np.random.Generator) -> Bools:
-    """Where Eq. 14 takes the mutant's entry: with probability CR, and always at j_rand."""
+    """Mark where Eq. 14 takes the mutant's entry: with probability CR, and always at j_rand."""
     # Sixteen random bits an entry are four times faster than a float each.
     size, n = shape
     draws = rng.bit_generator.random_raw(size * n // 4 + 1).view(np.uint16)
@@ -77,7 +83,7 @@ def renormalise(U: Floats, bounds: Bounds) -> Floats:
 
 
 def select(W: Floats, errors: Floats, U: Floats, trial_errors: Floats) -> None:
-    """Eq. 16, in place: a trial vector replaces its target unless it is worse."""
+    """Replace each target by its trial vector unless that is worse (Eq. 16), in place."""
     winners = trial_errors <= errors
     W[winners], errors[winners] = U[winners], trial_errors[winners]
 
@@ -89,7 +95,10 @@ class RandomSearch(WeightSearch):
     fit_grid = DEWELM.fit_grid
 
     def search(self, problem: SearchProblem, rng: np.random.Generator) -> Floats:
-        """DE's first population and its rule for ties, but every later vector is drawn afresh."""
+        """Give the best of DE's first population and of fresh uniform vectors after it.
+
+        Ties are settled as in DE.
+        """
         W = problem.first_population(self.population, rng)
         errors = problem.errors(W)
         best, best_error = W[errors.argmin()], errors.min()

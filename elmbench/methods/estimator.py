@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier or pipeline as a method."""
+"""Wraps any scikit-learn classifier or pipeline as a method."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,10 @@ class _Fitted:
         return labels[:, 0] if labels.shape == (len(X), 1) else labels  # as CatBoost gives them
 
     def scores(self, X: Floats) -> Floats | None:
-        """As scikit-learn's scorers choose: margins for two classes, and probabilities for more."""
+        """Give the estimator's class scores, or None if it has none.
+
+        As scikit-learn's scorers do, it prefers margins for two classes and probabilities for more.
+        """
         names = ["decision_function", "predict_proba"][:: 1 if self.n_classes == 2 else -1]
         if self.n_classes > 2 and _scores_pairs(self.estimator):
             names.remove("decision_function")
@@ -54,13 +57,19 @@ class _Fitted:
 
 
 def _scores_pairs(estimator: Any) -> bool:
-    """An SVC can give a column for each pair of classes, which for three looks like one a class."""
+    """Say whether an SVC in the estimator gives a column for each pair of classes.
+
+    With three classes, that looks like a column for each class.
+    """
     settings = estimator.get_params().items()
     return any(name.endswith("decision_function_shape") and v == "ovo" for name, v in settings)
 
 
 class EstimatorMethod(Method):
-    """The parameters are the estimator's own, with `step__name` within a pipeline."""
+    """A method that fits a scikit-learn estimator.
+
+    The parameters are the estimator's, with `step__name` within a pipeline.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -70,12 +79,15 @@ class EstimatorMethod(Method):
 
     @classmethod
     def parameter_names(cls) -> list[str]:
-        """What the estimator's `set_params` takes."""
+        """List `scale_inputs` and the names that the estimator's `set_params` takes."""
         return ["scale_inputs", *cls.blueprint.names]
 
     @classmethod
     def accepts(cls, name: str) -> bool:
-        """Some libraries take more names than they list."""
+        """Say whether a config may give this parameter.
+
+        Some libraries take more names than they list.
+        """
         return super().accepts(name) or cls.blueprint.accepts(name)
 
     @model_validator(mode="after")
@@ -88,11 +100,14 @@ class EstimatorMethod(Method):
         return {"scale_inputs": self.scale_inputs, **(self.model_extra or {})}
 
     def wants_scaling(self) -> bool:
-        """Unless the config says otherwise."""
+        """Ask for scaled inputs, unless the config turns `scale_inputs` off."""
         return self.scale_inputs
 
     def fit(self, train: TrainingSet) -> _Fitted:
-        """Every `random_state` that is left open comes from the run's seed."""
+        """Build the estimator and fit it.
+
+        Every `random_state` that is left open comes from the run's seed.
+        """
         estimator = self.blueprint.build(self.model_extra or {}, train.seeds, "estimator")
         X, y, origins = train.X, train.y, train.origins
         transformers = {}
@@ -115,7 +130,7 @@ class EstimatorMethod(Method):
 
 
 def _transformed(step: Any, X: Floats, y: Ints) -> Any:
-    """From a copy, since a step may work in place."""
+    """Fit the step and transform a copy of X, since a step may work in place."""
     if hasattr(step, "fit_transform"):
         return step.fit_transform(X.copy(), y)
     return step.fit(X, y).transform(X.copy())
@@ -133,7 +148,7 @@ def _up_to_last_sampler(estimator: Any) -> list[tuple[str, Any]]:
 def method_for(
     parts: Sequence[Any], classes: Mapping[str, Any] | None = None
 ) -> type[EstimatorMethod]:
-    """A method from estimator classes, instances or functions that return one."""
+    """Make a method from estimator classes, instances or functions that return one."""
     made = [instance_of(part) for part in parts]
     steps = [step for step, _ in made]
     # One that wraps another, as GridSearchCV does, gets `predict` only with its required arguments.

@@ -1,4 +1,4 @@
-"""Weighted ELM with a Gaussian kernel (Zong et al. 2013)."""
+"""Defines weighted ELM with a Gaussian kernel (Zong et al. 2013)."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
@@ -39,18 +39,21 @@ class KernelWELM(Method):
     divisible = False
 
     def _posed(self, train: TrainingSet) -> tuple[Radial, KernelRidge]:
-        """A node on every training row, and the problem for any C."""
+        """Build a layer with a node on every training row, and the ridge problem for any C."""
         layer = Radial(train.X, "gaussian", self.gamma)
         weights = checked_weights(slots.call(self, "weighting", train), train)
         return layer, KernelRidge(layer(train.X), train.targets, weights)
 
     def fit(self, train: TrainingSet) -> Network:
-        """Nothing is random, so every seed gives the same."""
+        """Solve the kernel ridge problem. Nothing is random, so the seed has no effect."""
         layer, ridge = self._posed(train)
         return Network(layer, ridge.alphas([self.C])[:, 0])
 
     def fit_with_held_out(self, train: TrainingSet) -> tuple[Network, HeldOut | None]:
-        """With leave-one-out scores, unless they would leak across a group or through a weight."""
+        """Fit, and give leave-one-out scores too.
+
+        There are none if they would leak across a group or through a weight.
+        """
         if train.grouping or slots.function_in(self, "weighting") not in BY_CLASS_ALONE:
             return self.fit(train), None
         layer, ridge = self._posed(train)
@@ -58,14 +61,14 @@ class KernelWELM(Method):
         return Network(layer, ridge.alphas([self.C])[:, 0]), held_out
 
     def keeps_rows(self) -> bool:
-        """As the centres of its nodes."""
+        """Say that the model holds training rows, as the centres of its nodes."""
         return True
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """All the C of one gamma together, unless the weights depend on C."""
+        """Solve for all the C of one gamma together, unless the weights depend on C."""
 
         def solved(own: Sequence[Self]) -> Iterator[Outcome]:
             layer, ridge = own[0]._posed(train)
@@ -77,11 +80,11 @@ class KernelWELM(Method):
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """The kernel and its decomposition."""
+        """Estimate the time of the kernel matrix and its decomposition."""
         kernel = (shape.rows + shape.test_rows) * shape.rows * (10 * shape.inputs + 200)
         return (kernel + 4 * shape.rows**3 + 3e7) / FLOPS
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """Four matrices of n x n, and the test rows' kernel."""
+        """Estimate the memory of four n x n matrices, and of the test rows' kernel."""
         return 8.0 * shape.rows * 4 * (shape.rows + shape.test_rows + len(cells) * shape.outputs)

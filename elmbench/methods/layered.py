@@ -1,4 +1,4 @@
-"""What all methods with a random hidden layer have in common."""
+"""Defines the base classes of the methods with a random hidden layer."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ FULL_GRID: Mapping[str, Sequence[Any]] = {
 
 
 class Layered(Method):
-    """A method on `l` random nodes."""
+    """A method with a hidden layer of `l` random nodes."""
 
     l: Count
     weight_scale: Literal["unit", "fan-in"] = "unit"
@@ -36,13 +36,13 @@ class Layered(Method):
             cls.results_revision += 1
 
     def layer(self, train: TrainingSet, *names: Name, lowest_bias: float = 0.0) -> HiddenLayer:
-        """This cell's hidden layer."""
+        """Draw this cell's hidden layer. Different `names` give independent layers."""
         options: dict[str, Any] = {"activation": self.activation, "weight_scale": self.weight_scale}
         return train.hidden_layer(self.l, *names, lowest_bias=lowest_bias, **options)
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """A few copies each of H, of an l x l matrix and of the layer."""
+        """Estimate the memory as a few copies each of H, of an l x l matrix and of the layer."""
         l = max(cell.l for cell in cells)
         square = min(l, shape.rows) * l
         return 8.0 * (3 * (shape.rows + shape.test_rows) * l + 8 * square + 3 * l * shape.inputs)
@@ -62,6 +62,6 @@ class Regularised(Layered):
 
 
 def direct_flops(shape: Shape, l: int) -> float:
-    """The work of one direct solve."""
+    """Estimate the floating-point operations of one direct solve with `l` nodes."""
     n = shape.rows
     return min(n * l * l + l**3 / 3, n**3 / 3 + 100 * n * n) + (100 + 4 * shape.outputs) * n * l

@@ -1,4 +1,4 @@
-"""The linear baselines of Ri et al. (2018): Softmax, and the feature networks' own last layers."""
+"""Defines the linear baselines of Ri et al. (2018): Softmax, and the feature networks' heads."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from elmbench.parts.training import TrainingSet
 class _Logits(Method):
     @classmethod
     def class_scores(cls, model: Linear, X: Floats) -> Floats:
-        """The logarithms of the class probabilities."""
+        """Give the logarithms of the class probabilities."""
         return model.log_shares(X)
 
 
@@ -33,7 +33,7 @@ class Softmax(_Logits):
     shared = ("lambda",)
 
     def fit(self, train: TrainingSet) -> Linear:
-        """The intercept is not penalised."""
+        """Fit the regression, with no penalty on the intercept."""
         # With two classes scikit-learn fits θ₁ - θ₀, whose squared norm is twice that of Θ.
         C = (2 if train.n_classes == 2 else 1) / (len(train.y) * self.penalty)
         regression = LogisticRegression(C=C, tol=1e-6, max_iter=self.iterations)
@@ -46,17 +46,20 @@ class Softmax(_Logits):
 
 class _NetworkHead(_Logits):
     def fit(self, train: TrainingSet) -> Linear:
-        """Nothing is fitted: the head was learnt on RES_DATA."""
+        """Give the feature network's head as the model.
+
+        Nothing is fitted: the head was learnt on RES_DATA, the images that trained the network.
+        """
         if train.head is None:
             raise ValueError(f"needs the features of the {self.network} network")
         return Linear(train.head[:-1], train.head[-1])
 
     def wants_scaling(self) -> bool:
-        """The head expects the features as the network gives them."""
+        """Decline scaling, since the head expects the features as the network gives them."""
         return False
 
     def planned_fits(self) -> int:
-        """None."""
+        """Count no fits, since the head is already trained."""
         return 0
 
 

@@ -1,4 +1,4 @@
-"""Fitted models that a user's method can return, and `elmbench fit` can save."""
+"""Exports the fitted models that a user's method can return, and `elmbench fit` can save."""
 
 from elmbench.parts.ensembles import Committee, tally
 from elmbench.parts.layers import Chain, HiddenLayer, Joined

@@ -1,4 +1,4 @@
-"""Making other libraries' objects from a config's settings, seeded and on one thread."""
+"""Builds other libraries' objects from a config's settings, seeded and on one thread."""
 
 import inspect
 import warnings
@@ -40,7 +40,11 @@ class Blueprint:
 
     @cached_property
     def names(self) -> list[str]:
-        """Its parameters. CatBoost lists only those that are set, and LightGBM only the usual."""
+        """The names of the prototype's parameters.
+
+        `get_params` is not enough: CatBoost lists only those that are set, and LightGBM only the
+        usual ones.
+        """
         names = list(self.prototype.get_params())
         for prefix, step in steps_of(self.prototype):
             names += [prefix + name for name in _signature(type(step)) if name != "**"]
@@ -48,8 +52,11 @@ class Blueprint:
         return list(dict.fromkeys(names))
 
     def accepts(self, name: str) -> bool:
-        """Where a library takes any name, only a near miss of a known one can be caught."""
-        owner, _, own = name.rpartition("__")
+        """Say whether a config may give this parameter.
+
+        Where a library takes any name, only a near miss of a known one can be caught.
+        """
+        owner, _, argument = name.rpartition("__")
         if name in self.names or (owner in self.names and owner not in _step_names(self.prototype)):
             return True
         step = dict(steps_of(self.prototype)).get(f"{owner}__" if owner else "")
@@ -59,11 +66,14 @@ class Blueprint:
         return (
             takes_any
             and not get_close_matches(name, self.names, cutoff=0.85)
-            and own.isidentifier()
+            and argument.isidentifier()
         )
 
     def build(self, settings: Mapping[str, Any], seeds: Seeds | None = None, name: str = "") -> Any:
-        """With `seeds`, every `random_state` that is left open comes from them."""
+        """Make a copy of the prototype with these settings.
+
+        With `seeds`, every `random_state` that is left open comes from them.
+        """
         if lacking := [key for key in self.required if key not in settings]:
             raise ValueError(
                 f"cannot make {type(self.prototype).__name__} without {', '.join(lacking)}"
@@ -95,14 +105,17 @@ class Blueprint:
         if not isinstance(value, dict):
             return value
         if isinstance(value.get("class"), str):
-            settings = {key: self._value(own) for key, own in value.items() if key != "class"}
+            settings = {key: self._value(item) for key, item in value.items() if key != "class"}
             return self.classes[value["class"]](**settings)
         # A config's keys are always text, but class_weight wants class indices.
-        return {int(key) if key.isdecimal() else key: own for key, own in value.items()}
+        return {int(key) if key.isdecimal() else key: item for key, item in value.items()}
 
 
 def instance_of(part: Any) -> tuple[Any, list[str]]:
-    """From a class, an instance or a function that returns one; and the arguments it must get."""
+    """Give an instance of `part`, and the names of the arguments that it must still get.
+
+    `part` is a class, an instance or a function that returns one.
+    """
     name = getattr(part, "__name__", type(part).__name__)
     required = (
         [key for key, needed in _signature(part).items() if needed]
@@ -125,20 +138,20 @@ def instance_of(part: Any) -> tuple[Any, list[str]]:
 
 
 def required_in(pipeline: Any, made: Sequence[tuple[Any, list[str]]]) -> tuple[str, ...]:
-    """What `instance_of` says that each step must get, as the pipeline's step__NAME."""
+    """Name the steps' required arguments, from `instance_of`, as the pipeline's step__NAME."""
     named = zip(steps_of(pipeline), made, strict=True)
     return tuple(prefix + name for (prefix, _), (_, names) in named for name in names)
 
 
 def steps_of(estimator: Any) -> list[tuple[str, Any]]:
-    """Each step of a pipeline with the prefix of its parameters, or else the estimator itself."""
+    """List a pipeline's steps with their parameters' prefixes, or else the estimator itself."""
     return [(f"{name}__", step) for name, step in getattr(estimator, "steps", ())] or [
         ("", estimator)
     ]
 
 
 def library_of(estimator: Any) -> str:
-    """The booster's library that it is or derives from, or else its own."""
+    """Name the boosting library that the estimator's class derives from, or else its package."""
     modules = [kind.__module__.split(".")[0] for kind in type(estimator).__mro__]
     return next((module for module in modules if module in _MANNERS), modules[0])
 
@@ -148,7 +161,7 @@ def _step_names(estimator: Any) -> list[str]:
 
 
 def _signature(kind: Any) -> dict[str, bool]:
-    """Whether each argument is required. "**" stands for any other."""
+    """Map each argument's name to whether it is required. "**" stands for any other."""
     with suppress(TypeError, ValueError):
         return {
             "**" if p.kind is p.VAR_KEYWORD else p.name: p.default is p.empty
@@ -170,7 +183,7 @@ def _lightgbm_names(estimator: Any) -> list[str]:
 
 
 def is_unseeded_splitter(value: Any) -> bool:
-    """Whether it is a cross-validator that would shuffle differently each time."""
+    """Say whether the value is a cross-validator that would shuffle differently each time."""
     shuffles = hasattr(value, "get_n_splits") and getattr(value, "shuffle", True)
     return bool(shuffles) and getattr(value, "random_state", 0) is None
 
@@ -191,12 +204,15 @@ def _prepare(made: Any, seeds: Seeds, name: str) -> None:
         if manners and library == "catboost":
             manners = [*manners, (seeds.integer(name, key), ("random_seed", "random_state"))]
         for value, names in manners:
-            if all(part.get_params().get(own) is None for own in names):
+            if all(part.get_params().get(alias) is None for alias in names):
                 part.set_params(**{names[0]: value})
 
 
 def _refuse_bad_values(estimator: Any) -> None:
-    """scikit-learn checks values only in fit, but before it looks at the data."""
+    """Fit each scikit-learn or imbalanced-learn step on no data, to refuse bad settings early.
+
+    They check values only in `fit`, but before they look at the data.
+    """
     for _, step in steps_of(estimator):
         if not type(step).__module__.startswith(("sklearn.", "imblearn.")):
             continue

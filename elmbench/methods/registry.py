@@ -1,4 +1,4 @@
-"""Every built-in method by name. Classes are imported only when asked for."""
+"""Lists every built-in method by name. Classes are imported only when asked for."""
 
 from importlib import import_module
 
@@ -37,7 +37,7 @@ BUILT_IN = {
 
 
 def built_in(name: str) -> type[Method]:
-    """The class of a built-in method."""
+    """Import the class of a built-in method, and refuse an unknown name."""
     if name not in BUILT_IN:
         raise InputError(unknown("method", name, BUILT_IN))
     method: type[Method] = getattr(import_module(module_of(name)), BUILT_IN[name].split(":")[1])
@@ -45,5 +45,5 @@ def built_in(name: str) -> type[Method]:
 
 
 def module_of(name: str) -> str:
-    """Where a built-in method is written."""
+    """Name the module that defines a built-in method."""
     return f"elmbench.methods.{BUILT_IN[name].split(':')[0]}"

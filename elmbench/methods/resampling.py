@@ -1,4 +1,4 @@
-"""Any method behind one sampler or a chain of them, once or as a vote of several bags."""
+"""Puts a sampler or a chain of them before any method, once or as a vote of several bags."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +20,11 @@ PREFIX = "resample__"
 
 
 class _Resampled(Method):
-    """Stands before a method among the bases of a class, so its shared work stays shared."""
+    """A mixin that resamples the training rows before a method sees them.
+
+    It comes before the method among the bases of a class, so that the method's cells still share
+    their work.
+    """
 
     bags: Count = 1
 
@@ -29,8 +33,8 @@ class _Resampled(Method):
 
     @classmethod
     def parameter_names(cls) -> list[str]:
-        own = [name for name in cls.model_fields if name == "bags" or name.startswith(PREFIX)]
-        return list(dict.fromkeys([*super().parameter_names(), *own]))
+        added = [name for name in cls.model_fields if name == "bags" or name.startswith(PREFIX)]
+        return list(dict.fromkeys([*super().parameter_names(), *added]))
 
     @model_validator(mode="after")
     def _sampler_accepts(self) -> Self:
@@ -42,7 +46,10 @@ class _Resampled(Method):
         return {name.removeprefix(PREFIX): getattr(self, name) for name in given}
 
     def _bag(self, train: TrainingSet, number: int) -> TrainingSet:
-        """The first keeps the seeds, and so the hidden layer of the method without a sampler."""
+        """Resample the training rows for the bag of this number.
+
+        The first bag keeps the seeds, and so the hidden layer of the method without a sampler.
+        """
         seeds = train.seeds.child("bag", number) if number else train.seeds
         built = self.sampler.build(self._sampler_settings(), seeds, "sampler")
         for sampler in built.named_steps.values() if self.chained else [built]:
@@ -93,7 +100,10 @@ def _sampled(train: TrainingSet, sampler: Any) -> TrainingSet:
 def resampled(
     method: type[Method], parts: Sequence[Any], classes: Mapping[str, Any]
 ) -> type[Method]:
-    """The method with `bags`, and with resample__NAME or, in a chain, resample__step__NAME."""
+    """Derive a method that resamples first, with the samplers' settings as parameters.
+
+    It gains `bags`, and resample__NAME or, in a chain, resample__step__NAME.
+    """
     instances = [instance_of(part) for part in parts]
     samplers = [sampler for sampler, _ in instances]
     for sampler in samplers:
@@ -119,7 +129,7 @@ def resampled(
 
 
 def resample(sampler: Any, X: Floats, y: Ints, origins: Origins | None) -> tuple[Floats, Ints]:
-    """The sampler's rows, as model inputs like X. Each has a real level of every category.
+    """Resample the model inputs X, so that each new row has a real level of every category.
 
     The sampler sees the data set's own columns, in which a category is one and not several.
     """
@@ -147,9 +157,10 @@ def resample(sampler: Any, X: Floats, y: Ints, origins: Origins | None) -> tuple
 
 
 def origins_after(transformer: Any, X: Floats, result: Any, origins: Origins) -> Origins | None:
-    """Of what a fitted transformer made of X. None unless its categories are still categories.
+    """Trace a fitted transformer's outputs to the data set's columns, or give None.
 
-    That holds if it only drops inputs or maps each by itself, as a selector or a scaler does.
+    They can be traced only if its categories are still categories. That holds if it only drops
+    inputs or maps each by itself, as a selector or a scaler does.
     """
     places = {f"x{place}": place for place in range(X.shape[1])}
     try:
@@ -168,7 +179,7 @@ def origins_after(transformer: Any, X: Floats, result: Any, origins: Origins) ->
 
 
 def _categories(given: Any, origins: Origins, shown: list[int]) -> list[int]:
-    """SMOTENC's setting, from the data set's columns to the places of those that are `shown`."""
+    """Convert SMOTENC's `categorical_features` to positions among the `shown` columns."""
     if isinstance(given, str):
         given = origins.nominal if given == "auto" else [given]
     given = np.atleast_1d(np.asarray(given, dtype=object)).tolist()
@@ -190,13 +201,13 @@ def _position(column: Any, names: Sequence[str]) -> int:
 
 
 def _mend_levels(sampled: Floats, labels: Ints, table: Floats, y: Ints, nominal: Ints) -> None:
-    """A row that was invented between levels gets those of the nearest real row of its class."""
+    """Give each synthetic row between levels the levels of the nearest real row of its class."""
     from sklearn.metrics import pairwise_distances_argmin
 
     codes = sampled[:, nominal]
     real = (codes == codes.round()) & (codes >= 0) & (codes <= table[:, nominal].max(axis=0))
     between = ~real.all(axis=1)
     for label in np.unique(labels[between]):
-        rows, own = np.flatnonzero(between & (labels == label)), table[y == label]
-        nearest = own[pairwise_distances_argmin(sampled[rows], own)]
+        rows, class_rows = np.flatnonzero(between & (labels == label)), table[y == label]
+        nearest = class_rows[pairwise_distances_argmin(sampled[rows], class_rows)]
         sampled[np.ix_(rows, nominal)] = nearest[:, nominal]

@@ -1,4 +1,7 @@
-"""Methods that search for WELM's weights, and the problem they all solve (Eqs. 9, 11 and 12)."""
+"""Defines the base of methods that search for WELM's weights, and the problem that they solve.
+
+The problem is that of Eqs. 9, 11 and 12. Ω_vd is the validation half of the training rows.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ FitOn = Literal["all", "rest", "validation"]
 
 @dataclass(frozen=True)
 class SearchSpace:
-    """The training rows, reordered so that Ω_vd comes first, on one hidden layer."""
+    """The training rows on one hidden layer, reordered to put the validation half Ω_vd first."""
 
     order: Ints
     train: TrainingSet
@@ -33,7 +36,7 @@ class SearchSpace:
 
     @classmethod
     def of(cls, train: TrainingSet, layer: HiddenLayer) -> "SearchSpace":
-        """Ω_vd is half of each class, rounded up, so that every class is in it."""
+        """Draw Ω_vd as half of each class, rounded up so that every class is in it."""
         rng = train.seeds.rng("validation")
         chosen = np.zeros(len(train.y), dtype=bool)
         for label in range(train.n_classes):
@@ -46,7 +49,7 @@ class SearchSpace:
 
 
 class SearchProblem:
-    """Find a weight in [0, 1] for each row that minimises 1 - Gmean on Ω_vd."""
+    """The search for row weights in [0, 1] that minimise 1 - Gmean on the validation half Ω_vd."""
 
     def __init__(self, space: SearchSpace, method: "WeightSearch") -> None:
         self.X = space.train.X  #: the rows' inputs, in the order of the weights
@@ -66,7 +69,7 @@ class SearchProblem:
         self._fitted_rows = masks[method.fit_on]
 
     def first_population(self, size: int, rng: np.random.Generator) -> Floats:
-        """Eq. 11: size - 2 uniform vectors, then W1 and W2."""
+        """Give the first population of Eq. 11: size - 2 uniform vectors, then W1 and W2."""
         schemes = np.array([w1(self._train), w2(self._train)])
         if self._method.schemes == "max-1":
             schemes /= schemes.max(axis=1, keepdims=True)
@@ -74,7 +77,7 @@ class SearchProblem:
         return np.concatenate([uniform, schemes], dtype=np.float32)
 
     def errors(self, weights: Floats, ceilings: Floats | float | None = None) -> Floats:
-        """Eq. 12 for each row of `weights`.
+        """Give the error 1 - Gmean (Eq. 12) for each row of `weights`.
 
         An error above its ceiling is returned as infinity. That is faster, since the solver can
         drop a candidate as soon as it is sure to be that bad.
@@ -106,7 +109,7 @@ class SearchProblem:
 
 @dataclass(frozen=True)
 class Found:
-    """A finished search."""
+    """The result of a weight search: the network, its row weights and the search's progress."""
 
     network: Network
     weights: Floats  # in the order of the training rows
@@ -150,14 +153,14 @@ class WeightSearch(Regularised):
         return Found(network, weights, problem.history, problem.evaluations, fits)
 
     def fit(self, train: TrainingSet) -> Network:
-        """The network that `find` ends with."""
+        """Search for the weights, and give the network that is fitted with them."""
         return self.find(train).network
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """All the C of one l, on one decomposition of H."""
+        """Search at every C of one l, on one decomposition of H."""
         space = SearchSpace.of(train, cells[0].layer(train))
         space.population.prepare()
         H_test = space.layer(X_test)
@@ -178,12 +181,15 @@ class WeightSearch(Regularised):
         load_loops()
 
     def planned_fits(self) -> int:
-        """The first population and one more each iteration."""
+        """Count a fit for each candidate, in the first population and in each iteration."""
         return self.population * (self.iterations + 1)
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """One decomposition, then more steps in more directions the larger C is."""
+        """Estimate the time of one decomposition and of the candidates' solves.
+
+        The larger C is, the more steps a solve takes, and in more directions.
+        """
         n, l = shape.rows, cells[0].l
         rank = min(n, l)
         flops: float = 2 * n * l * (shape.inputs + 2 * rank) + 5 * rank**3
@@ -200,7 +206,7 @@ class WeightSearch(Regularised):
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """H and its bases, the population's vectors, and one batch of the solver."""
+        """Estimate the memory of H and its bases, the population, and one batch of the solver."""
         turned = 2 * shape.rows * min(shape.rows, cells[0].l)
         weights = cells[0].population * shape.rows
         batch = min(weights * shape.outputs, max(BATCH_FLOATS, shape.rows * shape.outputs))

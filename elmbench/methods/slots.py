@@ -1,4 +1,7 @@
-"""Parameters that name a function, such as `weighting`. Its arguments become parameters too."""
+"""Handles slots: parameters that name a function, such as `weighting`.
+
+The function's arguments become parameters of the method too.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -19,7 +22,7 @@ CONFIG_KEYS = ("method", "datasets", "resample", "bags")
 
 
 def function_in(cell: Method, slot: str) -> Function:
-    """The one that this cell names."""
+    """Give the function that the cell names in this slot."""
     return cell.slot_functions[slot][getattr(cell, slot)]
 
 
@@ -38,22 +41,25 @@ def call(cell: Method, slot: str, train: TrainingSet) -> Any:
 
 @lru_cache(maxsize=256)
 def arguments_of(function: Function, slot: str) -> dict[str, inspect.Parameter]:
-    """Those after the training set, by the names of the parameters that they get."""
+    """Map parameter names to the function's arguments that follow the training set."""
     _, *arguments = inspect.signature(function).parameters.values()
-    named = [own for own in arguments if own.kind in (own.POSITIONAL_OR_KEYWORD, own.KEYWORD_ONLY)]
-    found = {own.name: own for own in named}
+    named = [arg for arg in arguments if arg.kind in (arg.POSITIONAL_OR_KEYWORD, arg.KEYWORD_ONLY)]
+    found = {arg.name: arg for arg in named}
     if slot == "features" and "l" not in found and named and named[0].default is named[0].empty:
         found["l"] = found.pop(named[0].name)  # whatever the user calls the size
     return found
 
 
 def open_slots(method: type[Method]) -> list[str]:
-    """Those that the recipe has not fixed."""
+    """List the slots that a config may set, which are those that the method has not fixed."""
     return [slot for slot in method.slot_functions if method.accepts(slot)]
 
 
 def with_slots(method: type[M], own: Mapping[tuple[str, str], Any]) -> type[M]:
-    """The method as a config sees it, given the user's `own` functions by slot and name."""
+    """Derive a method that has its slot functions' arguments as parameters.
+
+    `own` holds the user's functions by slot and name, which join the built-in ones.
+    """
     if not (slots := open_slots(method)):
         return method
     tables = {slot: dict(known) for slot, known in method.slot_functions.items()}

@@ -1,4 +1,4 @@
-"""Leave-one-out ELM, SRC, and their two hybrids (Cao et al. 2016).
+"""Defines leave-one-out ELM, sparse representation (SRC) and two hybrids (Cao et al. 2016).
 
 docs/companions.md says which parts are the paper's and which are reconstruction.
 """
@@ -35,7 +35,7 @@ unit_rows = UnitRows()
 @saved_as("dictionary")
 @dataclass(frozen=True)
 class Dictionary:
-    """The training rows, at unit length, as the atoms of Algorithm 2."""
+    """An SRC model: the training rows, at unit length, as the atoms of Algorithm 2."""
 
     atoms: Floats
     y: Ints
@@ -45,7 +45,7 @@ class Dictionary:
     slow_to_score: ClassVar[bool] = True  # each row takes a lasso
 
     def predict(self, X: Floats) -> Ints:
-        """SRC on the whole dictionary."""
+        """Give each row's class by SRC on the whole dictionary."""
         return self.decide(X)[0]
 
     def decide(self, X: Floats) -> tuple[Ints, Floats]:
@@ -54,13 +54,16 @@ class Dictionary:
         return np.unique(self.y)[decode(scores)], scores
 
     def scores(self, X: Floats) -> Floats:
-        """How much smaller each class's squared residual is than the best other class's."""
+        """Score each class by how much smaller its squared residual is than the best other's."""
         fits = -self.residuals(unit_rows(X), np.unique(self.y))
         second, first = np.sort(fits, axis=1)[:, -2:].T[:, :, None]
         return np.asarray(fits - np.where(fits == first, second, first))
 
     def residuals(self, queries: Floats, classes: Ints) -> Floats:
-        """Eq. 9 on the atoms of `classes` alone: how badly each one's part of the code fits."""
+        """Give each query's squared residual under each class's part of its sparse code (Eq. 9).
+
+        Only the atoms of `classes` are used.
+        """
         used = np.isin(self.y, classes)
         atoms, y = self.atoms[used], self.y[used]
         found = []
@@ -75,7 +78,7 @@ class Dictionary:
 @saved_as("cascade")
 @dataclass(frozen=True)
 class Cascade:
-    """The ELM answers where its two largest outputs are over `gate` apart, and SRC elsewhere."""
+    """An ELM backed by SRC, which answers where the top two outputs are at most `gate` apart."""
 
     network: Network
     dictionary: Dictionary
@@ -85,7 +88,7 @@ class Cascade:
     slow_to_score: ClassVar[bool] = True  # a row may take a lasso
 
     def route(self, X: Floats) -> tuple[Ints, Bools]:
-        """The answers, and which of them came from SRC."""
+        """Give the answers, and mark those that came from SRC."""
         return self.traced(X)[:2]
 
     def decide(self, X: Floats) -> tuple[Ints, Floats]:
@@ -94,9 +97,10 @@ class Cascade:
         return answers, scores
 
     def traced(self, X: Floats) -> tuple[Ints, Bools, Floats]:
-        """As `route`, and the ELM's outputs, dealt out again in SRC's order where SRC answers.
+        """Give the answers, a mask of those that came from SRC, and the scores.
 
-        Residuals and outputs have no common scale, so this keeps one and follows the other.
+        The scores are the ELM's outputs. Where SRC answers, they are reordered to follow its
+        ranking of the classes, since residuals and outputs have no common scale.
         """
         queries = unit_rows(X)
         outputs = self.network.scores(X)
@@ -117,11 +121,11 @@ class Cascade:
         return answers, sent, outputs
 
     def scores(self, X: Floats) -> Floats:
-        """The scores alone."""
+        """Give the ELM's outputs, reordered to follow SRC's ranking where SRC answers."""
         return self.traced(X)[2]
 
     def predict(self, X: Floats) -> Ints:
-        """The answers alone."""
+        """Give each row's class, from the ELM or from SRC."""
         return self.route(X)[0]
 
 
@@ -132,22 +136,25 @@ class SRC(Method):
     gap: Gap = 1e-2
 
     def fit(self, train: TrainingSet) -> Dictionary:
-        """There is nothing to fit."""
+        """Store the training rows, at unit length, as a dictionary."""
         return Dictionary(unit_rows(train.X), train.y, self.tau, self.gap)
 
     def wants_scaling(self) -> bool:
-        """It scales rows, not columns."""
+        """Decline column scaling, since the method scales rows instead."""
         return False
 
     def keeps_rows(self) -> bool:
-        """As its dictionary."""
+        """Say that the model holds training rows, as its dictionary."""
         return True
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """Labels from the scores, since coding the queries twice would double the time."""
+        """Yield each cell's outcome, taking the labels from the scores.
+
+        Coding the queries a second time would double the time.
+        """
         for cell in cells:
             start = cpu_seconds()
             dictionary = cell.fit(train)
@@ -158,18 +165,18 @@ class SRC(Method):
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Method], shape: Shape) -> float:
-        """About a hundred products with a square matrix for each query."""
+        """Estimate the time as about a hundred products with a square matrix for each query."""
         step = 2 * shape.rows * min(shape.rows, 2 * shape.inputs)
         return len(cells) * (100 * shape.test_rows * step + 1e9) / FLOPS
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """The rows, and what coding takes."""
+        """Estimate the memory of the rows and of sparse coding."""
         return super().peak_bytes(cells, shape) + _coding_bytes(shape)
 
 
 def _coding_bytes(shape: Shape) -> float:
-    """The inverse, and a batch's codes."""
+    """Estimate the memory of sparse coding: the inverse, and one batch's codes."""
     return 8.0 * shape.rows * (4 * min(shape.rows, 2 * shape.inputs) + 8 * QUERIES_AT_ONCE)
 
 
@@ -177,16 +184,19 @@ class _UnitELM(Layered):
     l: Count = 1000
 
     def unit_layer(self, train: TrainingSet) -> Chain:
-        """The paper's: on rows of unit length, with biases from [-1, 1]."""
+        """Draw the paper's hidden layer: on rows of unit length, with biases from [-1, 1]."""
         return Chain((unit_rows, self.layer(train, lowest_bias=-1.0)))
 
     def wants_scaling(self) -> bool:
-        """It scales rows, not columns."""
+        """Decline column scaling, since the method scales rows instead."""
         return False
 
 
 def least_press(layer: Chain, train: TrainingSet, *ends: float) -> Network:
-    """Eq. 5 at the first λ that minimises PRESS, with ln λ between the `ends`. λ is 1/C."""
+    """Solve Eq. 5 at the first λ that minimises the leave-one-out error (PRESS).
+
+    ln λ runs between the `ends`, and λ is 1/C.
+    """
     logs = np.arange(min(ends), max(ends) + 1e-9, LOG_LAMBDA_STEP)
     problem = layer(train.X), train.targets, equal(train)
     best = float(logs[LeaveOneOut(*problem, np.exp(-logs).tolist()).press().argmin()])
@@ -200,19 +210,19 @@ class RELMLOO(_UnitELM):
     highest_log_lambda: LogLambda = 4.0
 
     def fit(self, train: TrainingSet) -> Network:
-        """The ELM alone."""
+        """Fit the ELM at the λ with the least leave-one-out error."""
         ends = self.lowest_log_lambda, self.highest_log_lambda
         return least_press(self.unit_layer(train), train, *ends)
 
     def fit_with_held_out(self, train: TrainingSet) -> tuple[Network, CheapScores]:
-        """With leave-one-out scores."""
+        """Fit, and offer leave-one-out scores at the chosen λ."""
         network = self.fit(train)
         C = np.exp(-float(network.extras["log_lambda"]))
         return network, partial(left_out, network.layer, train, equal(train), C)
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """A decomposition costs about ten solves."""
+        """Estimate the time of one decomposition a cell, which costs about ten solves."""
         return sum(10 * direct_flops(shape, cell.l) + 1e9 for cell in cells) / FLOPS
 
 
@@ -226,28 +236,31 @@ class ELMSRC(_UnitELM):
     shared: ClassVar[tuple[str, ...]] = ("gate",)
 
     def elm(self, train: TrainingSet) -> Network:
-        """Algorithm 1."""
+        """Fit the ELM by the pseudoinverse (Algorithm 1)."""
         layer = self.unit_layer(train)
         return Network(layer, pseudoinverse_solve(layer(train.X), train.targets))
 
     def candidates(self, n_classes: int) -> int:
-        """How many classes SRC chooses among."""
+        """Count the classes that SRC chooses among, which here are all of them."""
         return n_classes
 
     def fit(self, train: TrainingSet) -> Cascade:
-        """The ELM and the dictionary."""
+        """Fit the ELM, and put SRC's dictionary behind it."""
         dictionary = SRC(tau=self.tau, gap=self.gap).fit(train)
         return Cascade(self.elm(train), dictionary, self.gate, self.candidates(train.n_classes))
 
     def keeps_rows(self) -> bool:
-        """As its dictionary."""
+        """Say that the model holds training rows, as its dictionary."""
         return True
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """One ELM for all the gates. Each gate answers every query itself, to be timed fairly."""
+        """Evaluate all the gates on one ELM.
+
+        Each gate answers every query itself, so that it is timed fairly.
+        """
         cascade = cells[0].fit(train)
         for cell in cells:
             start = cpu_seconds()
@@ -258,12 +271,12 @@ class ELMSRC(_UnitELM):
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """At most SRC's."""
+        """Estimate the time as SRC's, which is an upper bound."""
         return SRC.nominal_seconds(cells, shape)
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """The ELM's, and what coding takes."""
+        """Estimate the memory of the ELM and of sparse coding."""
         return super().peak_bytes(cells, shape) + _coding_bytes(shape)
 
 
@@ -275,10 +288,10 @@ class EASRC(ELMSRC):
     top_classes: Annotated[int, Field(ge=2)] | None = None
 
     def elm(self, train: TrainingSet) -> Network:
-        """That of `relm-loo`."""
+        """Fit the ELM as `relm-loo` does."""
         ends = self.lowest_log_lambda, self.highest_log_lambda
         return least_press(self.unit_layer(train), train, *ends)
 
     def candidates(self, n_classes: int) -> int:
-        """Half of the classes, and at least two, unless `top_classes` says otherwise."""
+        """Count the classes that SRC chooses among: `top_classes`, or half and at least two."""
         return min(self.top_classes or max(2, n_classes // 2), n_classes)

@@ -1,4 +1,4 @@
-"""V-ELM, D-ELM and their cost-sensitive forms (Liu et al. 2016).
+"""Defines V-ELM, D-ELM and their cost-sensitive forms (Liu et al. 2016).
 
 docs/companions.md says which parts are the paper's and which are reconstruction.
 """
@@ -31,7 +31,10 @@ AUTO_REPEATS = 3
 
 
 def dissimilarities(labels: Ints, y: Ints, kind: Dissimilarity) -> Ints:
-    """η for each member: its count against every other member, summed, from (member, row)."""
+    """Give each member's η: its disagreements or double faults with all other members, summed.
+
+    `labels` is (member, row).
+    """
     if kind == "double-fault":
         wrong = labels != y
         return np.asarray(wrong @ (wrong.sum(axis=0) - 1))
@@ -40,7 +43,11 @@ def dissimilarities(labels: Ints, y: Ints, kind: Dissimilarity) -> Ints:
 
 
 def survivors(labels: Ints, y: Ints, share: float, kind: Dissimilarity) -> Ints:
-    """Who stays. Among mostly right members the odd ones go; among poor ones, the most alike."""
+    """Give the indices of the members that stay after a `share` of them is eliminated.
+
+    By disagreement, the odd ones go if the members are mostly right, and otherwise the most alike.
+    By double fault, those that share the most errors go.
+    """
     eta = dissimilarities(labels, y, kind)
     largest_go = kind == "double-fault" or (labels == y).mean() > 0.5
     first_to_go = np.argsort(-eta if largest_go else eta, kind="stable")
@@ -59,11 +66,14 @@ class DELM(Layered):
     effort_floors: ClassVar[Mapping[str, int]] = {"members": 9}
 
     def fit(self, train: TrainingSet) -> "Committee | CostRule":
-        """A tie goes to the lowest class index."""
+        """Fit a committee of ELMs. A tied vote goes to the lowest class index."""
         return self.committee(train)
 
     def committee(self, train: TrainingSet) -> Committee:
-        """The survivors, not refitted: fresh layers would just be a smaller V-ELM."""
+        """Fit the members, and give those that survive elimination as a committee.
+
+        They are not refitted: fresh layers would just be a smaller V-ELM.
+        """
         split = Split(*[np.arange(len(train.y))] * 2)
         if self.held_out and can_hold_out(train.y, train.grouping):
             (split,) = hold_out(
@@ -82,7 +92,7 @@ class DELM(Layered):
         return Committee(tuple(members), np.ones(len(members)), train.n_classes)
 
     def _fit_members(self, train: TrainingSet, rows: Ints) -> tuple[list[Network], Ints]:
-        """The members fitted on `rows`, and their labels for all the training rows."""
+        """Fit the members on `rows`, and give them with their labels for all the training rows."""
         targets = encode(train.y[rows], train.n_classes)
         members, labels = [], []
         for index in range(self.members):
@@ -93,19 +103,19 @@ class DELM(Layered):
         return members, np.array(labels)
 
     def planned_fits(self) -> int:
-        """One a member."""
+        """Count one fit for each member."""
         return self.members
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """The cells of a task share their members."""
+        """Estimate the time of one committee, since the cells of a task share their members."""
         l = cells[0].l
         layer = (shape.rows + shape.test_rows) * l * (2 * shape.inputs + 100)
         return cells[0].members * (layer + 2 * direct_flops(shape, l) + 4e6) / FLOPS
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """One member's work, and every member's layer and labels."""
+        """Estimate the memory of one member's fit, and of every member's layer and labels."""
         kept = cells[0].l * shape.inputs + 3 * (shape.rows + shape.test_rows)
         return super().peak_bytes(cells, shape) + 8.0 * cells[0].members * kept
 
@@ -129,11 +139,11 @@ class CostRule:
     delta: float
 
     def scores(self, X: Floats) -> Floats:
-        """Each class's share of the votes, whatever the costs make of them."""
+        """Give each class's share of the votes, before any costs are applied."""
         return self.committee.scores(X)
 
     def predict(self, X: Floats) -> Ints:
-        """A class, or REJECT."""
+        """Give each row's class of least expected cost, or REJECT."""
         return self.decide(X)[0]
 
     def decide(self, X: Floats) -> tuple[Ints, Floats]:
@@ -152,14 +162,14 @@ class CSDELM(DELM):
     shared: ClassVar[tuple[str, ...]] = ("reject", "delta")
 
     def fit(self, train: TrainingSet) -> CostRule:
-        """The committee, and δ if it is to be chosen."""
+        """Fit the committee, and choose the rejection margin δ if it is "auto"."""
         return CostRule(self.committee(train), costs_of(train), self.reject, self._delta(train))
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """All the rules and thresholds on one set of votes."""
+        """Evaluate all the rejection rules and thresholds on one set of votes."""
         shares, costs = cells[0].committee(train).scores(X_test), costs_of(train)
         for cell in cells:
             delta = cell._delta(train)
@@ -168,7 +178,10 @@ class CSDELM(DELM):
 
     @classmethod
     def settings_for_fit(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Leave an automatic δ to `fit`, for which a rejected row is a miss, and not cheap."""
+        """Replace an automatic δ by its candidate values, so that `elmbench fit` chooses it.
+
+        That command counts a rejected row as a miss, and not as a cheap answer.
+        """
         settings = dict(super().settings_for_fit(given))
         if "auto" in (deltas := settings.get("delta", ())):
             settings["delta"] = list(dict.fromkeys([*deltas, *AUTO_DELTAS]))
@@ -179,7 +192,7 @@ class CSDELM(DELM):
         return self.delta == "auto" and self.reject == "margin"
 
     def _delta(self, train: TrainingSet) -> float:
-        """As given, or the one that costs least on rows held out from the training part."""
+        """Give δ as set, or else the one that costs least on held-out training rows."""
         if not self._tunes_delta() or not can_hold_out(train.y, train.grouping):
             return 0.0 if self.delta == "auto" else self.delta
         costs, totals = costs_of(train), np.zeros(len(AUTO_DELTAS))
@@ -193,7 +206,7 @@ class CSDELM(DELM):
         return AUTO_DELTAS[int(totals.round(12).argmin())]
 
     def planned_fits(self) -> int:
-        """One a member, and again for each hold-out that chooses δ."""
+        """Count one fit for each member, and as many again for each hold-out that chooses δ."""
         return self.members * (1 + AUTO_REPEATS * self._tunes_delta())
 
 

@@ -1,4 +1,4 @@
-"""Weighted ELM (Eq. 7) with any features and weighting, and the named recipes over it."""
+"""Defines weighted ELM (Eq. 7) with any features and weighting, and its named variants."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -44,41 +44,47 @@ class WELM(Regularised):
     divisible = False
 
     def weights(self, train: TrainingSet) -> Floats:
-        """One for each row."""
+        """Give the weight of each training row."""
         return checked_weights(self._call("weighting", train), train)
 
     def feature_layer(self, train: TrainingSet) -> Layer:
-        """From rows to H."""
+        """Build the layer that maps rows to the feature matrix H."""
         return checked_layer(self._call("features", train))
 
     def _call(self, slot: str, train: TrainingSet) -> Any:
-        own = replace(train, activation=self.activation, weight_scale=self.weight_scale)
-        return slots.call(self, slot, own)
+        configured = replace(train, activation=self.activation, weight_scale=self.weight_scale)
+        return slots.call(self, slot, configured)
 
     def fit(self, train: TrainingSet) -> Network:
-        """One solve."""
+        """Fit the output weights by one solve of Eq. 7."""
         return fit_network(self.feature_layer(train), train, self.weights(train), self.C)
 
     def fit_with_held_out(self, train: TrainingSet) -> tuple[Network, CheapScores]:
-        """With leave-one-out scores, unless the parts may have learnt from the row left out."""
+        """Fit, and offer leave-one-out scores too.
+
+        There are none if the weights or the features may have learnt from the row left out.
+        """
         network, weighting = self.fit(train), slots.function_in(self, "weighting")
         if weighting in BY_CLASS_ALONE and slots.function_in(self, "features") in BLIND:
             return network, partial(left_out, network.layer, train, self.weights(train), self.C)
         return network, None
 
     def keeps_rows(self) -> bool:
-        """A reduced kernel's centres are training rows."""
+        """Say whether the features are a reduced kernel, whose centres are training rows."""
         return slots.function_in(self, "features") is reduced_kernel
 
     @classmethod
     def evaluate(
         cls, cells: Sequence[Self], train: TrainingSet, X_test: Floats
     ) -> Iterator[Outcome]:
-        """The whole (C, l) grid in one sweep, as far as the parts allow."""
-        return in_groups(cells, cells[0].sweep_key(), lambda own: _sweep(own, train, X_test))
+        """Evaluate the whole (C, l) grid in one sweep, as far as weighting and features allow."""
+        return in_groups(cells, cells[0].sweep_key(), lambda group: _sweep(group, train, X_test))
 
     def sweep_key(self) -> Callable[["WELM"], Hashable]:
-        """What the cells of one sweep must agree in: all that the parts take, but the size."""
+        """Give the key that the cells of one sweep must share.
+
+        It covers all that the weighting and the features take, but for the size of the features.
+        """
         weighting, features = (
             slots.arguments_of(slots.function_in(self, slot), slot) for slot in self.slot_functions
         )
@@ -86,7 +92,7 @@ class WELM(Regularised):
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """One Gram matrix, then a factorisation and the test outputs for each C."""
+        """Estimate each sweep's time: a Gram matrix, then factors and test outputs for each C."""
         seconds = 2e-5 * len(cells)
         for places in alike(cells, cells[0].sweep_key()):
             l, n_Cs = max(cells[n].l for n in places), len({cells[n].C for n in places})
@@ -100,7 +106,10 @@ class WELM(Regularised):
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """A sweep factors l x l matrices whatever n is. Several sweeps hold all their outputs."""
+        """Estimate the memory of the factors and the test outputs.
+
+        A sweep factors l x l matrices whatever n is. Several sweeps hold all their outputs.
+        """
         sizes, first = {cell.l for cell in cells}, cells[0]
         one_sweep = first.features in FEATURES and len(alike(cells, first.sweep_key())) == 1
         held = 3 * len(sizes) + (0 if one_sweep else len(cells))
@@ -121,7 +130,9 @@ def _sweep(
     else:
         layers = nested(lambda l: by_size[l].feature_layer(train), sorted(by_size), train.X)
     if layers is None:
-        return in_groups(cells, attrgetter("l"), lambda own: _sweep(own, train, X_test, weights))
+        return in_groups(
+            cells, attrgetter("l"), lambda group: _sweep(group, train, X_test, weights)
+        )
     answers = swept(layers, train, weights, X_test, [(cell.C, cell.l) for cell in cells])
     return (Outcome(labels, scores=scores) for labels, scores in answers)
 
@@ -153,7 +164,10 @@ class RandomWELM(Regularised):
     shared = ("C", "draw")
 
     def fit(self, train: TrainingSet) -> Network:
-        """As in Figure 1 of Ri et al. (2018). The draw is not selected in any way."""
+        """Fit with uniform random weights, as in Figure 1 of Ri et al. (2018).
+
+        The draw is not selected in any way.
+        """
         weights = train.seeds.rng("weights", self.draw).random(len(train.y))
         return fit_network(self.layer(train), train, weights, self.C)
 
@@ -197,10 +211,10 @@ class CCRELM(ELM):
     shared = ("C", "C_rare", "l")
 
     def weights(self, train: TrainingSet) -> Floats:
-        """In units of C, by which Eq. 7 multiplies them."""
+        """Give each row's weight in units of C, by which Eq. 7 multiplies it."""
         is_rare = train.y == rarest(np.bincount(train.y).tolist())
         return super().weights(train) * np.where(is_rare, self.C_rare / self.C, 1)
 
     def sweep_key(self) -> Callable[[Any], Hashable]:
-        """Cells with one ratio have the same weights."""
+        """Key the cells by C_rare / C, since cells with one ratio have the same weights."""
         return lambda cell: cell.C_rare / cell.C

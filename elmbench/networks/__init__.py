@@ -1,4 +1,4 @@
-"""The convolutional networks whose features the image experiments classify.
+"""Describes the convolutional networks whose features the image experiments classify.
 
 PyTorch is imported only when a network is really trained.
 """
@@ -22,14 +22,14 @@ _FIRST_REVISION = "7408c19f78a23f7728a4f9246c53d7b2374df35d034892103f8a7eb28ddfc
 
 
 def require_torch() -> None:
-    """Say how to get PyTorch if it is missing."""
+    """Raise an error that says how to install PyTorch, if it is missing."""
     if find_spec("torch") is None:
         raise MissingInputError("the feature networks need PyTorch; run: pip install torch")
 
 
 @dataclass(frozen=True)
 class FeatureNetwork:
-    """An architecture with RES_DATA, the only images that it ever learns from."""
+    """A named architecture with the only images that it learns from, the paper's RES_DATA."""
 
     name: str
     images: Ints  # (sample, colour, height, width)
@@ -44,17 +44,17 @@ class FeatureNetwork:
 
     @property
     def family(self) -> str:
-        """The name, whatever the variant."""
+        """The architecture's name without its variant, such as cifarnet for cifarnet-full."""
         return SCHEDULES[self.name].family
 
     @property
     def description(self) -> str:
-        """For captions."""
+        """The name and the number of training steps, for captions."""
         return f"{self.name}, {self.steps or SCHEDULES[self.name].steps:,} steps"
 
     @cached_property
     def identity(self) -> str:
-        """Changes whenever the features would."""
+        """A hash that changes whenever the features would."""
         data = hashlib.sha256(self.images.tobytes() + self.labels.astype("<i8").tobytes())
         revision = _FIRST_REVISION if REVISION == 1 else REVISION
         return digest([self.description, self.seed, data.hexdigest(), revision])

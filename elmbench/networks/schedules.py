@@ -1,4 +1,4 @@
-"""The solver settings of Caffe's MNIST and CIFAR-10 examples."""
+"""Holds the solver settings of Caffe's MNIST and CIFAR-10 examples."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,10 @@ MOMENTUM = 0.9
 
 @dataclass(frozen=True)
 class Schedule:
-    """`drops` are the shares of the training after which the rate falls tenfold."""
+    """The number of features of one network, and the settings that train it.
+
+    `drops` are the shares of the training after which the learning rate falls tenfold.
+    """
 
     family: str
     width: int
@@ -18,7 +21,7 @@ class Schedule:
     drops: tuple[float, ...] = ()
 
     def rate(self, step: int, steps: int) -> float:
-        """The learning rate. Without drops it follows Caffe's "inv" policy."""
+        """Give the learning rate at this step. Without drops it follows Caffe's "inv" policy."""
         if not self.drops:
             return float(self.base_rate * (1 + 1e-4 * step) ** -0.75)
         return self.base_rate * 0.1 ** sum(step >= round(share * steps) for share in self.drops)

@@ -21,7 +21,10 @@ THREADS = 2  # fixed, since the order of a sum, and so the whole training, depen
 
 @dataclass(frozen=True)
 class Architecture:
-    """`multipliers` scale (rate, decay) for parameters that depart from Caffe's usual."""
+    """A network as a body that computes features and a head that classifies them.
+
+    `multipliers` scale (rate, decay) for parameters that depart from Caffe's usual.
+    """
 
     body: nn.Sequential
     head: nn.Sequential
@@ -29,12 +32,12 @@ class Architecture:
 
 
 def build(name: str) -> Architecture:
-    """A freshly initialised network, from torch's global generator."""
+    """Build a freshly initialised network, drawing from torch's global generator."""
     return _lenet() if name == "lenet-5" else _cifarnet(full=name == "cifarnet-full")
 
 
 def _initialised(layer: nn.Conv2d | nn.Linear, deviation: float | None = None) -> nn.Module:
-    """Gaussian weights if `deviation` is given, and Caffe's "xavier" otherwise."""
+    """Initialise the layer: Gaussian weights if `deviation` is given, else Caffe's "xavier"."""
     if deviation is None:
         bound = math.sqrt(3 / layer.weight[0].numel())
         nn.init.uniform_(layer.weight, -bound, bound)
@@ -124,8 +127,9 @@ def descend(
     batch: Callable[[int], tuple[torch.Tensor, torch.Tensor]],
     title: str = "",
 ) -> None:
-    """v ← 0.9·v + rate·(gradient + decay·θ), then θ ← θ - v. Biases learn twice as fast.
+    """Train the network by Caffe's stochastic gradient descent with momentum.
 
+    A step is v ← 0.9·v + rate·(gradient + decay·θ), then θ ← θ - v. Biases learn twice as fast.
     torch.optim.SGD applies the rate outside v, which differs whenever the rate changes.
     """
     whole = nn.Sequential(network.body, network.head)
@@ -145,7 +149,10 @@ def descend(
 
 
 def as_matrix(head: nn.Module, width: int) -> Floats:
-    """A head with no activation is one affine map: its weights, with the biases as a last row."""
+    """Give the head's weights as one matrix, with the biases as a last row.
+
+    A head with no activation is one affine map.
+    """
     with torch.no_grad():
         biases = head.double()(torch.zeros(1, width, dtype=torch.float64))
         weights = head(torch.eye(width, dtype=torch.float64)) - biases

@@ -1,4 +1,7 @@
-"""Fit unlike layers and trees, stack them on held-out scores, and set the threshold."""
+"""Defines auto-welm, which stacks varied layers and trees on held-out scores.
+
+It sets its threshold on the same scores.
+"""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -26,8 +29,8 @@ from elmbench.parts.ensembles import Blend, stacked_shares
 from elmbench.parts.training import HeldOut, TrainingSet
 from elmbench.parts.trees import MOST_INPUTS_TRIED
 
-TREES_SHARE = 4.0  # as many layers', until the held-out scores say otherwise
-# One fold's trees score the held-out rows, which understates what all five folds' do together.
+TREES_SHARE = 4.0  # trees count as this many layers, until the held-out scores say otherwise
+# One fold's trees score each held-out row, which understates the trees of all five folds together.
 LONG_SHARES, LONG_PULL = (8.0, 24.0), 30.0  # of the forest and the boosted trees on a long table
 SMALLEST_SHARE = 0.02  # of the best member's; a member below it is pruned
 N_LAYERS = len(RECIPES)
@@ -38,14 +41,14 @@ class AutoWELM(Method):
 
     results_revision: ClassVar[int] = 4
     compact_inputs = True
-    most_rows: ClassVar[int] = 20_000  # that are fitted on
+    most_rows: ClassVar[int] = 20_000  # a longer table is sampled down to this
 
     def fit(self, train: TrainingSet) -> Blend:
-        """On a sample of the common classes, if the table is long."""
+        """Fit the blend, on a sample of the common classes if there are over `most_rows` rows."""
         return _fit(thinned(train, self.most_rows)[0])[0]
 
     def fit_with_held_out(self, train: TrainingSet) -> tuple[Blend, HeldOut]:
-        """With the scores that the blend and the threshold were chosen on."""
+        """Fit, and give the held-out scores that the blend and the threshold were chosen on."""
         sample, rows = thinned(train, self.most_rows)
         model, held_out = _fit(sample)
         return model, held_out if sample is train else at_true_rates(held_out, rows, train, model)
@@ -62,15 +65,15 @@ class AutoWELM(Method):
             import_module(module)
 
     def planned_fits(self) -> int:
-        """Each layer at each C."""
+        """Count one fit for each layer at each C."""
         return N_LAYERS * len(CS)
 
     @classmethod
     def nominal_seconds(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """Each decomposition with its layer and outputs, the trees, and the test."""
+        """Estimate the time of each layer's decompositions and outputs, the trees, and the test."""
         rows, inputs = min(shape.rows, cls.most_rows), min(shape.inputs, MOST_INPUTS)
         l, n_trees = nodes_for(rows), FOLDS * trees_a_fold(rows)
-        decompositions = sum(1 + FOLDS if own.stretch else 1 for own in recipes_for(rows))
+        decompositions = sum(1 + FOLDS if recipe.stretch else 1 for recipe in recipes_for(rows))
         a_row = 4 * inputs + 3 * l + 2 * len(CS) * shape.outputs + 300
         layers = decompositions * (rows * l * a_row + 10 * min(l, rows) ** 3)
         trees = n_trees * (2e7 + 3e3 * rows * min(inputs / 2, MOST_INPUTS_TRIED))
@@ -79,7 +82,10 @@ class AutoWELM(Method):
 
     @classmethod
     def peak_bytes(cls, cells: Sequence[Self], shape: Shape) -> float:
-        """The views, the trees at their largest, and one layer's H and outputs at a time."""
+        """Estimate the memory of the views, the trees at their largest, and one layer's work.
+
+        Only one layer's H and outputs are held at a time.
+        """
         rows, inputs = min(shape.rows, cls.most_rows), min(shape.inputs, MOST_INPUTS)
         l, trees = nodes_for(rows), FOLDS * trees_a_fold(rows) * (16 + shape.classes)
         a_row = 6 * l + 6 * shape.inputs + (5 * len(CS) + 3 * N_LAYERS) * shape.outputs + trees
@@ -102,7 +108,7 @@ def _fit(train: TrainingSet) -> tuple[Blend, HeldOut]:
 
 
 def shares_of(held_out: Floats, y: Ints, n_tree_kinds: int) -> Floats:
-    """For the layers and then the trees."""
+    """Give each candidate's share of the blend. `held_out` has the layers first, then the trees."""
     layers = [1.0] * (len(held_out) - n_tree_kinds)
     if n_tree_kinds < 2 or len(y) < LONG:
         return pruned(stacked_shares(held_out, y, np.array(layers + [TREES_SHARE] * n_tree_kinds)))
@@ -110,18 +116,18 @@ def shares_of(held_out: Floats, y: Ints, n_tree_kinds: int) -> Floats:
 
 
 def offsets_of(held_out: Floats, y: Ints) -> Floats:
-    """What is added to the blend's scores."""
+    """Choose the offsets that are added to the blend's scores to set its threshold."""
     return (best_offsets if held_out.shape[1] == 1 else softmax_offsets)(held_out, y)
 
 
 def pruned(shares: Floats) -> Floats:
-    """Shares that sum to 1, and are 0 for members far behind the best."""
+    """Zero the shares that are far below the largest, and rescale the rest to sum to 1."""
     kept = np.where(shares < SMALLEST_SHARE * shares.max(), 0, shares)
     return np.asarray(kept / kept.sum())
 
 
 def thinned(train: TrainingSet, most: int) -> tuple[TrainingSet, Ints]:
-    """At most `most` rows, and their places. The largest classes are cut to one size."""
+    """Give at most `most` rows and their indices, by cutting the largest classes to one size."""
     if len(train.y) <= most:
         return train, np.arange(len(train.y))
     rows = thinned_rows(train.y, most, train.seeds.rng("thinning"))
@@ -129,7 +135,7 @@ def thinned(train: TrainingSet, most: int) -> tuple[TrainingSet, Ints]:
 
 
 def at_true_rates(held_out: HeldOut, fitted: Ints, train: TrainingSet, model: Blend) -> HeldOut:
-    """The held-out scores of the `fitted` rows, made up to the class rates of all of `train`."""
+    """Extend the held-out scores of the `fitted` rows to the class rates of all of `train`."""
     rows = fitted[held_out.rows]
     if train.grouping:
         # The model has seen the other rows' groups or times, so the judged rows stand in for them.

@@ -34,10 +34,10 @@ from elmbench.parts.weights import row_weights
 from elmbench.seeds import Seeds
 from elmbench.solver import LeaveOneOut, encode
 
-MOST_INPUTS = 256  # that nodes see or nearness is judged by, which bounds both on a wide table
+MOST_INPUTS = 256  # bounds the inputs of the nodes and of the neighbour search on a wide table
 MIXED = 5  # a row and its four nearest
 MILD = 0.5
-LONG = 2000  # rows, from which time counts for more than the last member or digit
+LONG = 2000  # from this many rows, speed matters more than the last member or digit
 
 CS = tuple(10 ** np.arange(0, 5.1, 0.5))  # for row weights that sum to 1
 INTERCEPT = 10.0  # a constant column this large is hardly penalised
@@ -48,10 +48,10 @@ LOG_ODDS_UNIT = 4.0  # brings log-odds to about the scale of the other members' 
 
 
 class Mixtures:
-    """Points to place nodes on, so that a model does not give its rows away.
+    """A source of points to place nodes on, so that a model does not reveal its training rows.
 
-    Each is a random convex combination of a row and its nearest different rows. Those may be of
-    any class. Mixing within a class would tell a node the label of a row that is later held out,
+    Each point is a random convex combination of a row and its nearest different rows. Those may be
+    of any class. Mixing within a class would tell a node the label of a row that is later held out,
     which with many inputs inflates the held-out scores and so the threshold.
     """
 
@@ -68,7 +68,7 @@ class Mixtures:
         self._X, self._neighbours = X, np.sort(firsts[finder.kneighbors(Z)[1]], axis=1)
 
     def near(self, rows: Ints, rng: np.random.Generator) -> Floats:
-        """One for each of the rows."""
+        """Draw one point near each of the rows."""
         neighbours = self._neighbours[self._places.ravel()[rows]]
         shares = rng.dirichlet(np.ones(neighbours.shape[1]), len(rows))
         return np.asarray(np.einsum("rk,rki->ri", shares, self._X[neighbours]))
@@ -76,7 +76,7 @@ class Mixtures:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How one layer is drawn and weighted."""
+    """The settings by which one of auto-welm's layers is drawn and its rows are weighted."""
 
     name: str
     view: type[Standardised | Whitened | Ranked]
@@ -93,7 +93,11 @@ class Recipe:
         chances: Floats,
         relevance: Floats | None = None,
     ) -> Chain:
-        """`chances` are each row's of carrying a node. Only a stretched layer takes `relevance`."""
+        """Draw the layer for these training rows.
+
+        `chances` gives each row's probability of carrying a node. Only a layer with a `stretch`
+        takes the inputs' `relevance`.
+        """
         if self.nodes == "linear":
             return Chain((self.view.fit(train.X), Shrunk()))
         rng, n_rows, l = train.seeds.rng("layer", self.name), len(train.y), nodes_for(len(train.y))
@@ -144,23 +148,23 @@ _LEAN = ("linear", "whitened tanh", "bells", "sparse tanh", "whitened Gaussian",
 
 
 def recipes_for(n_rows: int) -> tuple[Recipe, ...]:
-    """The layers to draw."""
-    return tuple(own for own in RECIPES if n_rows < LONG or own.name in _LEAN)
+    """Choose the layers to draw, which are fewer on a long table."""
+    return tuple(recipe for recipe in RECIPES if n_rows < LONG or recipe.name in _LEAN)
 
 
 def nodes_for(n_rows: int) -> int:
-    """The size of a layer."""
+    """Give a layer's number of nodes: a tenth of the rows, kept between 256 and 512."""
     return min(max(n_rows // 10, 256), 512)
 
 
 def trees_a_fold(n_rows: int) -> int:
-    """Of the forest."""
+    """Give the number of trees that the forest grows in each fold."""
     return 30 if n_rows < LONG else 20
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One layer's fits blended over C, or the trees."""
+    """A possible member of the blend: one layer's fits blended over C, or a tree ensemble."""
 
     member: Scorer
     intercept: Floats
@@ -168,7 +172,7 @@ class Candidate:
 
 
 class Trials:
-    """Fits candidates on one training set, and scores them all on the same `rows`."""
+    """A fitter of candidates on one training set, which scores them all on the same `rows`."""
 
     def __init__(self, train: TrainingSet) -> None:
         self._train, seeds = train, train.seeds.child("folds")
@@ -192,7 +196,7 @@ class Trials:
         self._final_trees = list(chain(*self._trees[self._final]))
 
     def layers(self, recipes: Sequence[Recipe]) -> Iterator[Candidate]:
-        """One for each recipe."""
+        """Yield a fitted candidate for each recipe."""
         for recipe in recipes:
             if recipe.stretch and self._folds:
                 yield self._stretched(recipe)
@@ -202,7 +206,10 @@ class Trials:
                 yield blend_over_c(layer, self._train, weights, recipe.balance, self._grouped)
 
     def trees(self) -> Iterator[Candidate]:
-        """The forest, unless one row a class leaves no folds; then boosted trees if they suit."""
+        """Yield the forest, and then boosted trees for two classes with enough rare rows.
+
+        There is no forest if one row in each class leaves no folds.
+        """
         if self._folds:
             yield self._forest()
         if self._train.n_classes == 2 and self._train.class_sizes.min() >= BOOSTED_FROM:
@@ -224,7 +231,9 @@ class Trials:
         for number, fold in enumerate(self._folds):
             judged[number, fold.test] = True
         found = boost(self._inputs, y, fitted, judged, self._train.seeds.rng("boosting"))
-        parts = [own[fold.test, None] for own, fold in zip(found.scores, self._folds, strict=False)]
+        parts = [
+            scores[fold.test, None] for scores, fold in zip(found.scores, self._folds, strict=False)
+        ]
         return self._on_rates(BoostedTrees.mean(found.fits[self._final]), parts, LOG_ODDS_UNIT)
 
     def _on_rates(self, trees: Scorer, parts: Sequence[Floats], unit: float) -> Candidate:
@@ -234,17 +243,20 @@ class Trials:
 
     @cached_property
     def _relevances(self) -> list[Floats]:
-        """Of the inputs, by each fold's trees and then by the model's."""
+        """The relevance of each input, by each fold's trees and then by the final model's."""
         by_fit = (*self._trees[: len(self._folds)], self._final_trees)
         relevances, kept = np.zeros((len(by_fit), self._train.X.shape[1])), self._rates.kept
-        relevances[:, kept] = [relevance_of(own, len(kept)) for own in by_fit]
+        relevances[:, kept] = [relevance_of(trees, len(kept)) for trees in by_fit]
         return list(relevances)
 
     def _stretched(self, recipe: Recipe) -> Candidate:
-        """Relevance is learnt from the labels, so each fold is scored under its own trees'."""
+        """Fit a layer whose inputs are scaled by their relevance.
+
+        Relevance is learnt from the labels, so each fold is scored with that of its own trees.
+        """
         train, chances = self._train, row_weights(self._train.y)
         *by_fold, whole = (
-            recipe.draw(train, self._mixtures, chances, own) for own in self._relevances
+            recipe.draw(train, self._mixtures, chances, relevance) for relevance in self._relevances
         )
         parts = [
             _outputs(_hidden(layer, train.X)[0], train, recipe.balance, fold)
@@ -257,7 +269,10 @@ class Trials:
 def _with_level_rates(
     train: TrainingSet, folds: Sequence[Split], fitted: Sequence[Ints]
 ) -> tuple[LevelRates, list[Floats]]:
-    """The rates for new rows, and the inputs of each fit, in which no row's label shows."""
+    """Give the class rates of category levels for new rows, and the inputs of each fit.
+
+    No row's label shows in its inputs.
+    """
     targets, parts = (train.targets + 1) / 2, np.full(len(train.y), -1)
     columns = np.array(train.origins.numbered if train.origins else (), dtype=np.intp)
     # With the rates beside them, those columns' indicators would only distract the trees.
@@ -280,7 +295,7 @@ def blend_over_c(
     parts: Sequence[Floats] = (),
     Cs: Sequence[float] = CS,
 ) -> Candidate:
-    """The layer's fits at every C, blended by their weighted held-out error.
+    """Fit the layer at every C, and blend the fits by their weighted held-out error.
 
     That error is on each row left out in turn, or on the test parts of `splits`, whose rows are
     weighted anew by `balance` and whose outputs may be given as `parts`.
@@ -303,7 +318,7 @@ def blend_over_c(
 
 
 def _hidden(layer: Chain, X: Floats) -> tuple[Floats, Floats | None]:
-    """H with a constant column, and what radial nodes' outputs were mixed by."""
+    """Give H with a constant column, and the matrix that mixed any radial nodes' outputs."""
     H, nodes = layer(X), layer.steps[-1]
     mixing = nodes.mixing() if isinstance(nodes, Radial) else None
     mixed = H if mixing is None else H @ mixing
@@ -313,7 +328,7 @@ def _hidden(layer: Chain, X: Floats) -> tuple[Floats, Floats | None]:
 def _outputs(
     H: Floats, train: TrainingSet, balance: float, split: Split, Cs: Sequence[float] = CS
 ) -> Floats:
-    """Of the test rows, as (C, row, column), by the fits on the training rows."""
+    """Fit on a split's training rows, and give its test rows' outputs as (C, row, column)."""
     y = train.y[split.train]
     fits = LeaveOneOut(H[split.train], encode(y, train.n_classes), row_weights(y, balance), Cs)
     return H[split.test] @ fits.betas()

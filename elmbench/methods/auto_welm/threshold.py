@@ -1,4 +1,4 @@
-"""Shifting scores so that they give the best Gmean, judged on held-out scores."""
+"""Finds the offsets that give scores the best Gmean, judged on held-out scores."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -9,11 +9,11 @@ from elmbench.parts.ensembles import balanced_softmax
 CANDIDATES = 61
 ROUNDS = 3
 LEAN = 1.0
-FLATTEST = 0.5  # of the slope that offsets are divided by
+FLATTEST = 0.5  # the least slope that offsets are divided by
 
 
 def best_offsets(scores: Floats, y: Ints) -> Floats:
-    """What to add to each column of `scores`: one column for two classes, else one per class.
+    """Find what to add to each column of `scores`: one for two classes, else one per class.
 
     A class of one row has no held-out score from a fit that knew it, so it is left out, and its
     offset is the mean of the others'.
@@ -31,7 +31,7 @@ def best_offsets(scores: Floats, y: Ints) -> Floats:
 
 
 def softmax_offsets(scores: Floats, y: Ints) -> Floats:
-    """For three or more classes: the biases of a softmax in which every class weighs the same.
+    """Find offsets for three or more classes from the biases of a class-balanced softmax.
 
     It is steadier than a search for Gmean, which follows the luck of a tiny class's few rows.
     """
@@ -46,7 +46,7 @@ def softmax_offsets(scores: Floats, y: Ints) -> Floats:
 
 
 def _ascend(scores: Floats, y: Ints) -> Floats:
-    """Move one class's offset at a time.
+    """Find the offsets with the best smoothed Gmean, moving one class's offset at a time.
 
     A rare class's recall moves in large steps, and its best step is mostly luck. So each row
     counts by the chance that it would stay right under Gaussian noise, which is wider for a
@@ -61,19 +61,19 @@ def _ascend(scores: Floats, y: Ints) -> Floats:
     emphasis = 1 + LEAN / np.sqrt(sizes)
     offsets = np.zeros(len(sizes))
     for label in [1] if len(sizes) == 2 else list(range(len(sizes))) * ROUNDS:
-        leads, own = _leads(scores + offsets, members), members[:, label]
+        leads, in_class = _leads(scores + offsets, members), members[:, label]
         over_label = leads[:, label].copy()
         leads[:, label] = np.inf
         over_rest = leads.min(axis=1)
         # From losing half of this class's rows, to its taking half of the others'.
-        ends = -np.median(over_rest[own]), np.median(over_label[~own])
+        ends = -np.median(over_rest[in_class]), np.median(over_label[~in_class])
         shifts = np.append(0, np.linspace(*ends, CANDIDATES))[:, None]
-        moved = np.where(own, over_rest + shifts, np.minimum(over_rest, over_label - shifts))
+        moved = np.where(in_class, over_rest + shifts, np.minimum(over_rest, over_label - shifts))
         recalls = ndtr(moved / noise) @ members / sizes
         offsets[label] += shifts[(np.log(recalls + 1e-300) @ emphasis).argmax(), 0]
     return offsets
 
 
 def _leads(scores: Floats, members: Bools) -> Floats:
-    """How far each row's own class is ahead of each other class."""
+    """Give how far each row's true class is ahead of each other class."""
     return np.where(members, np.inf, scores[members][:, None] - scores)
