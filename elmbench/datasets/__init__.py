@@ -1,1 +1,1 @@
-"""Reading, naming, splitting and preparing data."""
+"""Finds data sets by name or path, and splits and prepares their rows."""

@@ -53,19 +53,22 @@ def arranged_for_folds(
     in_blocks: bool = False,
     strict: bool = True,
 ) -> Dataset:
-    """As `arranged`, for a cross-validation."""
+    """Arrange the table as `arranged` does, for a cross-validation."""
     return arranged(data, options, in_folds(folds, seeds), in_blocks, strict)
 
 
 def in_folds(folds: int, seeds: Seeds) -> Draw:
-    """Give what draws the folds of a cross-validation."""
+    """Give a function that draws the folds of a cross-validation."""
     return lambda data: k_fold(data.y, folds, seeds, data.grouping)
 
 
 def settled(
     data: Dataset, options: ReadOptions, draw: Draw, in_blocks: bool = False, strict: bool = True
 ) -> Dataset:
-    """As `arranged`, for a table whose groups and time have been looked for."""
+    """Choose the strictest grouping that leaves enough rows to test, and note the choice.
+
+    This is `arranged` for a table whose groups and time have already been looked for.
+    """
     time, group = data.grouping.parts if data.grouping else (None, None)
     time = None if time and time.inferred and _is_idle(time, data.y) else time
     copies = None if options.group is False else find_copies(data.plain_X)
@@ -78,7 +81,9 @@ def settled(
         objections.append(f"the rows cannot be split {manner(choice)}, since {reason}")
     else:
         choice = choices[0]
-        asked = Grouping.of(*(own if own and not own.inferred else None for own in (time, group)))
+        asked = Grouping.of(
+            *(part if part and not part.inferred else None for part in (time, group))
+        )
         guessed = _overruling(time, group)
         if guessed and not _objection(replace(data, grouping=asked), draw):
             data = replace(data, doubt=data.doubt or f"{objections[-1]}; {_WAY_OUT} {guessed}")
@@ -117,7 +122,7 @@ def _largest_share(keys: Floats) -> float:
 
 
 def _is_idle(time: Grouping, y: Ints) -> bool:
-    """Whether most rows have one date, and the few other dates say nothing of the class."""
+    """Say whether most rows have one date, and the few other dates say nothing of the class."""
     if time.ranked().keys.max() >= FEWEST_DAYS or _largest_share(time.keys) <= LOPSIDED:
         return False
     from scipy.stats import chi2_contingency, contingency  # here, since it is slow to load
@@ -137,7 +142,7 @@ def manner(grouping: Grouping | None) -> str:
 
 
 def untestable_class(data: Dataset, splits: Sequence[Split]) -> str | None:
-    """A sizeable class that is never tested by a fit that has seen it."""
+    """Name a sizeable class that is never tested by a fit that has seen it, if there is one."""
     sizeable = np.array(data.counts()) >= SIZEABLE
     lost = np.flatnonzero(sizeable & (_testable(data, splits, fewest=1) == 0))
     return data.classes[lost[0]] if len(lost) else None
@@ -169,7 +174,7 @@ def _objection(data: Dataset, draw: Draw) -> str:
 
 
 def _is_plentiful(y: Ints, grouping: Grouping) -> bool:
-    """Whether a long table has every class in so many groups and times that any split will do."""
+    """Say whether a long table has each class in so many groups and times that any split works."""
     if len(y) <= LONG:
         return False
     keys = stretches(grouping.keys, BLOCKS) if grouping.in_time else grouping.keys
@@ -182,7 +187,7 @@ def _is_plentiful(y: Ints, grouping: Grouping) -> bool:
 
 
 def _testable(data: Dataset, splits: Sequence[Split], fewest: int) -> Ints:
-    """Of each class, the rows that some split tests after training on `fewest` of the class."""
+    """Count, by class, the rows that some split tests after training on `fewest` of the class."""
     tested = np.zeros(len(data.y), dtype=bool)
     for split in splits:
         known = np.array(data.counts(split.train)) >= fewest
@@ -191,15 +196,15 @@ def _testable(data: Dataset, splits: Sequence[Split], fewest: int) -> Ints:
 
 
 def _overruling(time: Grouping | None, group: Grouping | None) -> str:
-    """Name the options that switch off what nobody asked for."""
+    """Name the options that switch off an inferred time or group."""
     parts = {"time": time, "group": group}
-    return " or ".join(option(key, False) for key, own in parts.items() if own and own.inferred)
+    return " or ".join(option(key, False) for key, part in parts.items() if part and part.inferred)
 
 
 def _decision(
     choice: Grouping | None, time: Grouping | None, group: Grouping | None, copies: Grouping | None
 ) -> list[str]:
-    """Say in one line what nobody asked for, and how to overrule it."""
+    """Say in one line what the splits respect without being asked, and how to overrule it."""
     done, part = [], choice
     while part:
         if part.inferred and part.goes_forward:
@@ -217,7 +222,7 @@ def _decision(
 
 
 def under_own_splits(benchmark: Benchmark, options: ReadOptions) -> Benchmark:
-    """Leave out the training rows that copy a test row, and set what inner folds keep to.
+    """Check the user's splits, drop training copies of test rows, and group the inner folds.
 
     The splits must respect a `group` or `time` that is asked for, and any other breach is noted.
     KEEL's sets keep every row and column, so that their scores compare with other papers'.

@@ -1,4 +1,4 @@
-"""Data sets by name."""
+"""Finds and loads data sets by name."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +22,7 @@ GROUPS = {"keel-100": KEEL_100, "keel-binary": BINARY, "keel-multiclass": MULTIC
 
 DATA_FOLDER = "the data folder"
 
-#: Sets that come with a split of their own making, and cannot be split otherwise.
+#: Sets whose split is made as they are drawn, and which cannot be split otherwise.
 SAMPLED = ("mnist", "cifar10", "youtube8m", "toy")
 WITH_NETWORK = ("mnist", "cifar10")
 
@@ -44,13 +44,16 @@ _FETCHABLE = ("mnist", "cifar10", "youtube8m")
 
 @dataclass(frozen=True)
 class Catalogue:
-    """`official` says whether the paper's KEEL sets come from the data folder."""
+    """The data sets that can be loaded by name.
+
+    `official` says whether the paper's KEEL sets come from the data folder.
+    """
 
     data_dir: Path
     official: bool
 
     def names(self) -> list[str]:
-        """Every name that a config may use."""
+        """List every name that a config may use."""
         return list(dict.fromkeys([*_main_names(), *keel_sets.OTHER_SETS, *self.tabular]))
 
     @cached_property
@@ -64,11 +67,11 @@ class Catalogue:
         return found
 
     def yields_to_file(self, name: str) -> bool:
-        """Whether a config's own file or folder of this name is meant instead, if it has one."""
+        """Say whether a user's file or folder of this name takes precedence over the data set."""
         return name not in _main_names()
 
     def source(self, name: str) -> str:
-        """Where the rows come from, in a few words."""
+        """Say in a few words where the rows come from."""
         if name in _IN_DATA_FOLDER or name in self.tabular:
             return DATA_FOLDER
         if name == "toy":
@@ -76,7 +79,7 @@ class Catalogue:
         return OFFICIAL if self.official and name in PAPER_SETS else PACKAGED
 
     def locate(self, name: str) -> Path:
-        """A file of a set in the data folder. If there is none, the error says how to get it."""
+        """Find a file of a set in the data folder, or raise an error that says how to get it."""
         if name in self.tabular:
             return self.tabular[name]
         patterns = _IN_DATA_FOLDER[name]
@@ -91,7 +94,7 @@ class Catalogue:
         raise MissingInputError(f"{name} is not in the data folder '{self.data_dir}'", advice)
 
     def load(self, name: str) -> Benchmark:
-        """The rows, with splits if the source defines them."""
+        """Load the set of this name, with splits if its source defines them."""
         if name not in self.names():
             raise InputError(unknown("data set", name, [*GROUPS, *self.names()]))
         if name in SAMPLED:
@@ -114,7 +117,7 @@ class Catalogue:
     def sampled(
         self, name: str, seed: int = 0, steps: int | None = None, full: bool = False
     ) -> Benchmark:
-        """One of `SAMPLED`. `steps` and `full` set its feature network."""
+        """Draw one of the `SAMPLED` sets. `steps` and `full` configure its feature network."""
         if name == "toy":
             return sampled_sets.toy_benchmark(seed)
         folder = self.locate(name).parent
@@ -138,7 +141,7 @@ def _mnist_pixels(folder: Path) -> Benchmark:
 
 
 def load_named_or_file(given: str, options: ReadOptions, data_dir: Path) -> Benchmark:
-    """The file or folder at `given` if there is one, or else the data set of that name."""
+    """Load the file or folder at `given` if there is one, or else the data set of that name."""
     path, catalogue = Path(given), Catalogue(data_dir, has_official_folds(given, data_dir))
     if path.exists():
         return load(path, options)
@@ -150,6 +153,6 @@ def load_named_or_file(given: str, options: ReadOptions, data_dir: Path) -> Benc
 
 
 def has_official_folds(name: str, data_dir: Path) -> bool:
-    """Whether the data folder has KEEL's partition of this set."""
+    """Say whether the data folder has KEEL's partition of this set."""
     folder = keel_sets.official_folder(name, data_dir)
     return name in PAPER_SETS and any(folder.glob("*-5-?t[rs][at].dat"))

@@ -14,7 +14,7 @@ from elmbench.metrics import rarest
 from elmbench.seeds import Seeds
 
 LABEL_NOISE, IMBALANCE, MISSING_SHARE = "label_noise", "imbalance", "missing_share"
-#: By their keys in a config, each with what it does to a training part.
+#: The conditions by their keys in a config, each with what it does to a training part.
 CONDITIONS = {
     LABEL_NOISE: "that share of each class's rows has a wrong label",
     IMBALANCE: "the rare class is thinned until the largest is at least that many times its size",
@@ -25,7 +25,7 @@ FEWEST_RIGHT = 2  # of a class's training rows, that must keep their label
 
 
 def name_under(name: str, conditions: Mapping[str, float]) -> str:
-    """Such as pima@label_noise=0.1, or `name` itself if there are none."""
+    """Name a set under these conditions, as in pima@label_noise=0.1. With none, give `name`."""
     levels = (f"{key}={conditions[key]:.12g}" for key in CONDITIONS if key in conditions)
     return "@".join([name, *levels])
 
@@ -42,18 +42,18 @@ class TrainingPart:
 
     @property
     def rows(self) -> Ints:
-        """As the split has them."""
+        """The indices of the split's training rows."""
         return self.benchmark.splits[self.fold - 1].train
 
     def thinned(self, ratio: float) -> Ints:
-        """The rows that are left if the largest class is `ratio` times the rare one, or more."""
+        """Give the rows left once the rare class is cut to at most 1/`ratio` of the largest."""
         data, rows = self.benchmark.data, self.rows
         rare, sizes = rarest(self.benchmark.whole_counts), np.array(data.counts(rows))
         sizes[rare] = min(sizes[rare], int(np.delete(sizes, rare).max() / ratio + 1e-9))
         return rows[draw(data.y[rows], sizes, self._rng(IMBALANCE))]
 
     def labels(self) -> Ints:
-        """A wrong label is any other class, with equal chances."""
+        """Give the labels with any label noise. A wrong one is any other class, equally likely."""
         data, share = self.benchmark.data, self.benchmark.conditions.get(LABEL_NOISE)
         y, n_classes = data.y[self.rows], len(data.classes)
         if share:
@@ -64,7 +64,10 @@ class TrainingPart:
         return y
 
     def inputs(self) -> Floats:
-        """Copies of a row lose the same values, since methods rely on their being equal."""
+        """Give the inputs, with values removed at random if the conditions ask for that.
+
+        Copies of a row lose the same values, since methods rely on their being equal.
+        """
         data, share = self.benchmark.data, self.benchmark.conditions.get(MISSING_SHARE)
         if not share:
             return data.X[self.rows]
@@ -80,7 +83,7 @@ class TrainingPart:
 def at_each_level(
     plain: Benchmark, levels: Mapping[str, list[float]], inner_folds: int
 ) -> Iterator[Benchmark]:
-    """Every combination of the levels. Where all are 0, it is the plain set itself."""
+    """Yield the benchmark under each combination of the levels, and `plain` where all are 0."""
     for combination in product(*levels.values()):
         conditions = {key: level for key, level in zip(levels, combination, strict=True) if level}
         yield _under(plain, conditions, inner_folds) if conditions else plain
@@ -102,7 +105,7 @@ def _under(plain: Benchmark, conditions: dict[str, float], inner_folds: int) -> 
 
 def _thinned(level: Benchmark, ratio: float) -> Benchmark:
     folds, data = list(enumerate(level.splits, 1)), level.data
-    splits = tuple(Split(TrainingPart(level, n).thinned(ratio), own.test) for n, own in folds)
+    splits = tuple(Split(TrainingPart(level, n).thinned(ratio), split.test) for n, split in folds)
     if all(len(new.train) == len(old.train) for new, old in zip(splits, level.splits, strict=True)):
         note = f"its imbalance is {ratio:g} or more already, so that level removes no row"
         data = replace(data, notes=(*data.notes, note))
@@ -110,7 +113,10 @@ def _thinned(level: Benchmark, ratio: float) -> Benchmark:
 
 
 def _refuse_too_few(plain: Benchmark, level: Benchmark, inner_folds: int) -> None:
-    """A class that was as small without the conditions is no fault of theirs."""
+    """Refuse a level that leaves a class too few training rows.
+
+    A class that was as small without the conditions is let through.
+    """
     data = plain.data
     for fold, split in enumerate(plain.splits, 1):
         part = TrainingPart(level, fold)

@@ -1,4 +1,4 @@
-"""Finding rows that were copied, as opposed to rows that are equal by chance."""
+"""Finds rows that were copied, as opposed to rows that are equal by chance."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ MOST_COMPARED = 100_000  # rows without a copy
 
 
 def find_copies(X: Floats) -> Grouping | None:
-    """Keys that copies share; None if chance explains every repeat.
+    """Give a grouping in which copies share a key, or None if chance explains every repeat.
 
     Natural repeats come with near repeats. So the inputs are cut in two halves, and a row's chance
     of a twin follows from how many other rows agree with it on each.
@@ -36,7 +36,7 @@ def find_copies(X: Floats) -> Grouping | None:
     used = np.sort(np.append(np.flatnonzero(copies > 1), single[::step]))
     copies, weights = copies[used], np.where(copies[used] == 1, step, 1)
     columns = np.column_stack([np.unique(values[used], return_inverse=True)[1] for values in X.T])
-    if np.log(columns.max(axis=0) + 1).sum() <= np.log(n):  # there are too few rows to be had
+    if np.log(columns.max(axis=0) + 1).sum() <= np.log(n):  # too few distinct rows can exist
         return None
     halves = _halves(columns, weights)
     twins = n * np.prod([_agreement(half, copies, weights) for half in halves], axis=0)
@@ -52,17 +52,17 @@ def find_copies(X: Floats) -> Grouping | None:
 
 
 def combined(group: Grouping | None, other: Grouping) -> Grouping:
-    """Give what keeps the rows of both kinds of group together.
+    """Give a grouping that keeps the rows of both kinds of group together.
 
     Groups that nest are merged, under the coarser one's name. Groups that cross would merge into a
     few huge ones, so they stay two kinds.
     """
     if group is None:
         return other
-    own, others = (np.bincount(part.ranked().keys) for part in (group, other))
-    is_coarser = len(others) < len(own) and not other.of_copies
+    group_sizes, other_sizes = (np.bincount(part.ranked().keys) for part in (group, other))
+    is_coarser = len(other_sizes) < len(group_sizes) and not other.of_copies
     both = _merged(other, group) if is_coarser else _merged(group, other)
-    sizes, before = np.bincount(both.keys), others if is_coarser else own
+    sizes, before = np.bincount(both.keys), other_sizes if is_coarser else group_sizes
     if 2 * len(sizes) >= len(before) and sizes.max() <= max(HUGE * sizes.sum(), before.max()):
         return replace(both, groups=group.groups)
     return replace(group, groups=combined(group.groups, other))
@@ -73,15 +73,15 @@ def _merged(group: Grouping, other: Grouping) -> Grouping:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    own, others = ranks_of(group.keys), ranks_of(other.keys)
-    rows, n = np.flatnonzero(np.bincount(others)[others] > 1), own.max() + 1
-    ends = own[rows], n + ranks_of(others[rows])
+    group_keys, other_keys = ranks_of(group.keys), ranks_of(other.keys)
+    rows, n = np.flatnonzero(np.bincount(other_keys)[other_keys] > 1), group_keys.max() + 1
+    ends = group_keys[rows], n + ranks_of(other_keys[rows])
     links = coo_array((np.ones(len(rows)), ends), shape=(n + len(rows), n + len(rows)))
-    return replace(group, keys=connected_components(links, directed=False)[1][own]).ranked()
+    return replace(group, keys=connected_components(links, directed=False)[1][group_keys]).ranked()
 
 
 def row_codes(X: Floats | Ints) -> Ints:
-    """One number for each different row, in the order of their first occurrences."""
+    """Number the different rows in the order of their first occurrences."""
     hashes, step = np.zeros(len(X), dtype=np.uint64), max(1, VALUES_AT_ONCE // max(X.shape[1], 1))
     factors = Seeds(("rows",)).rng().integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
     for start in range(0, len(X), step):
@@ -97,20 +97,23 @@ def row_codes(X: Floats | Ints) -> Ints:
 
 
 def _bits(X: Floats | Ints) -> NDArray[np.uint64]:
-    """Give the values' bits, with one spelling of a gap and of zero."""
+    """Give the values' bits, with one bit pattern for every NaN and one for both zeros."""
     return np.where(np.isnan(X), np.nan, X.astype(float) + 0.0).view(np.uint64)
 
 
 def _halves(columns: Ints, weights: Ints) -> list[Ints]:
-    """About equally telling. Neighbours stay together, as the indicators of one category must."""
+    """Cut the columns into two halves that hold about equal information.
+
+    Adjacent columns stay together, as the indicators of one category must.
+    """
     shares = (np.bincount(values, weights) / weights.sum() for values in columns.T)
-    information = np.cumsum([-np.log(own @ own) for own in shares])
+    information = np.cumsum([-np.log(share @ share) for share in shares])
     cut = int(np.abs(information - information[-1] / 2).argmin()) + 1
     return [half for half in (columns[:, :cut], columns[:, cut:]) if half.shape[1]]
 
 
 def _agreement(half: Ints, copies: Ints, weights: Ints) -> Floats:
-    """For each row, the chance that another one, which is no copy, has the same values."""
+    """Give, for each row, the chance that another one, which is no copy, has the same values."""
 
     def others(codes: Ints) -> Floats:
         return np.asarray(np.bincount(codes, weights)[codes] - copies * weights)

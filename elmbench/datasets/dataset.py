@@ -1,4 +1,4 @@
-"""Labelled data in memory, alone and with its train/test splits."""
+"""Holds labelled data in memory, alone and with its train/test splits."""
 
 import hashlib
 import json
@@ -34,7 +34,10 @@ def ranks_of(keys: NDArray[Any]) -> Ints:
 
 @dataclass(frozen=True)
 class Grouping:
-    """A key for each row. Equal keys stay on one side of a split; `in_time`, later ones test."""
+    """A key for each row that splits must respect, such as its patient or its time.
+
+    Rows with equal keys stay on one side of a split. If `in_time`, the later keys are tested.
+    """
 
     column: str  # empty if the keys only mark copies of a row
     in_time: bool
@@ -47,7 +50,7 @@ class Grouping:
 
     @classmethod
     def of(cls, time: "Grouping | None", group: "Grouping | None") -> "Grouping | None":
-        """Both together. It is the reverse of `parts`."""
+        """Join a time and a group into one grouping. This is the reverse of `parts`."""
         return replace(time, groups=group) if time else group
 
     @classmethod
@@ -58,7 +61,7 @@ class Grouping:
 
     @property
     def parts(self) -> "tuple[Grouping | None, Grouping | None]":
-        """The time and the group, each alone."""
+        """The time and the group as separate groupings, with None for one that is absent."""
         return (replace(self, groups=None), self.groups) if self.in_time else (None, self)
 
     @property
@@ -82,11 +85,11 @@ class Grouping:
         return not self.column
 
     def take(self, rows: Ints | slice) -> "Grouping":
-        """Only these rows."""
+        """Give the grouping of these rows alone."""
         return replace(self, keys=self.keys[rows], groups=self.groups and self.groups.take(rows))
 
     def ranked(self) -> "Grouping":
-        """With the keys' ranks in their place, which are smaller and quicker."""
+        """Replace the keys by their ranks, which are smaller and quicker to work with."""
         groups = self.groups and self.groups.ranked()
         return replace(self, keys=ranks_of(self.keys), groups=groups, names=None)
 
@@ -120,14 +123,14 @@ class Dataset:
 
     @property
     def schema(self) -> Schema:
-        """For reading further files."""
+        """The columns, classes and layout by which further files are read."""
         return Schema(self.columns, self.target, self.classes, self.layout)
 
     @classmethod
     def numeric(
         cls, X: Floats, y: Ints, classes: Sequence[str], notes: tuple[str, ...] = ()
     ) -> "Dataset":
-        """Unnamed numeric inputs."""
+        """Make a data set of numeric inputs, which are named x1, x2 and so on."""
         columns = tuple(Column(f"x{index + 1}") for index in range(X.shape[1]))
         return cls(X, y.astype(np.intp), columns, tuple(classes), notes=notes)
 
@@ -143,7 +146,7 @@ class Dataset:
 
     @property
     def plain_X(self) -> Floats:
-        """The inputs before those, which come last. A copy of a row may bear another date."""
+        """The inputs without the date parts (the last columns), in which copies may differ."""
         return self.X[:, : len(self.columns) - len(self.date_parts)]
 
     @property
@@ -153,20 +156,20 @@ class Dataset:
         return sum(size if size <= MOST_INDICATORS else 1 + round(1 / COMMON) for size in sizes)
 
     def counts(self, rows: Ints | None = None) -> list[int]:
-        """The size of each class, among `rows` if given."""
+        """Give the size of each class, among `rows` if given."""
         y = self.y if rows is None else self.y[rows]
         return [int(count) for count in np.bincount(y, minlength=len(self.classes))]
 
     def grouped(self, grouping: Grouping | None) -> "Dataset":
-        """With this grouping, and its columns in the layout."""
+        """Give the data set with this grouping, and name the grouping's columns in the layout."""
         parts = grouping.parts if grouping else (None, None)
         time, group = (part.column if part and not part.of_copies else None for part in parts)
         return replace(self, grouping=grouping, layout=replace(self.layout, time=time, group=group))
 
     def take(self, rows: Ints) -> "Dataset":
-        """Only these rows."""
+        """Give the data set of these rows alone."""
         grouping = self.grouping.take(rows) if self.grouping else None
-        asides = tuple(replace(own, values=own.values[rows]) for own in self.asides)
+        asides = tuple(replace(aside, values=aside.values[rows]) for aside in self.asides)
         return replace(self, X=self.X[rows], y=self.y[rows], grouping=grouping, asides=asides)
 
     def values_of(self, name: str) -> Floats:
@@ -174,14 +177,14 @@ class Dataset:
         for place, column in enumerate(self.columns):
             if column.name == name and not column.part:
                 return self.X[:, place]
-        return next(own.values for own in self.asides if own.name == name)
+        return next(aside.values for aside in self.asides if aside.name == name)
 
     def by_day(self, time: Grouping) -> Grouping:
         """Give the moments of one day one key. A time that is no date stays as it is."""
-        for own in self.asides:
-            if (own.name, own.kind) == (time.column, "date"):
+        for aside in self.asides:
+            if (aside.name, aside.kind) == (time.column, "date"):
                 ranks, days = time.ranked().keys, np.full(len(self.y), np.nan)
-                np.fmin.at(days, ranks, own.values)  # an undated row has another row's key
+                np.fmin.at(days, ranks, aside.values)  # an undated row has another row's key
                 return replace(time, keys=days[ranks]).ranked()
         return time
 
@@ -198,7 +201,7 @@ class Dataset:
         )
 
     def pooled(self) -> "Dataset":
-        """Forget the text of each level that is too rare to be anonymous."""
+        """Pool the levels that are too rare to be anonymous, and forget their text."""
         X, columns = self.X, list(self.columns)
         owners = self.grouping.owners if self.grouping else None
         for place in self.nominal:
@@ -221,7 +224,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Split:
-    """Row indices."""
+    """The indices of the training rows and of the test rows."""
 
     train: Ints
     test: Ints
@@ -240,14 +243,14 @@ class Extractor(Protocol):
 
     @property
     def description(self) -> str:
-        """Its name, and then its settings."""
+        """The network's name and then its settings, for captions."""
 
     @property
     def identity(self) -> str:
-        """Changes whenever the features would."""
+        """A text that changes whenever the features would."""
 
     def __call__(self, X: Floats) -> tuple[Floats, Floats]:
-        """The features, and the linear map from them to the extractor's own class scores."""
+        """Give the features, and the linear map from them to the extractor's class scores."""
 
 
 @dataclass(frozen=True)
@@ -274,7 +277,7 @@ class Benchmark:
 
     @property
     def plain_name(self) -> str:
-        """Random draws derive from it, so that the levels of one set share them."""
+        """The name without conditions. It seeds random draws, so all levels of a set share them."""
         return self.level_of or self.name
 
     @property
@@ -284,19 +287,19 @@ class Benchmark:
 
     @property
     def whole(self) -> Dataset:
-        """Each row once: every pair of fold files holds the whole set."""
+        """The data set with each row once, although every pair of fold files repeats them all."""
         if not self.splits:
             return self.data
         return self.data.take(np.concatenate([self.splits[0].train, self.splits[0].test]))
 
     @property
     def n_inputs(self) -> int:
-        """Inputs before encoding, after feature extraction."""
+        """The number of inputs before encoding, and after any feature extraction."""
         return self.extractor.width if self.extractor else len(self.data.columns)
 
     @cached_property
     def has_rounding_noise(self) -> bool:
-        """In a column that is otherwise constant."""
+        """Whether some input column is constant but for rounding noise."""
         return self.extractor is None and has_rounding_noise(self.data.X)
 
     @cached_property

@@ -65,7 +65,7 @@ class _Candidate:
 
     @cached_property
     def shared(self) -> Bools:
-        """The rows that share their value with a few others."""
+        """A mask of the rows that share their value with a few others."""
         return np.asarray((np.append(self.sizes, 0)[self.codes] > 1) & (self.marks != GAP))
 
     @property
@@ -90,9 +90,9 @@ class ColumnSearch:
             if not column.part
         ]
         #: The inputs that are plain numbers, by name.
-        self.numbers = {own.name: own.values for own in inputs if own.ordered}
+        self.numbers = {column.name: column.values for column in inputs if column.ordered}
         asides = [_Candidate(a.name, a.values, a.kind != "text", False) for a in data.asides]
-        self._columns = {own.name: own for own in (*asides, *inputs)}
+        self._columns = {column.name: column for column in (*asides, *inputs)}
         self._taken: set[str] = set()
         self._together = [row_codes(data.plain_X)]  # copies have a rule of their own
         for part in filter(None, data.grouping.parts if data.grouping else ()):
@@ -100,8 +100,10 @@ class ColumnSearch:
 
     def defaults_of(self, name: str) -> Floats:
         """Give a column's values that stand for nobody, as 0 or -1 may for a guest."""
-        own = self._columns[name]
-        return np.unique(own.values[(own.marks == GAP) & (own.values <= 0) & own.ordered])
+        column = self._columns[name]
+        return np.unique(
+            column.values[(column.marks == GAP) & (column.values <= 0) & column.ordered]
+        )
 
     def keep_together(self, group: Grouping) -> None:
         """Take no more evidence from rows that share one of these keys."""
@@ -109,12 +111,12 @@ class ColumnSearch:
         self._together.append(group.ranked().keys)
 
     def group(self, has_one: bool) -> str | None:
-        """Name the column whose rows give each other away most, if any does."""
-        open_ones = (own for own in self._repeating if own.name not in self._taken)
-        merits = {own: merit for own in open_ones if (merit := self._merit(own, has_one))}
+        """Name the column whose rows of one value give away each other's class most, if any."""
+        open_ones = (column for column in self._repeating if column.name not in self._taken)
+        merits = {column: merit for column in open_ones if (merit := self._merit(column, has_one))}
         # A patient's age marks her rows as well as her ID does, so the finest of the best is taken.
-        best = [own for own, merit in merits.items() if merit >= 0.9 * max(merits.values())]
-        best.sort(key=lambda own: (len(own.sizes), not own.is_input, own.is_whole))
+        best = [column for column, merit in merits.items() if merit >= 0.9 * max(merits.values())]
+        best.sort(key=lambda column: (len(column.sizes), not column.is_input, column.is_whole))
         return best[-1].name if best else None
 
     def _merit(self, own: _Candidate, has_one: bool) -> float:
@@ -148,34 +150,42 @@ class ColumnSearch:
         return 0.0
 
     def ordering(self) -> str | None:
-        """Name a column that the file is sorted by, if rows close in it give each other away."""
-        ordering = [own for own in self._columns.values() if own.ordered and _orders(own.values)]
-        for own in sorted(ordering, key=lambda own: len(own.sizes))[:MOST_ORDERINGS]:
-            if len(own.sizes) >= ENOUGH_TO_JUDGE and self._evidence(own, own.reach).leaks_plainly:
-                return own.name
+        """Name a column that the file is sorted by, if rows close in it leak their class."""
+        ordering = [
+            column for column in self._columns.values() if column.ordered and _orders(column.values)
+        ]
+        for column in sorted(ordering, key=lambda column: len(column.sizes))[:MOST_ORDERINGS]:
+            if (
+                len(column.sizes) >= ENOUGH_TO_JUDGE
+                and self._evidence(column, column.reach).leaks_plainly
+            ):
+                return column.name
         return None
 
     def leaks_across_values(self, name: str) -> bool:
-        """Whether they do so even if their values differ, as times do and identifiers do not."""
-        own = self._columns[name]
-        together = [*self._together, own.codes]
-        return self._neighbours.evidence(name, own.marks, True, own.reach, together).leaks
+        """Say whether rows close in this column leak their class even if their values differ.
+
+        That is so for times, and not for identifiers.
+        """
+        column = self._columns[name]
+        together = [*self._together, column.codes]
+        return self._neighbours.evidence(name, column.marks, True, column.reach, together).leaks
 
     def gappy_date(self) -> str | None:
         """Name a date that has too many gaps to be the time, if its days repeat."""
-        dates = (self._columns[own.name] for own in self._data.asides if own.kind == "date")
-        return next((own.name for own in dates if _has_many_gaps(own)), None)
+        dates = (self._columns[aside.name] for aside in self._data.asides if aside.kind == "date")
+        return next((date.name for date in dates if _has_many_gaps(date)), None)
 
     def with_gaps_filled(self, part: Grouping) -> Grouping:
         """Give each row without a value the key of its nearest row, if such rows are alike."""
         part = replace(part, groups=part.groups and self.with_gaps_filled(part.groups))
-        own = self._columns.get(part.column)
-        if own is None or not (gaps := own.codes == GAP).any() or not own.shared.any():
+        column = self._columns.get(part.column)
+        if column is None or not (gaps := column.codes == GAP).any() or not column.shared.any():
             return part
-        if not self._neighbours.evidence(own.name, own.codes, own.ordered).are_alike:
+        if not self._neighbours.evidence(column.name, column.codes, column.ordered).are_alike:
             return part
         keys = part.keys.copy()
-        keys[gaps] = keys[self._neighbours.nearest(own.name, gaps)]
+        keys[gaps] = keys[self._neighbours.nearest(column.name, gaps)]
         return replace(part, keys=keys)
 
     @cached_property
@@ -187,23 +197,25 @@ class ColumnSearch:
 
     @cached_property
     def _repeating(self) -> list[_Candidate]:
-        """The columns with many repeated values; of too many, those that say most of the class."""
+        """The columns with many repeated values, or if too many, the most telling of the class."""
         found = list(self._with_repeats())
         if len(found) > MOST_CANDIDATES:
-            found.sort(key=lambda own: -agreed.purity if (agreed := self._agreement(own)) else -1)
+            found.sort(
+                key=lambda column: -agreed.purity if (agreed := self._agreement(column)) else -1
+            )
         return found[:MOST_CANDIDATES]
 
     def _with_repeats(self) -> Iterator[_Candidate]:
-        for own in self._columns.values():
+        for column in self._columns.values():
             if (
-                own.name not in self._taken
-                and self._may_leak(own)
-                and len(own.sizes) >= FEWEST_GROUPS
+                column.name not in self._taken
+                and self._may_leak(column)
+                and len(column.sizes) >= FEWEST_GROUPS
             ):
-                kinds = self.rare[own.codes != GAP], self.rare[own.shared]
+                kinds = self.rare[column.codes != GAP], self.rare[column.shared]
                 known, shared = (np.bincount(kind, minlength=2) for kind in kinds)
                 if ((shared >= FEWEST_SHARED * known) & (shared >= FEWEST_GROUPS)).any():
-                    yield own
+                    yield column
 
     def _may_be_learnt(self, own: _Candidate) -> bool:
         """Rule out a long table's column if its values are far from having one class each."""
@@ -223,7 +235,7 @@ class ColumnSearch:
         return bool(sizes[is_shared].sum() >= FEWEST_SHARED / 2 * len(known))
 
     def _agreement(self, own: _Candidate) -> Agreement | None:
-        """Measure it on one row of each value in each group that is kept together already."""
+        """Measure class agreement on one row of each value in each group that is kept already."""
         rows = np.flatnonzero(own.shared)
         for keys in self._together:
             pairs = keys[rows] * len(own.sizes) + own.codes[rows]
@@ -233,7 +245,7 @@ class ColumnSearch:
 
 def _orders(values: Floats) -> bool:
     starts = values[:100], values  # which settles it for nearly every column, and at once
-    return all(not (own[1:] < own[:-1]).any() or not (own[1:] > own[:-1]).any() for own in starts)
+    return all(not (run[1:] < run[:-1]).any() or not (run[1:] > run[:-1]).any() for run in starts)
 
 
 def _has_many_gaps(own: _Candidate) -> bool:
@@ -262,7 +274,7 @@ def with_findings(data: Dataset, options: ReadOptions, judged: Ints | None = Non
         time, group = _with_found_time(data, rows, search, group, options.group is None)
         if time:
             data = _without(data, time.column, "gives the order in time")
-    for name in (own.column for own in _layers(group) if own.inferred):
+    for name in (layer.column for layer in _layers(group) if layer.inferred):
         if name in search.numbers and is_bare_code(search.numbers[name], search.rare):
             data = _without(data, name, "looks like an identifier")
     if judged is None:
@@ -299,7 +311,7 @@ def _with_numbered_dates(data: Dataset, rows: Ints | slice, options: ReadOptions
     data = replace(data, notes=tuple(note for note in data.notes if not note.startswith(settled)))
     for name in found:
         data = _without(data, name, "holds dates written as numbers")
-    asides = [own for own in data.asides if own.name not in found]
+    asides = [aside for aside in data.asides if aside.name not in found]
     asides += [Aside(name, np.floor(days), "date") for name, days in found.items()]
     data = replace(data, asides=tuple(asides), dates=(*data.dates, *found))
     time, group = data.grouping.parts if data.grouping else (None, None)
@@ -320,7 +332,7 @@ def _without(data: Dataset, name: str, reason: str) -> Dataset:
 
 
 def _grouping(name: str, values: Floats) -> Grouping:
-    """Give each row without a value a key of its own."""
+    """Group the rows by these values. Each row without a value is a group by itself."""
     codes = codes_of(values)
     keys = np.where(codes == GAP, len(codes) + np.arange(len(codes)), codes)
     return Grouping(name, False, keys, inferred=True)
@@ -333,7 +345,7 @@ def _layers(group: Grouping | None) -> list[Grouping]:
 def _with_found_groups(
     data: Dataset, rows: Ints | slice, search: ColumnSearch, group: Grouping | None
 ) -> Grouping | None:
-    """Add columns until none gives away a class beyond what is kept together already."""
+    """Add group columns until none leaks the class beyond what is kept together already."""
     for _ in range(MOST_ROUNDS):
         if not (name := search.group(has_one=group is not None)):
             break

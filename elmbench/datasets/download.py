@@ -86,7 +86,7 @@ def _download(url: str, part: Path) -> None:
 
 @contextmanager
 def downloading(folder: Path, mirror: str | None) -> Iterator[Downloader]:
-    """A downloader whose folders are beside `folder`, so that moving in is atomic."""
+    """Yield a downloader whose folders are beside `folder`, so that moving files in is atomic."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     unfinished = folder.parent / ".unfinished"
     try:
@@ -102,7 +102,7 @@ def downloading(folder: Path, mirror: str | None) -> Iterator[Downloader]:
 
 
 def has_sum(path: Path, algorithm: str, expected: str) -> bool:
-    """Whether the file's content, unpacked if it is compressed, has this checksum."""
+    """Say whether the file's content, unpacked if it is compressed, has this checksum."""
     try:
         content = read_bytes(path, MAX_ARRAY_BYTES)
     except InputError:
@@ -141,7 +141,10 @@ _LARGEST = 2**28  # bytes of a file in a downloaded archive
 
 
 def folds_checksum(folder: Path) -> str | None:
-    """Of the values and labels, since KEEL's own copies differ in their header lines."""
+    """Give the checksum of a folder of folds, or None if it cannot be read.
+
+    It covers the values and labels, since KEEL's copies differ in their header lines.
+    """
     try:
         loaded = load(folder)
     except InputError:
@@ -150,7 +153,7 @@ def folds_checksum(folder: Path) -> str | None:
 
 
 def fetch_keel(data_dir: Path, downloader: Downloader) -> Iterator[str]:
-    """The five-fold partitions of the paper's 42 sets, by the links on KEEL's page."""
+    """Fetch the five-fold partitions of the paper's 42 sets, by the links on KEEL's page."""
     links = None
     for name, expected in SUMS["keel"].items():
         target = official_folder(name, data_dir)
@@ -185,7 +188,7 @@ def _unpack_folds(archive_file: Path, folder: Path, name: str) -> None:
 
 
 def fetch_mnist(data_dir: Path, downloader: Downloader) -> Iterator[str]:
-    """The four IDX files. The sums are of their content, since copies are compressed anew."""
+    """Fetch the four IDX files. The sums are of their content, as copies are compressed anew."""
     for name, md5 in SUMS["mnist"].items():
         target = plain_or_compressed(data_dir / "mnist" / name)
         if not has_sum(target, "md5", md5):
@@ -197,7 +200,7 @@ def fetch_mnist(data_dir: Path, downloader: Downloader) -> Iterator[str]:
 
 
 def fetch_cifar10(data_dir: Path, downloader: Downloader) -> Iterator[str]:
-    """The six binary batches, all verified before any is installed."""
+    """Fetch the six binary batches, and verify them all before any is installed."""
     folder, sums = data_dir / "cifar10", SUMS["cifar10"]
     names = (*media.CIFAR_TRAINING_BATCHES, media.CIFAR_TEST_BATCH)
     lacking = [n for n in names if not has_sum(plain_or_compressed(folder / n), "sha1", sums[n])]
@@ -221,7 +224,7 @@ def fetch_cifar10(data_dir: Path, downloader: Downloader) -> Iterator[str]:
 
 
 def vocabulary_checksum(path: Path) -> str | None:
-    """Of the one column that is used."""
+    """Hash the one column of the vocabulary that is used. Give None if it cannot be read."""
     try:
         return hashlib.sha256(json.dumps(media.read_vocabulary(path)).encode()).hexdigest()[:32]
     except InputError:
@@ -229,14 +232,14 @@ def vocabulary_checksum(path: Path) -> str | None:
 
 
 def _shard_number(name: str) -> int:
-    """The publisher counts in two digits of base 62, so validateaa is 0 and validateaA is 26."""
+    """Read a shard's number from the two base-62 digits in its name: aa is 0, and aA is 26."""
     digits = string.ascii_lowercase + string.ascii_uppercase + string.digits
     high, low = map(digits.index, name.removesuffix(".tfrecord")[-2:])
     return len(digits) * high + low
 
 
 def fetch_youtube8m(data_dir: Path, downloader: Downloader) -> Iterator[str]:
-    """The vocabulary, and validation shards verified by the sums in the publisher's plan."""
+    """Fetch the vocabulary, and validation shards verified by the sums in the publisher's plan."""
     folder, expected = data_dir / "youtube8m", SUMS["youtube8m"][media.VOCABULARY]
     if vocabulary_checksum(folder / media.VOCABULARY) != expected:
         file = downloader.get(YOUTUBE_VOCABULARY, media.VOCABULARY)

@@ -48,7 +48,7 @@ class Agreement:
 
     @classmethod
     def of(cls, codes: Ints, rare: Bools) -> "Agreement | None":
-        """Measure it on the values that several rows share. None means that they are too few."""
+        """Measure the agreement on the values that several rows share. Give None if too few do."""
         sizes, hits = np.bincount(codes), np.bincount(codes, rare)
         sizes, hits = sizes[sizes > 1], hits[sizes > 1]
         if len(sizes) < 2 or not 0 < hits.sum() < sizes.sum():
@@ -66,11 +66,11 @@ class Agreement:
 
     @property
     def purity(self) -> float:
-        """1 if the rows of each value have one class, and 0 if the value says nothing of it."""
+        """A score that is 1 if each value's rows have one class, and 0 if values say nothing."""
         return 1 - self.within / self.anywhere
 
     def marks_groups(self, is_whole: bool) -> bool:
-        """Whether a model could learn the classes by heart from this column alone.
+        """Say whether a model could learn the classes by heart from this column alone.
 
         The class follows a measurement smoothly, and jumps from one whole-numbered code to the
         next. Any other column must have many small levels of nearly one class each.
@@ -86,7 +86,7 @@ class Agreement:
 
 
 def is_class_counter(values: Floats, y: Ints, may_be_measured: bool) -> bool:
-    """Whether whole numbers count up, or down, through a file that is sorted by class.
+    """Say whether whole numbers count up, or down, through a file that is sorted by class.
 
     A file that is sorted by an amount which decides the class looks much the same, but amounts are
     spread unevenly. If the column `may_be_measured`, it must also be distinct and skip few numbers.
@@ -113,7 +113,7 @@ def _is_even(rising: Floats) -> bool:
 
 
 def is_measured(values: Floats) -> bool:
-    """Whether numbers have fractions, thin out as counts do, or bunch around common values."""
+    """Say whether numbers have fractions, thin out as counts do, or bunch around common values."""
     distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
     if not are_whole(distinct) or (distinct[0] < LARGE_CODE and not _is_even(distinct)):
         return True
@@ -123,7 +123,7 @@ def is_measured(values: Floats) -> bool:
 
 
 def is_bare_code(values: Floats, rare: Bools) -> bool:
-    """Whether the numbers that mark a table's groups measure nothing, and so are no input."""
+    """Say whether the numbers that mark a table's groups measure nothing, and so are no input."""
     known = ~np.isnan(values)
     distinct, codes = np.unique(values[known], return_inverse=True)
     counts_many = distinct[0] <= 1 and len(distinct) >= MANY_CODES
@@ -153,12 +153,12 @@ class Evidence:
 
     @property
     def leaks(self) -> bool:
-        """Whether that resemblance gives away their class."""
+        """Whether rows with one value resemble each other enough to give away their class."""
         return self.are_alike and self.gain >= 0.05 and self.sureness >= 2.5
 
     @property
     def leaks_plainly(self) -> bool:
-        """Whether it does so for a large part of the rows."""
+        """Whether the column gives away the class of a large part of the rows."""
         return self.leaks and self.same >= 0.4 and self.gain >= 0.1
 
 
@@ -220,7 +220,7 @@ class Neighbours:
         gains = weights * (told.astype(int) - told_apart)
         # A value that only one class's rows are alike in is a trait of that class, and no group.
         classes = (y[asked] == label for label in np.unique(y[asked]))
-        each_same = [(step[own] <= reach).mean() for own in classes if np.median(by_chance[own])]
+        each_same = [(step[mask] <= reach).mean() for mask in classes if np.median(by_chance[mask])]
         return Evidence(
             same=float(min(weights @ (step <= reach), 1.5 * min(each_same, default=1))),
             usual=float(max(weights @ by_chance, weights @ beside)),
@@ -236,7 +236,7 @@ class Neighbours:
         return np.asarray(others[KDTree(points[others]).query(points[wanted], eps=0.5, p=1)[1]])
 
     def _scale(self, place: int) -> Callable[[Floats], Floats]:
-        """Give what turns a column's values into coordinates."""
+        """Give a function that turns a column's values into coordinates."""
         values = self._data.X[:, place]
         if self._data.columns[place].levels is None:
             some = values[:: len(values) // MOST_RANKED + 1]
@@ -244,7 +244,7 @@ class Neighbours:
         # Two levels are then half as far apart, on average, as the ends of a column of numbers.
         levels = np.sort(pd.unique(values[~np.isnan(values)]))
         corners = self._rng.random((len(levels) + 1, LEVEL_COORDINATES), dtype=np.float32) / 2
-        return lambda own: corners[levels.searchsorted(own)]
+        return lambda codes: corners[levels.searchsorted(codes)]
 
     def _points(self, rows: Ints | slice) -> Floats:
         X, pairs = self._data.X[rows], zip(self._scales, self._places, strict=True)
@@ -266,16 +266,18 @@ class Neighbours:
 
     def _around(self, name: str, codes: Ints, has_value: Bools) -> tuple[Ints, Floats]:
         """Give the rows that each asked row is compared with, and their distances from it."""
-        own, asked = self._names == name, self._asked[has_value]
+        excluded, asked = self._names == name, self._asked[has_value]
         distances = self._distances
-        if own.any():
+        if excluded.any():
             # Rounded, so that equally near rows stay so, and the shuffled order picks among them.
-            distances = (distances - self._between(own)).round(4)
+            distances = (distances - self._between(excluded)).round(4)
         rows = np.broadcast_to(self._searched, (len(asked), len(self._searched)))
         if len(self._searched) == len(codes):
             return rows, distances[has_value]
         drawn = self._with_near_values(codes, asked)
-        apart = np.abs(self._points(drawn) - self._points(asked)[:, None])[..., ~own].sum(axis=2)
+        apart = np.abs(self._points(drawn) - self._points(asked)[:, None])[..., ~excluded].sum(
+            axis=2
+        )
         return np.hstack([rows, drawn]), np.hstack([distances[has_value], apart + 1e-4])
 
     def _with_near_values(self, codes: Ints, asked: Ints) -> Ints:

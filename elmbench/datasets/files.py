@@ -38,7 +38,10 @@ _FOLD_FILE = re.compile(r"(?P<name>.+)-(?P<of>\d+)-(?P<fold>\d+)(?P<part>tra|tst
 
 
 def read_arrays(reading: Reading) -> Dataset | RawTable:
-    """A matrix with a row (or column) per sample and its labels, or a table that holds them."""
+    """Read a file of arrays, whose matrix has a row (or column) per sample.
+
+    Give a data set if the labels are a separate array, and a table if the matrix holds them.
+    """
     path, options, schema = Path(reading.file), reading.options, reading.schema
     refuse_idle_options(reading, "array")
     arrays, target = open_arrays(path), options.target
@@ -76,7 +79,7 @@ def read_arrays(reading: Reading) -> Dataset | RawTable:
 def _label_vector(
     path: Path, name: str, labels: Any, shape: tuple[int, ...], notes: list[str]
 ) -> Any:
-    """From one label a sample, or from an indicator for each class."""
+    """Give one label for each sample, from such labels or from an indicator for each class."""
     if labels.ndim == 2 and labels.dtype.kind in "fiub":
         for indicators in (labels, labels.T):
             marked = indicators == 1
@@ -147,7 +150,7 @@ def read_dataset(reading: Reading) -> Dataset:
 
 
 def read_test(reading: Reading) -> Dataset:
-    """As `read_dataset`, with a look at what the file has that the schema lacks."""
+    """Read a test file, and note the levels and classes that the training file lacks."""
     data, schema = read_dataset(reading), reading.schema
     assert schema is not None
     strangers = [label for label in data.classes if label not in schema.classes]
@@ -165,13 +168,13 @@ def read_test(reading: Reading) -> Dataset:
 
 def _noted_as(path: Path, data: Dataset) -> Dataset:
     notes, asides = (
-        [f"{path.name}: {note}" for note in own] for own in (data.notes, data.layout_notes)
+        [f"{path.name}: {note}" for note in texts] for texts in (data.notes, data.layout_notes)
     )
     return replace(data, notes=tuple(notes), layout_notes=tuple(asides))
 
 
 def labelled(table: RawTable) -> Dataset:
-    """By the training file's schema if there is one, and otherwise as a training file."""
+    """Make a data set of a table, by the training file's schema or else as a training file."""
     schema = table.reading.schema
     return conform(table, schema) if schema else interpret(table)
 
@@ -188,7 +191,7 @@ def _read_folds(path: Path, options: ReadOptions) -> dict[str, Dataset]:
 
 
 def _fold_files(names: Sequence[str], where: str) -> list[str]:
-    """Each fold's training file, then its test file. Five folds win over other partitions."""
+    """List each fold's training file and then its test file, preferring five folds to others."""
     matches = {n: m for n in names if (m := _FOLD_FILE.fullmatch(PurePosixPath(n).name))}
     if not matches:
         return []
@@ -218,11 +221,11 @@ def _pair_up(parts: Sequence[Dataset]) -> Benchmark:
         if column.levels is None:
             columns[position] = replace(column, empty=bool(np.isnan(X[:, position]).all()))
             continue
-        own_levels = [part.columns[position].levels or () for part in parts]
-        levels = tuple(dict.fromkeys(level for own in own_levels for level in own))
+        levels_by_part = [part.columns[position].levels or () for part in parts]
+        levels = tuple(dict.fromkeys(level for known in levels_by_part for level in known))
         places = {level: place for place, level in enumerate(levels)}
-        for own, part_rows in zip(own_levels, rows, strict=True):
-            codes = np.array([*map(places.get, own), np.nan])
+        for known, part_rows in zip(levels_by_part, rows, strict=True):
+            codes = np.array([*map(places.get, known), np.nan])
             old = np.nan_to_num(X[part_rows, position], nan=-1).astype(int)
             X[part_rows, position] = codes[old]
         columns[position] = replace(column, levels=levels)
@@ -232,13 +235,16 @@ def _pair_up(parts: Sequence[Dataset]) -> Benchmark:
     data = replace(data, notes=notes, layout_notes=layout_notes)
     time, group = (_joined_keys(parts, place) for place in range(2))
     unknown = np.full(len(y) - ends[0], np.nan)  # only the first file's were read
-    asides = tuple(replace(own, values=np.append(own.values, unknown)) for own in data.asides)
+    asides = tuple(replace(aside, values=np.append(aside.values, unknown)) for aside in data.asides)
     data = replace(data, grouping=Grouping.of(time, group), asides=asides)
     return _unnamed(data, tuple(map(Split, rows[::2], rows[1::2])))
 
 
 def _joined_keys(parts: Sequence[Dataset], place: int) -> Grouping | None:
-    """The times or the groups. Rows of a file that lacks inferred ones count as later and new."""
+    """Join the files' times (`place` 0) or groups (1) into one grouping.
+
+    The rows of a file that lacks an inferred time or group count as later and new.
+    """
     first, *_ = found = [part.grouping.parts[place] if part.grouping else None for part in parts]
     if first is None:
         return None
@@ -246,7 +252,7 @@ def _joined_keys(parts: Sequence[Dataset], place: int) -> Grouping | None:
         raise InputError(f"the test file lacks the column {first.column!r}")
     unknown = np.array([np.inf]) if first.in_time else np.array([""], dtype=object)
     keys = (
-        own.named_keys if own else unknown.repeat(len(part.y))
-        for own, part in zip(found, parts, strict=True)
+        grouping.named_keys if grouping else unknown.repeat(len(part.y))
+        for grouping, part in zip(found, parts, strict=True)
     )
     return replace(first, keys=np.concatenate(list(keys)), names=None)

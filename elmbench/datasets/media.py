@@ -42,7 +42,7 @@ N_FEATURES = 1024
 
 
 def read_idx(path: Path) -> Ints:
-    """The array in an IDX file, plain or compressed."""
+    """Read the array in an IDX file, plain or compressed."""
     content = read_bytes(path, MAX_ARRAY_BYTES)
     if len(content) < 4 or content[:2] != b"\0\0" or content[2] not in _TYPES or not content[3]:
         raise InputError(f"{path}: not an IDX file")
@@ -57,7 +57,7 @@ def read_idx(path: Path) -> Ints:
 
 
 def read_mnist(folder: Path) -> list[tuple[Ints, Ints]]:
-    """Images as (sample, 28, 28) with their digits: the training set, then the test set."""
+    """Read the training and then the test set, each as (sample, 28, 28) images and digits."""
     parts: list[tuple[Ints, Ints]] = []
     for names in MNIST_FILES:
         image_file, label_file = (plain_or_compressed(folder / name) for name in names)
@@ -71,7 +71,7 @@ def read_mnist(folder: Path) -> list[tuple[Ints, Ints]]:
 
 
 def read_batch(path: Path) -> tuple[Ints, Ints]:
-    """Images as (sample, colour, 32, 32) with their labels, from any number of records."""
+    """Read a CIFAR-10 batch of any length, as (sample, colour, 32, 32) images and labels."""
     content = read_bytes(path, MAX_ARRAY_BYTES)
     if not content or len(content) % _RECORD_BYTES:
         raise InputError(
@@ -86,7 +86,7 @@ def read_batch(path: Path) -> tuple[Ints, Ints]:
 
 
 def read_cifar10(folder: Path) -> tuple[Ints, Ints]:
-    """All the training batches, and the test batch if it is there."""
+    """Read the images and labels of all the training batches, and of any test batch."""
     files = [
         plain_or_compressed(folder / name) for name in (*CIFAR_TRAINING_BATCHES, CIFAR_TEST_BATCH)
     ]
@@ -95,7 +95,7 @@ def read_cifar10(folder: Path) -> tuple[Ints, Ints]:
 
 
 def read_shards(shards: Sequence[Path], vocabulary: Path) -> Dataset:
-    """The videos whose entities all belong to one category, "(Unknown)" aside."""
+    """Read the YouTube-8M videos whose entities all belong to one category, "(Unknown)" aside."""
     categories = read_vocabulary(vocabulary)
     rows, labels, total = [], [], 0
     for shard in shards:
@@ -106,9 +106,9 @@ def read_shards(shards: Sequence[Path], vocabulary: Path) -> Dataset:
                 raise InputError(f"{shard}: not video-level features (no mean_rgb of 1,024 values)")
             if unlisted := [entity for entity in entities if entity not in categories]:
                 raise InputError(f"{shard}: label {unlisted[0]!r} is not in {vocabulary}")
-            if len(own := {categories[int(entity)] for entity in entities} - {"(Unknown)"}) == 1:
+            if len(found := {categories[int(entity)] for entity in entities} - {"(Unknown)"}) == 1:
                 rows.append(features)
-                labels.append(own.pop())
+                labels.append(found.pop())
     if not rows:
         raise InputError(f"{vocabulary.parent}: no video belongs to exactly one category")
     classes, y = np.unique(labels, return_inverse=True)
@@ -117,7 +117,7 @@ def read_shards(shards: Sequence[Path], vocabulary: Path) -> Dataset:
 
 
 def read_vocabulary(path: Path) -> dict[int, str]:
-    """Each entity's first category."""
+    """Read the first category of each YouTube-8M entity, by the entity's index."""
     rows = csv.DictReader(io.StringIO(read_text(path)))
     try:
         return {int(row["Index"]): row["Vertical1"].strip() for row in rows}

@@ -1,4 +1,4 @@
-"""KEEL's imbalanced sets, those of Ri et al. (2018) among them, and their families."""
+"""Lists KEEL's imbalanced sets, those of Ri et al. (2018) among them, and their families."""
 
 import re
 
@@ -97,6 +97,6 @@ _IRREGULAR = {
 
 
 def family_of(name: str) -> str:
-    """The table that a set with this name was cut from; for any other name, the name itself."""
+    """Name the table that this set was cut from. For any other set, give `name` itself."""
     cut = _CUT.fullmatch(name)
     return cut[1] if cut else _IRREGULAR.get(name, name)

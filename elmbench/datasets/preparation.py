@@ -56,7 +56,7 @@ class Pooling:
         return cls(np.array(nominal), tuple(kept), np.column_stack(stand_ins))
 
     def __call__(self, X: Floats) -> Floats:
-        """Give the rows with each other level replaced by the pool, or else by the commonest."""
+        """Replace each level that is not kept by the pool, or else by the commonest level."""
         X = X.astype(np.float64)
         for column, levels in zip(self.columns, self.levels, strict=True):
             other = POOLED_LEVEL if POOLED_LEVEL in levels else levels[0]
@@ -118,9 +118,11 @@ def shared_range(X: Floats, owners: Ints | None) -> tuple[Floats, Floats]:
     if owners is not None and owners.max() + 1 >= MANY_OWNERS:
         order = np.argsort(owners, kind="stable")
         starts = np.flatnonzero(np.diff(owners[order], prepend=-1))
-        lows, highs = (own.reduceat(X[order], starts) for own in (np.minimum, np.maximum))
+        lows, highs = (extreme.reduceat(X[order], starts) for extreme in (np.minimum, np.maximum))
     middle = shared_quantiles(X, np.array([0.5]))[0]
-    low, high = (shared_quantiles(own, np.array([end]))[0] for own, end in ((lows, 0), (highs, 1)))
+    low, high = (
+        shared_quantiles(rows, np.array([end]))[0] for rows, end in ((lows, 0), (highs, 1))
+    )
     return _rounded(low, middle, lows), _rounded(high, middle, highs)
 
 
@@ -174,7 +176,7 @@ class Preparation:
         compact: bool = False,
         left_out: Sequence[int] = (),
     ) -> "Preparation":
-        """Learn the map.
+        """Learn the map from training rows.
 
         A missing number becomes the median. A nominal column becomes one indicator per level
         seen, with "missing" as a level of its own. `select` keeps that many inputs, by their
@@ -186,6 +188,7 @@ class Preparation:
 
         Too many levels give indicators for the common ones alone, and one input that numbers all
         by their frequency. `compact` does that from fewer levels, and marks the gaps in numbers.
+        The raw columns in `left_out` give no input.
         """
         pooling = Pooling.fit(X, y, nominal, owners) if anonymous and len(nominal) else None
         X = pooling(X) if pooling else X
@@ -210,7 +213,7 @@ class Preparation:
 
     @property
     def ranges(self) -> dict[int, tuple[float, float]]:
-        """Of the raw columns of numbers that vary, if inputs are held to them."""
+        """The training range of each raw numeric column that varies, if inputs are held to it."""
         if self.low is None or self.high is None:
             return {}
         places = np.flatnonzero(np.isnan(self.level) & _varies(self.low, self.high))
@@ -218,7 +221,7 @@ class Preparation:
         return {int(self.source[n]): (float(self.low[n]), float(self.high[n])) for n in places}
 
     def __call__(self, X: Floats) -> Floats:
-        """Model inputs in float64."""
+        """Turn raw rows into model inputs, in float64."""
         X = self.pooling(X) if self.pooling else X
         inputs = X.take(self.source, axis=1).astype(np.float64, copy=False)
         np.copyto(inputs, self.fill, where=np.isnan(inputs))
@@ -234,7 +237,7 @@ class Preparation:
 
 
 def _encoding(X: Floats, nominal: Sequence[int], compact: bool, medians: Floats) -> Preparation:
-    """All but the scaling. It looks at no label."""
+    """Learn to fill gaps and encode levels, without scaling and without looking at a label."""
     inputs: list[tuple[int, float, float]] = []  # source, level and fill
     orders: dict[int, Floats] = {}
     marked: set[bytes] = set()
@@ -263,7 +266,7 @@ def _encoding(X: Floats, nominal: Sequence[int], compact: bool, medians: Floats)
 
 
 def tells_of_class(values: Floats, y: Ints, keys: NDArray[Any] | None) -> bool:
-    """Whether the class rates differ between the values of a part of a date, beyond chance.
+    """Say whether the class rates differ between the values of a part of a date, beyond chance.
 
     The rows that share a value and one of the `keys`, such as a day's, are one piece of evidence.
     """
@@ -283,26 +286,26 @@ def tells_of_class(values: Floats, y: Ints, keys: NDArray[Any] | None) -> bool:
 
 def _selected(whole: Preparation, kept: Ints) -> Preparation:
     old = dict(zip(whole.numbered, whole.orders, strict=True))
-    orders = {place: old[own] for place, own in enumerate(kept.tolist()) if own in old}
+    orders = {place: old[before] for place, before in enumerate(kept.tolist()) if before in old}
     unscaled = np.zeros(len(kept)), np.ones(len(kept)), None, None
     source, level, fill = whole.source[kept], whole.level[kept], whole.fill[kept]
     return Preparation(source, level, fill, *unscaled, tuple(orders), tuple(orders.values()))
 
 
 def _places(levels: Floats, order: Floats) -> Floats:
-    """A level that is not in the order gets a place of its own, between the two rarest."""
+    """Give each level's place in the `order`. One not in it goes between the two rarest."""
     rising = np.argsort(order)
     found = rising[order.searchsorted(levels, sorter=rising).clip(max=len(order) - 1)]
     return np.where(order[found] == levels, found, len(order) - 1.5)
 
 
 def _varies(low: Floats, high: Floats) -> Bools:
-    """Whether a range is more than rounding noise."""
+    """Mark the ranges that are more than rounding noise."""
     return np.asarray(high - low > np.maximum(ROUNDING * np.maximum(-low, high), 1e-200))
 
 
 def has_rounding_noise(X: Floats) -> bool:
-    """Whether a column could be constant but for rounding, in some large part of the rows."""
+    """Say whether a column could be constant but for rounding, in some large part of the rows."""
     if X.dtype != np.float64:
         return False
     for values, median in zip(X.T, _medians(X), strict=True):

@@ -59,7 +59,10 @@ _VIDEO_ROWS, _VIDEO_RATIO = (10534, 5267), 0.0018
 def image_benchmark(
     name: str, folder: Path, seed: int, steps: int | None = None, full: bool = False
 ) -> Benchmark:
-    """C_TRAIN and C_TEST as pixels, with a network that will learn their features on RES_DATA."""
+    """Sample the paper's three parts of MNIST or CIFAR-10.
+
+    C_TRAIN and C_TEST come as pixels, with a network that will learn their features on RES_DATA.
+    """
     design, classes = _DESIGNS[name], DIGITS if name == "mnist" else CIFAR_CLASSES
     if name == "mnist":
         images, y = map(np.concatenate, zip(*read_mnist(folder), strict=True))
@@ -91,14 +94,14 @@ def image_benchmark(
 
 
 def read_youtube8m(folder: Path) -> Dataset:
-    """The folder's prepared .npz if it has one, and otherwise its TFRecord shards."""
+    """Read the folder's prepared .npz if it has one, and otherwise its TFRecord shards."""
     if prepared := sorted(folder.glob("*.npz")):
         return load(prepared[0]).data
     return read_shards(sorted(folder.glob("*.tfrecord")), folder / VOCABULARY)
 
 
 def video_benchmark(folder: Path, seed: int) -> Benchmark:
-    """The categories keep their natural proportions, as far as the paper's IR allows."""
+    """Sample YouTube-8M in its categories' proportions, as far as the paper's imbalance allows."""
     data = read_youtube8m(folder)
     if len(data.y) < sum(_VIDEO_ROWS):
         raise InputError(
@@ -115,7 +118,7 @@ def video_benchmark(folder: Path, seed: int) -> Benchmark:
 
 
 def toy_benchmark(seed: int) -> Benchmark:
-    """Two overlapping Gaussian clouds in the ratio 10:1, drawn once to train and once to test."""
+    """Draw two overlapping Gaussian clouds in the ratio 10:1, once to train and once to test."""
     y = np.tile(np.repeat([0, 1], TOY_SIZES), 2)
     X = TOY_CENTRES[y] + Seeds(("toy", seed)).rng().normal(size=(len(y), 2))
     train, test = np.split(np.arange(len(y)), 2)
@@ -125,12 +128,12 @@ def toy_benchmark(seed: int) -> Benchmark:
 
 
 def leading_split(n_train: int, n_rows: int) -> Split:
-    """The first rows train and the rest test."""
+    """Make a split that trains on the first `n_train` rows and tests on the rest."""
     return Split(np.arange(n_train), np.arange(n_train, n_rows))
 
 
 def falling_sizes(total: int, ratio: float, n_classes: int) -> Ints:
-    """Sizes from largest to smallest that sum to `total`, the last over the first near `ratio`."""
+    """Give falling class sizes that sum to `total`, the last over the first near `ratio`."""
     fall = np.linspace(1, 0, n_classes) ** BEND
     ideal = total / (ratio + (1 - ratio) * fall).sum()
     near = np.arange(round(0.97 * ideal), round(1.03 * ideal) + 1)
@@ -142,7 +145,7 @@ def falling_sizes(total: int, ratio: float, n_classes: int) -> Ints:
 
 
 def natural_sizes(available: Ints, total: int, ratio: float) -> Ints:
-    """Sizes in the data's own proportions, capped and floored toward `ratio`."""
+    """Give class sizes in the data's proportions, capped and floored toward `ratio`."""
     from scipy.optimize import brentq  # here, since it is slow to load
 
     caps = np.arange(1, available.max() + 1)
@@ -158,7 +161,7 @@ def natural_sizes(available: Ints, total: int, ratio: float) -> Ints:
 
 
 def disjoint_samples(y: Ints, parts: Sequence[Ints], rng: np.random.Generator) -> list[Ints]:
-    """For each part, shuffled indices of `part[k]` rows of each class k. No row is used twice."""
+    """Draw, for each part, shuffled indices of `part[k]` rows of each class k, none twice."""
     ends = np.cumsum(parts, axis=0)
     by_class = [
         np.split(rng.permutation(np.flatnonzero(y == k)), ends[:, k]) for k in range(ends.shape[1])
@@ -167,13 +170,19 @@ def disjoint_samples(y: Ints, parts: Sequence[Ints], rng: np.random.Generator) -
 
 
 def cache_file(benchmark: Benchmark) -> Path:
-    """Named by the checksum, which covers the pixels, the splits and the network."""
+    """Give the path of the benchmark's cached features.
+
+    It is named by the checksum, which covers the pixels, the splits and the network.
+    """
     folder = Path(os.environ.get("ELMBENCH_CACHE") or user_cache_path("elmbench"))
     return folder / f"features-v{FORMAT_VERSION}-{benchmark.checksum[:32]}.npz"
 
 
 def with_features(benchmark: Benchmark, fresh: bool, say: Callable[[str], None]) -> Benchmark:
-    """The benchmark after feature extraction, if it has any."""
+    """Replace the inputs by the extractor's features, if the benchmark has an extractor.
+
+    Cached features are used unless `fresh`.
+    """
     if benchmark.extractor is None:
         return benchmark
     path = cache_file(benchmark)

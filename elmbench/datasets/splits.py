@@ -1,4 +1,4 @@
-"""Ways to divide rows: stratified, by group or in time. None depends on the inputs."""
+"""Divides rows for training and testing: stratified, by group or in time, never by the inputs."""
 
 import warnings
 from bisect import bisect_right
@@ -21,7 +21,7 @@ LONG = 100_000  # rows, beyond which the checks of a table take short cuts
 def k_fold(
     y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None = None
 ) -> tuple[Split, ...]:
-    """Stratified folds. A class with fewer rows than folds is spread over as many as it can.
+    """Make stratified folds. A class with fewer rows than folds is spread over as many as it can.
 
     In time, the keys are cut into one more part than folds, and each part but the first is tested
     on after training on all before it. In blocks, runs of consecutive times are dealt as groups.
@@ -66,7 +66,10 @@ def stretches(times: Floats | Ints, count: int) -> Ints:
 
 
 def _has_small_groups(y: Ints, grouping: Grouping, folds: int) -> bool:
-    """Then each can be dealt as one row. scikit-learn places groups one by one, which is slow."""
+    """Say whether inferred groups are so many that each can be dealt to a fold as one row.
+
+    That spares scikit-learn's placing them one by one, which is slow.
+    """
     count = len(np.unique(grouping.keys)) if grouping.inferred and not grouping.in_time else 0
     return count >= (folds * (y.max() + 1) if grouping.of_copies else MANY_GROUPS)
 
@@ -77,14 +80,17 @@ def _by_group(
     """Split the groups as if each were a row of its rarest class."""
     groups, by_size = grouping.ranked().keys, np.argsort(-np.bincount(y)[y], kind="stable")[::-1]
     labels = y[by_size[np.unique(groups[by_size], return_index=True)[1]]]
-    tested = (np.isin(groups, own.test) for own in split(labels))
-    return tuple(Split(np.flatnonzero(~own), np.flatnonzero(own)) for own in tested)
+    tested = (np.isin(groups, parts.test) for parts in split(labels))
+    return tuple(Split(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in tested)
 
 
 def _with_groups_apart(
     splits: Iterable[Split], y: Ints, groups: Grouping | None
 ) -> tuple[Split, ...]:
-    """Groups with rows on both sides keep, in turn, only their training or their test rows."""
+    """Drop rows until no group is on both sides of a split.
+
+    Such groups keep, in turn, only their training rows or only their test rows.
+    """
     if groups is None:
         return tuple(splits)
     keys, parted = groups.ranked().keys, []
@@ -102,7 +108,7 @@ def _with_groups_apart(
 
 
 def most_folds(y: Ints, grouping: Grouping | None) -> int:
-    """How many `k_fold` can make."""
+    """Give the largest number of folds that `k_fold` can make."""
     largest = int(np.bincount(y).max())
     if grouping is None:
         return largest
@@ -119,7 +125,7 @@ def _too_few(y: Ints, folds: int, grouping: Grouping | None) -> str:
 
 
 def inner_splits(y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None) -> tuple[Split, ...]:
-    """Up to `folds` folds, as many as the rows allow, which may be none."""
+    """Make up to `folds` folds: as many as the rows allow, which may be none."""
     possible = min(folds, most_folds(y, grouping))
     with suppress(InputError):  # groups that last through time may leave nothing to test
         if possible > 1:
@@ -132,7 +138,10 @@ def inner_splits(y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None) -
 def validation_splits(
     y: Ints, folds: int, seeds: Seeds, grouping: Grouping | None
 ) -> tuple[Split, ...]:
-    """As `inner_splits`, but never none. Rows of one time or of one group are split without it."""
+    """Make folds as `inner_splits` does, but never none.
+
+    Rows that all have one time, or one group, are split without regard to it.
+    """
     # Crossed groups leave some rows untested. Results record how many, whatever the seed.
     fixed = Seeds(()) if grouping and grouping.groups and not grouping.in_blocks else seeds
     if splits := inner_splits(y, folds, fixed, grouping):
@@ -143,7 +152,7 @@ def validation_splits(
 def hold_out(
     y: Ints, repeats: int, test_share: float, seeds: Seeds, grouping: Grouping | None = None
 ) -> tuple[Split, ...]:
-    """Repeated stratified hold-out. A class of two or more rows is on both sides.
+    """Make repeated stratified hold-out splits. A class of two or more rows is on both sides.
 
     With a grouping it is that share of the keys instead; in time, only once and the latest.
     """
@@ -160,7 +169,7 @@ def hold_out(
 
 
 def can_hold_out(y: Ints, grouping: Grouping | None) -> bool:
-    """Whether `hold_out` finds rows for both sides."""
+    """Say whether `hold_out` finds rows for both sides."""
     if grouping and grouping.groups:
         return bool(inner_splits(y, 1, Seeds(()), grouping))
     return len(np.unique(grouping.keys)) > 1 if grouping else bool(np.bincount(y).max() > 1)
@@ -183,7 +192,7 @@ def _hold_out_keys(
 
 
 def subsample(y: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """`size` row indices in the classes' proportions, with a row of each class at least."""
+    """Draw `size` row indices in the classes' proportions, with at least a row of each class."""
     sizes = np.bincount(y)
     if not np.count_nonzero(sizes) <= size <= len(y):
         raise InputError(f"cannot draw {size} of {len(y)} rows and keep every class")
@@ -191,7 +200,7 @@ def subsample(y: Ints, size: int, rng: np.random.Generator) -> Ints:
 
 
 def apportion(total: int, shares: Floats, lowest: Ints) -> Ints:
-    """Whole numbers that sum to `total`, each at least `lowest` and near its share."""
+    """Divide `total` into whole numbers, each at least `lowest` and near its share."""
     ideal = total * shares / shares.sum()
     counts: Ints = np.maximum(np.floor(ideal).astype(int), lowest)
     while counts.sum() < total:
@@ -209,6 +218,6 @@ def thinned_rows(y: Ints, most: int, rng: np.random.Generator) -> Ints:
 
 
 def draw(y: Ints, counts: Ints, rng: np.random.Generator) -> Ints:
-    """Sorted indices of `counts[k]` random rows of each class k."""
+    """Draw `counts[k]` random rows of each class k, and give their sorted indices."""
     chosen = [rng.permutation(np.flatnonzero(y == k))[: max(n, 0)] for k, n in enumerate(counts)]
     return np.sort(np.concatenate(chosen))

@@ -64,7 +64,7 @@ class Keys:
         self.doubt = ""  # why `grouping` could not settle the time or the group
 
     def grouping(self) -> Grouping | None:
-        """As the options name it, or else by a column of dates and an identifier that repeats.
+        """Read the time and group that the options name, or else a date and a repeating ID.
 
         What stands in the way becomes the `doubt`, since it matters only once the rows are split.
         """
@@ -101,7 +101,7 @@ class Keys:
         return tuple(_aside(table, name, name in self._roles.dated) for name in names)
 
     def _find_time(self) -> Grouping | None:
-        """Of several dates, take one that is never before the others, or else a sorted one."""
+        """Choose a date as the time: one that is never before the others, or else a sorted one."""
         table = self._table
         dated = [
             n
@@ -147,8 +147,8 @@ def read_group(table: RawTable, name: str, asked: bool) -> Grouping:
     alone = alone[np.argsort(alone.astype(str), kind="stable")]
     keys += len(alone)
     keys[alone] = np.arange(len(alone))
-    own_names = pd.Index(f"\t{table.file}:" + pd.Series(alone).astype(str))
-    return Grouping(name, False, keys, inferred=not asked, names=own_names.append(names))
+    lone_names = pd.Index(f"\t{table.file}:" + pd.Series(alone).astype(str))
+    return Grouping(name, False, keys, inferred=not asked, names=lone_names.append(names))
 
 
 def _ranked_keys(table: RawTable, name: str) -> tuple[Ints, pd.Index]:
@@ -216,7 +216,10 @@ def _aside(table: RawTable, name: str, is_dated: bool) -> Aside:
 
 
 def _could_order(table: RawTable, name: str) -> bool:
-    """A birthday, a time of day, a constant and a gappy date do not say when a row came."""
+    """Say whether a date column could tell when each row came.
+
+    A birthday, a time of day, a constant and a date with many gaps cannot.
+    """
     sizes = table.sizes(name)
     if len(sizes) < 2 or 1 - sizes.sum() / len(table.lines) > MOST_UNDATED:
         return False
@@ -225,13 +228,16 @@ def _could_order(table: RawTable, name: str) -> bool:
 
 
 def _are_placeholders(times: Floats) -> bool:
-    """Whether they leave too few rows with a date, or only one date."""
+    """Say whether placeholder dates leave too few rows with a real date, or only one date."""
     gaps = np.isnan(times)
     return bool(gaps.mean() > MOST_UNDATED or (gaps.any() and not np.ptp(times[~gaps])))
 
 
 def _is_ever_before(times: Floats, others: Floats) -> bool:
-    """A date without a time of day is not before the other moments of its day."""
+    """Say whether any row's time is before its time in `others`.
+
+    A date without a time of day is not before the other moments of its day.
+    """
     return bool((times < (others if (times % 1 > 0).any() else np.floor(others))).any())
 
 
@@ -241,7 +247,7 @@ def _is_sorted(times: Floats) -> bool:
 
 
 def _refuse_gaps(table: RawTable, name: str, gaps: Bools, kind: str) -> None:
-    """A row without a value could stand on either side of a split."""
+    """Refuse a row without a group or time, since it could stand on either side of a split."""
     if gaps.any():
         cause = f"the {kind} {name!r} is missing ({gaps.sum()} rows in all)"
         raise table.error_at(int(gaps.argmax()), f"{cause}; fill it in or remove such rows")
@@ -257,8 +263,8 @@ def interpret(table: RawTable) -> Dataset:
     levels = read_levels(table, target)
     y, classes = _read_labels(table, target, levels)
     remarks += _check_classes(table, target, levels, classes)
-    for column, own in zip(schema.columns, X.T, strict=True):
-        remarks += _check_input(table, column, own, column.name in roles.forced)
+    for column, values in zip(schema.columns, X.T, strict=True):
+        remarks += _check_input(table, column, values, column.name in roles.forced)
     _note_missing_words(table, [target, *(c.name for c in schema.columns if c.levels is not None)])
     notes = (*table.notes, *remarks), tuple(table.notes)
     data = Dataset(X, y, schema.columns, classes, target, *notes, schema.layout, tuple(roles.dated))
@@ -279,7 +285,7 @@ def conform(table: RawTable, schema: Schema) -> Dataset:
 
 
 def _read_labels(table: RawTable, name: str, levels: Levels) -> tuple[Ints, tuple[str, ...]]:
-    """Each row's class, and the classes. A row without one is an error."""
+    """Give each row's class index, and the classes. Refuse a row without a class."""
     classes = natural_order(levels.values())
     codes = level_codes(table, name, levels, classes)
     if len(gaps := np.flatnonzero(np.isnan(codes))):
@@ -293,7 +299,10 @@ def _read_labels(table: RawTable, name: str, levels: Levels) -> tuple[Ints, tupl
 
 
 def _known_grouping(table: RawTable, schema: Schema) -> Grouping | None:
-    """By the training file's columns. Only those that the options name must be readable."""
+    """Read a test file's time and group from the columns that the training file used.
+
+    Only those that the options name must be readable.
+    """
     options, time, group = table.reading.options, None, None
     if schema.layout.group and (name := table.find(schema.layout.group)):
         group = read_group(table, name, asked=bool(options.group))
@@ -325,7 +334,10 @@ def _check_classes(table: RawTable, name: str, levels: Levels, classes: Sequence
 
 
 def _refuse_near_twins(table: RawTable, name: str, levels: Levels) -> None:
-    """Yes and yes are a slip. Single letters are spared, since a and A may well differ."""
+    """Refuse labels that differ only in case or punctuation, such as Yes and yes.
+
+    Single letters are spared, since a and A may well differ.
+    """
     spellings: dict[str, str] = {}
     for cell, _ in table.text(name).counts.most_common():
         label = levels[cell]
@@ -350,7 +362,7 @@ def _check_input(table: RawTable, column: Column, own: Floats, forced: bool) -> 
 
 
 def _note_missing_words(table: RawTable, names: Iterable[str]) -> None:
-    """NA may be North America, so say how it was read among categories."""
+    """Note how a word such as NA was read among categories, since it may mean North America."""
     missing = table.reading.missing
     found = [
         f"{cell!r} in column {name!r}"

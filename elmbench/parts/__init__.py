@@ -1,1 +1,1 @@
-"""The parts that methods are made of: layers, features, weightings, ensembles and trees."""
+"""Holds the parts that methods are made of: layers, features, weightings, ensembles and trees."""

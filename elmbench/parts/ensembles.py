@@ -1,4 +1,4 @@
-"""Ways to make one answer of several: vote, bag, boost and stack."""
+"""Combines several models' answers into one, by voting, bagging, boosting or stacking."""
 
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -22,13 +22,13 @@ DAMPING = 0.002  # of a stack's slope, which would have no bound where the class
 
 
 class Voter(Protocol):
-    """Any fitted model."""
+    """Any fitted model that predicts labels."""
 
     def predict(self, X: Floats) -> Ints: ...
 
 
 class Scorer(Protocol):
-    """A model whose scores are laid out as targets are."""
+    """A model with a score for each class, or for the second alone if there are two."""
 
     def scores(self, X: Floats) -> Floats: ...
 
@@ -36,7 +36,7 @@ class Scorer(Protocol):
 
 
 def tally(labels: Ints, votes: Floats, n_classes: int) -> Floats:
-    """Each class's share of the votes, as (row, class), from labels as (member, row)."""
+    """Give each class's share of the votes, as (row, class), from labels as (member, row)."""
     totals = np.zeros((labels.shape[1], n_classes))
     rows = np.arange(labels.shape[1])
     for member_labels, vote in zip(labels, votes, strict=True):
@@ -54,26 +54,26 @@ class Committee(ByBestScore):
     n_classes: int
 
     def scores(self, X: Floats) -> Floats:
-        """Each class's share of the votes."""
+        """Give each class's share of the votes."""
         labels = np.array([member.predict(X) for member in self.members])
         return tally(labels, self.votes, self.n_classes)
 
 
 class Ballot:
-    """The answers of bags, counted as they come, so that no bag's model need be kept."""
+    """A running count of the answers of bagged models, so that no model need be kept."""
 
     def __init__(self, n_rows: int, n_classes: int) -> None:
         self._votes = np.zeros((n_rows, n_classes + 1), dtype=np.int32)  # the last for REJECT
         self._sums = np.zeros((n_rows, n_classes))
 
     def add(self, labels: Ints, scores: Floats | None) -> None:
-        """One bag's. Without scores, its labels stand in for them."""
+        """Count one model's labels and scores. Without scores, its labels stand in for them."""
         self._votes[np.arange(len(labels)), labels] += 1
         called = labels[:, None] == np.arange(self._sums.shape[1])
         self._sums += called if scores is None else per_class(scores.reshape(len(labels), -1))
 
     def result(self) -> tuple[Ints, Floats]:
-        """The majority's labels, and the mean scores, which settle a tie."""
+        """Give the labels with the most votes, and the mean scores, which settle a tie."""
         votes, scores = self._votes[:, :-1], self._sums / self._votes[0].sum()
         most = votes.max(axis=1, keepdims=True)
         labels = np.where(votes == most, scores, -np.inf).argmax(axis=1)
@@ -81,7 +81,7 @@ class Ballot:
 
 
 def _by_class(values: Floats, y: Ints) -> Floats:
-    """The sums along the last axis for each class."""
+    """Sum the values of each class along the last axis."""
     count, n_classes = values.size // len(y), int(y.max()) + 1
     # Summed in the order of the rows, so that a batch breaks ties as a single cell does.
     places = (y + n_classes * np.arange(count)[:, None]).ravel()
@@ -90,25 +90,25 @@ def _by_class(values: Floats, y: Ints) -> Floats:
 
 
 def class_errors(D: Floats, y: Ints, wrong: Bools) -> Floats:
-    """Each class's misclassified share of its own weight, for one D or a row each for many."""
+    """Give the misclassified share of each class's weight, for one D or a row each for many."""
     return _by_class(D * wrong, y) / _by_class(D, y)
 
 
 def vote(error: Floats) -> Floats:
-    """AdaBoost's ½·ln((1 - e) / e)."""
+    """Give a member's vote by its error e, as AdaBoost does: ½·ln((1 - e) / e)."""
     error = np.maximum(error, SMALLEST_ERROR)
     return 0.5 * np.log((1 - error) / error)
 
 
 def reweigh(D: Floats, y: Ints, wrong: Bools, errors: Floats) -> Floats:
-    """AdaBoost's update within each class, which keeps its total of 1/m."""
+    """Update the row weights D by AdaBoost's rule within each class, whose total stays 1/m."""
     steps = vote(np.where((errors > 0) & (errors < 0.5), errors, 0.5))
     D = D * np.where(wrong, np.exp(steps)[..., y], np.exp(-steps)[..., y])
     return np.asarray(D / (errors.shape[-1] * _by_class(D, y)[..., y]))
 
 
 class Boosting:
-    """The state of boosting in several cells, a row each."""
+    """The state of boosting for several cells of a grid, with a row of each array for each."""
 
     def __init__(self, train: TrainingSet, n_cells: int, rounds: int) -> None:
         self._y = train.y
@@ -132,24 +132,24 @@ class Boosting:
 @saved_as("behind")
 @dataclass(frozen=True)
 class Behind:
-    """A model behind a layer."""
+    """A model that takes a layer's outputs as its inputs."""
 
     layer: Layer
     model: Scorer
 
     def scores(self, X: Floats) -> Floats:
-        """The model's, of the layer's outputs."""
+        """Give the model's scores for the layer's outputs."""
         return self.model.scores(self.layer(X))
 
     def scaled(self, share: float) -> "Behind":
-        """With its scores multiplied by `share`."""
+        """Give a copy whose scores are multiplied by `share`."""
         return Behind(self.layer, self.model.scaled(share))
 
 
 @saved_as("blend")
 @dataclass(frozen=True)
 class Blend(ByBestScore):
-    """Members whose scores add up."""
+    """A model whose scores are the sum of its members' scores and the `offsets`."""
 
     members: tuple[Scorer, ...]
     offsets: Floats
@@ -157,7 +157,7 @@ class Blend(ByBestScore):
     high: Floats | float
 
     def scores(self, X: Floats) -> Floats:
-        """A column per class, or the second class's alone if there are two."""
+        """Give a column for each class, or the second class's alone if there are two."""
         scores = np.empty((len(X), len(self.offsets)))
         for start in range(0, len(X), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
@@ -169,7 +169,7 @@ class Blend(ByBestScore):
 def stacked_shares(
     scores: Floats, y: Ints, usual: Floats, balance: float = 1.0, pull: float = PULL
 ) -> Floats:
-    """Shares that sum to 1, for `scores` as (member, row, column).
+    """Give the members' shares in a stack, summing to 1, from `scores` as (member, row, column).
 
     They are the slopes of a class-weighted logistic regression, kept at 0 or above and pulled
     toward the proportions of `usual`: with few rare rows they stay near those. No fit that lacks
@@ -186,7 +186,7 @@ def stacked_shares(
 def balanced_softmax(
     scores: Floats, y: Ints, usual: Floats, balance: float = 1.0, pull: float = PULL
 ) -> tuple[Floats, Floats]:
-    """A slope for each member, and a bias for each class that is in y."""
+    """Fit a class-weighted softmax: a slope for each member, and a bias for each class in y."""
     from scipy.optimize import minimize  # here, so that `predict` starts quickly
 
     judged = np.unique(y)

@@ -1,4 +1,4 @@
-"""Kinds of features: functions from a training set and a size l to a layer."""
+"""Defines the kinds of features: functions from a training set and a size l to a layer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,17 +14,17 @@ PROBE_ROWS = 8
 
 
 def random_nodes(train: TrainingSet, l: int) -> Layer:
-    """The layer of the papers."""
+    """Draw the papers' hidden layer of l random nodes."""
     return train.hidden_layer(l)
 
 
 def direct_links(train: TrainingSet, l: int) -> Layer:
-    """Random nodes, and then the inputs themselves."""
+    """Make a layer that gives l random nodes, and then the inputs themselves."""
     return Joined((train.hidden_layer(l), Chain()))
 
 
 def reduced_kernel(train: TrainingSet, l: int, gamma: float | None = None) -> Layer:
-    """exp(-gamma·‖x - z‖²) for l random training rows z, or for all if there are fewer."""
+    """Make nodes exp(-gamma·‖x - z‖²) for l random training rows z, or all if there are fewer."""
     rows = train.seeds.rng("centres").permutation(len(train.y))[:l]
     if gamma is None:
         gamma = 1 / (float(train.X.var(axis=0).sum()) or 1)
@@ -33,7 +33,7 @@ def reduced_kernel(train: TrainingSet, l: int, gamma: float | None = None) -> La
     return Radial(train.X[rows], "gaussian", gamma)
 
 
-#: By their names in a config.
+#: The kinds of features, by their names in a config.
 FEATURES: dict[str | None, Callable[..., Layer]] = {
     "random": random_nodes,
     "direct-links": direct_links,
@@ -63,7 +63,7 @@ class OwnLayer:
 
 
 def checked_layer(given: Any) -> Layer:
-    """What a kind of features gave: a layer, a function of the rows, or a fitted transformer."""
+    """Make a layer of what `features` returned: a layer, a function or a fitted transformer."""
     if isinstance(given, HiddenLayer | Radial | Chain | Joined):
         return given
     if not callable(function := getattr(given, "transform", given)):
@@ -83,7 +83,7 @@ class Nested:
 
 
 def nested(draw: Callable[[int], Layer], sizes: Sequence[int], X: Floats) -> Nested | None:
-    """The largest of the rising `sizes` as the one layer for all, if its outputs bear that out.
+    """Give the layer of the largest of the rising `sizes` to serve for all, or None if it cannot.
 
     Every smaller layer must give its first columns. All may end in the same further columns.
     """
@@ -105,5 +105,5 @@ def nested(draw: Callable[[int], Layer], sizes: Sequence[int], X: Floats) -> Nes
 
 
 def _agree(H: Floats, other: Floats) -> Any:
-    """For each column. A product may round otherwise in a wider matrix."""
+    """Mark the columns that agree up to rounding, which may differ in a wider product."""
     return np.abs(H - other).max(axis=0) <= 1e-11 * np.abs(other).max(axis=0)

@@ -1,4 +1,7 @@
-"""Layers map rows to columns of H. They hold only arrays, numbers and layers, so they save."""
+"""Defines the layers, which map rows to the columns of the hidden-layer matrix H.
+
+They hold only arrays, numbers and other layers, so that they can be saved.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +29,7 @@ SHRINKAGE = 0.1  # of the mean variance, added in every direction before whiteni
 
 
 def _decay(exponents: Floats) -> Floats:
-    """exp(-x), in place. The cap keeps products clear of subnormal numbers, which are slow."""
+    """Compute exp(-x) in place. A cap keeps products clear of subnormals, which are slow."""
     np.minimum(exponents, 100.0 if exponents.dtype == np.float64 else 40.0, out=exponents)
     return np.exp(np.negative(exponents, out=exponents), out=exponents)
 
@@ -54,7 +57,7 @@ ACTIVATIONS: dict[str, Layer] = {
 @saved_as("layer")
 @dataclass(frozen=True)
 class HiddenLayer:
-    """Nodes that each look along one direction: a row of `weights`."""
+    """A layer whose nodes each apply the activation to a weighted sum, by a row of `weights`."""
 
     weights: Floats
     biases: Floats
@@ -76,7 +79,7 @@ class HiddenLayer:
         lowest_bias: float = 0.0,
         activation: str = "sigmoid",
     ) -> "HiddenLayer":
-        """Weights U[-1, 1], divided by √n_inputs if `fan_in`; biases U[lowest_bias, 1]."""
+        """Draw weights U[-1, 1], over √n_inputs if `fan_in`, and biases U[lowest_bias, 1]."""
         # Node by node, so that a layer is the start of any larger one from the same seed.
         draws = rng.random((n_nodes, n_inputs + 1))
         weights = 2 * draws[:, :-1] - 1
@@ -93,7 +96,10 @@ class HiddenLayer:
         rng: np.random.Generator,
         most_inputs: int | None = None,
     ) -> "HiddenLayer":
-        """A node whose sum is 0 at each anchor, on all inputs or on 1 to `most_inputs` of them."""
+        """Draw a node for each anchor, whose weighted sum is 0 at that anchor.
+
+        A node uses all the inputs, or 1 to `most_inputs` of them if that is given.
+        """
         weights = rng.standard_normal(anchors.shape)
         if most_inputs:
             used = rng.integers(1, most_inputs + 1, (len(anchors), 1))
@@ -102,7 +108,7 @@ class HiddenLayer:
         return cls(weights, -np.vecdot(weights, anchors), activation)
 
     def __call__(self, X: Floats) -> Floats:
-        """A row per sample and a column per node."""
+        """Give the nodes' outputs, with a row per sample and a column per node."""
         sums: Floats = X @ self.weights.T
         sums += self.biases
         return ACTIVATIONS[self.activation](sums.astype(np.float32) if self.quick else sums)
@@ -111,7 +117,7 @@ class HiddenLayer:
 @saved_as("radial")
 @dataclass(frozen=True)
 class Radial:
-    """Nodes that fall off with the distance from a centre."""
+    """A layer whose nodes each fall off with the distance from a centre."""
 
     centres: Floats
     kernel: Kernel
@@ -120,12 +126,12 @@ class Radial:
 
     @classmethod
     def around(cls, centres: Floats, kernel: Kernel, scale: float) -> "Radial":
-        """At the centres' mean distance a node gives exp(-scale)."""
+        """Make nodes at these centres that give exp(-scale) at the centres' mean distance."""
         usual = float(_distances(centres, centres, kernel).mean()) or 1
         return cls(centres, kernel, scale / usual)
 
     def __call__(self, X: Floats) -> Floats:
-        """The kernel between the rows and the centres."""
+        """Give the kernel between the rows and the centres."""
         if not (self.quick and self.kernel == "gaussian"):
             return _decay(self.gamma * _distances(X, self.centres, self.kernel))
         exponents = X @ (-2 * self.gamma * self.centres.T)
@@ -134,7 +140,7 @@ class Radial:
         return _decay(exponents)
 
     def mixing(self) -> Floats:
-        """M such that ridge on H·M is the Nyström approximation of kernel ridge."""
+        """Give M such that ridge on H·M is the Nyström approximation of kernel ridge."""
         identity = np.eye(len(self.centres))
         return np.asarray(
             solve_triangular(cholesky(self(self.centres) + JITTER * identity), identity)
@@ -148,7 +154,7 @@ def _distances(X: Floats, centres: Floats, kernel: Kernel) -> Floats:
 @saved_as("chain")
 @dataclass(frozen=True)
 class Chain:
-    """Layers one after another. With no `steps`, the inputs themselves."""
+    """A layer that applies its `steps` in turn. With none, it gives the inputs themselves."""
 
     steps: tuple[Layer, ...] = ()
 
@@ -161,7 +167,7 @@ class Chain:
 @saved_as("joined")
 @dataclass(frozen=True)
 class Joined:
-    """Layers side by side."""
+    """A layer that gives the outputs of several layers side by side."""
 
     layers: tuple[Layer, ...]
 
@@ -172,7 +178,7 @@ class Joined:
 @saved_as("chosen")
 @dataclass(frozen=True)
 class Chosen:
-    """Only some of the columns."""
+    """A layer that keeps only some of the columns."""
 
     columns: Ints
 
@@ -183,7 +189,7 @@ class Chosen:
 @saved_as("shrunk")
 @dataclass(frozen=True)
 class Shrunk:
-    """Columns over the root of their number, so that one range of C suits layers of any width."""
+    """A layer that divides by the root of its width, so that one range of C suits any width."""
 
     def __call__(self, X: Floats) -> Floats:
         return np.asarray(X / np.sqrt(X.shape[1], dtype=np.float64))
@@ -192,7 +198,7 @@ class Shrunk:
 @saved_as("unit-rows")
 @dataclass(frozen=True)
 class UnitRows:
-    """Each row scaled to length 1. A row of zeros stays."""
+    """A layer that scales each row to length 1. A row of zeros stays as it is."""
 
     def __call__(self, X: Floats) -> Floats:
         lengths = np.linalg.norm(X, axis=1, keepdims=True)
@@ -202,7 +208,7 @@ class UnitRows:
 @saved_as("standardised")
 @dataclass(frozen=True)
 class Standardised:
-    """Each input with mean 0 and variance 1; a constant one becomes 0."""
+    """A layer that gives each input mean 0 and variance 1. A constant one becomes 0."""
 
     centre: Floats
     factor: Floats
@@ -214,14 +220,14 @@ class Standardised:
         return cls(X.mean(axis=0), 1 / np.where(spread > 1e-12, spread, np.inf))
 
     def __call__(self, X: Floats) -> Floats:
-        """The view of these rows."""
+        """Standardise these rows."""
         return (X - self.centre) * self.factor
 
 
 @saved_as("ranked")
 @dataclass(frozen=True)
 class Ranked:
-    """Each input as its rank among the training rows, which tames long tails."""
+    """A layer that gives each input's rank among the training rows, which tames long tails."""
 
     knots: Floats  # (input, quantile)
     slack: float = 0.0  # within which a value ties with a knot, as it must on another processor
@@ -234,7 +240,7 @@ class Ranked:
         return cls(np.quantile(X, QUANTILES, axis=0).T)
 
     def __call__(self, X: Floats) -> Floats:
-        """Centred ranks, with variance 1 where no values tie."""
+        """Give centred ranks, with variance 1 where no values tie."""
         levels = np.linspace(-np.sqrt(3), np.sqrt(3), self.knots.shape[1])
         # Read upward and downward, so that tied values get the middle of their ranks.
         columns = [
@@ -248,7 +254,7 @@ class Ranked:
 @saved_as("whitened")
 @dataclass(frozen=True)
 class Whitened:
-    """Standardised inputs with their correlations mostly removed, and a mean variance of 1."""
+    """A layer that standardises and mostly decorrelates the inputs, to a mean variance of 1."""
 
     standardised: Standardised
     directions: Floats  # at most one a training row, so thousands of inputs cost little
@@ -269,6 +275,6 @@ class Whitened:
         return cls(standardised, directions, unit / np.sqrt(variances + floor) - base, base)
 
     def __call__(self, X: Floats) -> Floats:
-        """The view of these rows. The axes are not rotated."""
+        """Whiten these rows, without rotating the axes."""
         Z = self.standardised(X)
         return self.base * Z + (Z @ self.directions.T * self.gains) @ self.directions

@@ -1,4 +1,4 @@
-"""A category of many levels as the rate of each class among the rows of its level."""
+"""Encodes a category of many levels by the rate of each class among the rows of each level."""
 
 from dataclasses import dataclass
 
@@ -23,11 +23,14 @@ class LevelRates:
 
     @classmethod
     def fit(cls, X: Floats, targets: Floats, kept: Ints, columns: Ints) -> "LevelRates":
-        """`targets` are 0 or 1. Only rows that are not among these may be given the rates."""
+        """Learn each level's class rates from `targets` of 0 or 1.
+
+        The rates would leak the classes of these rows, so only other rows may be given them.
+        """
         overall, levels, rates = targets.mean(axis=0), [], []
         for values in X.T[columns]:
             distinct, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
-            hits = np.column_stack([np.bincount(places, own) for own in targets.T])
+            hits = np.column_stack([np.bincount(places, target) for target in targets.T])
             shrunk = (hits + PRIOR_ROWS * overall) / (sizes[:, None] + PRIOR_ROWS)
             levels.append(distinct)
             rates.append(np.vstack([shrunk, overall]) - overall)
@@ -41,15 +44,15 @@ class LevelRates:
         return np.hstack(parts)
 
     def unseen(self, X: Floats, targets: Floats, known: Ints, parts: Ints) -> Floats:
-        """The layer's outputs, with rates that come only from `known` rows of the other `parts`."""
+        """Give the layer's outputs, with rates learnt from `known` rows of the other `parts`."""
 
         def learnt_from(rows: Ints) -> "LevelRates":
             return LevelRates.fit(X[rows], targets[rows], self.kept, self.columns)
 
         found = learnt_from(known)(X)
         for part in np.unique(parts[known]):
-            own, others = known[parts[known] == part], known[parts[known] != part]
-            found[own, len(self.kept) :] = 0
+            inside, others = known[parts[known] == part], known[parts[known] != part]
+            found[inside, len(self.kept) :] = 0
             if len(others):
-                found[own] = learnt_from(others)(X[own])
+                found[inside] = learnt_from(others)(X[inside])
         return found

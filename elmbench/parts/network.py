@@ -1,4 +1,4 @@
-"""The fitted model, features and then β, and the ways to fit it by Eq. 7."""
+"""Defines the fitted network, a layer and then β, and the ways to fit it by Eq. 7."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -42,40 +42,43 @@ class Network(ByBestScore):
     extras: Mapping[str, float | str] = field(default_factory=dict)
 
     def scores(self, X: Floats) -> Floats:
-        """A column per class, or the second class's alone if there are two."""
+        """Give a column for each class, or the second class's alone if there are two."""
         return self.layer(X) @ self.beta
 
     def scaled(self, share: float) -> "Network":
-        """With its scores multiplied by `share`."""
+        """Give a copy whose scores are multiplied by `share`."""
         return replace(self, beta=share * self.beta)
 
 
 @saved_as("linear")
 @dataclass(frozen=True)
 class Linear(ByBestScore):
-    """Scores that are linear in the inputs."""
+    """A model whose scores are linear in the inputs."""
 
     weights: Floats
     biases: Floats
     extras: Mapping[str, float | str] = field(default_factory=dict)
 
     def scores(self, X: Floats) -> Floats:
-        """A column per class, or the second class's alone if there are two."""
+        """Give a column for each class, or the second class's alone if there are two."""
         return X @ self.weights + self.biases
 
     def log_shares(self, X: Floats) -> Floats:
-        """The logarithms of the softmax, which unlike the logits compare from row to row."""
+        """Give the log-softmax of the scores, which unlike the logits compares between rows.
+
+        The single column of two classes is given as it is.
+        """
         logits = self.scores(X)
         return logits if logits.shape[1] == 1 else np.asarray(log_softmax(logits, axis=1))
 
 
 def fit_network(layer: Layer, train: TrainingSet, weights: Floats, C: float) -> Network:
-    """One solve."""
+    """Fit the output weights for this layer, by one weighted ridge solve."""
     return Network(layer, solve(layer(train.X), train.targets, weights, C))
 
 
 def left_out(layer: Layer, train: TrainingSet, weights: Floats, C: float) -> HeldOut | None:
-    """Exact leave-one-out scores; None where they would leak across a group, or be noise."""
+    """Give exact leave-one-out scores, or None if they would leak across a group or be noise."""
     H = layer(train.X)
     energy = float(np.einsum("ij,ij,i->", H, H, weights))
     if not (train.allows_leave_one_out and cholesky_is_sound(energy, C)):
@@ -91,7 +94,7 @@ def swept(
     X_test: Floats,
     cells: Sequence[tuple[float, int]],
 ) -> Iterator[tuple[Ints, Floats]]:
-    """The test labels and scores of each (C, l) in turn, from one factorisation for each C."""
+    """Yield the test labels and scores of each (C, l) in turn, from one factorisation per C."""
     widths = sorted({features.widths[l] for _, l in cells})
     places = {l: widths.index(features.widths[l]) for l in {l for _, l in cells}}
     H, H_test, Cs = features.layer(train.X), features.layer(X_test), [C for C, _ in cells]

@@ -1,4 +1,4 @@
-"""What a method and its parts may see of the data."""
+"""Defines the training set, which is all that a method and its parts may see of the data."""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from elmbench.solver import encode
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Training rows alone. `y` holds 0 to n_classes - 1, each at least once."""
+    """The training rows of one fit. `y` holds 0 to n_classes - 1, each at least once."""
 
     X: Floats
     y: Ints
@@ -37,7 +37,10 @@ class TrainingSet:
         weight_scale: str | None = None,
         lowest_bias: float = 0.0,
     ) -> HiddenLayer:
-        """The layer that every method gets, so comparisons are paired. `names` give another."""
+        """Draw the layer of l nodes that every method gets, so that comparisons are paired.
+
+        With `names`, the draw is a different one.
+        """
         if (weight_scale := weight_scale or self.weight_scale) not in ("unit", "fan-in"):
             raise ValueError(f"weight_scale must be 'unit' or 'fan-in', got {weight_scale!r}")
         return HiddenLayer.draw(
@@ -51,17 +54,20 @@ class TrainingSet:
 
     @property
     def targets(self) -> Floats:
-        """T: +1 for the true class and -1 elsewhere. Two classes have only the second's column."""
+        """The matrix T: +1 for the true class, else -1. Two classes have the second's alone."""
         return encode(self.y, self.n_classes)
 
     @property
     def class_sizes(self) -> Floats:
-        """The rows of each class."""
+        """The number of rows in each class, counting `repeats`."""
         return np.bincount(self.y, self.repeats).astype(float)
 
     @property
     def allows_leave_one_out(self) -> bool:
-        """Leaving out a row with its `copies` would leak across any other group, or from later."""
+        """Whether a row can be left out, with its `copies`, without a leak.
+
+        Any other grouping would leak from the rest of the row's group, or from later rows.
+        """
         return self.grouping is None or self.grouping.of_copies
 
     @property
@@ -70,7 +76,7 @@ class TrainingSet:
         return self.grouping.keys if self.grouping and self.grouping.of_copies else None
 
     def take(self, rows: Ints) -> "TrainingSet":
-        """Only these rows."""
+        """Give the training set of these rows alone."""
         return replace(
             self,
             X=self.X[rows],

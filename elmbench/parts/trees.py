@@ -1,7 +1,7 @@
 """Grows the trees of auto-welm: extremely randomised ones (Geurts et al., 2006), and boosted.
 
-An oblivious tree asks one question at each depth, so it is a table of 2^depth values. That makes it
-quick to grow and to apply with NumPy alone, and plain to store.
+The boosted trees are oblivious: each asks one question at each depth, so it is a table of 2^depth
+values. That makes it quick to grow and to apply with NumPy alone, and plain to store.
 """
 
 import warnings
@@ -34,7 +34,7 @@ TRIED = 6, 24  # the fewest and the most inputs tried at a depth; between them, 
 @saved_as("forest")
 @dataclass(frozen=True)
 class Forest:
-    """The nodes of all the trees in one numbering, in which a child comes after its parent."""
+    """Trees whose nodes are all in one numbering, in which a child comes after its parent."""
 
     roots: Ints
     inputs: Ints  # the one that a node looks at, or LEAF
@@ -50,7 +50,7 @@ class Forest:
 
     @classmethod
     def of(cls, trees: Sequence[Any], n_classes: int) -> "Forest":
-        """From fitted scikit-learn trees, which may each lack some of the classes."""
+        """Make a forest of fitted scikit-learn trees, which may each lack some of the classes."""
         sizes = np.array([tree.tree_.node_count for tree in trees])
         roots = np.cumsum(sizes) - sizes
         inputs, children, shares = [], [], [np.eye(n_classes)]
@@ -76,18 +76,18 @@ class Forest:
         )
 
     def scores(self, X: Floats) -> Floats:
-        """The trees' mean vote for each row."""
+        """Give the trees' mean vote for each row."""
         values, total = _single(X).ravel(), np.zeros((len(X), self.votes.shape[1]))
         starts = np.arange(len(X)) * X.shape[1]
         count = max(PATHS_AT_ONCE // max(len(X), 1), 1)
         for roots in np.split(self.roots, range(count, len(self.roots), count)):
             leaves = self._leaves(values, np.repeat(roots, len(X)), np.tile(starts, len(roots)))
-            for own in self.children[leaves, 0].reshape(len(roots), len(X)):
-                total += self.votes.take(own, axis=0)
+            for vote_rows in self.children[leaves, 0].reshape(len(roots), len(X)):
+                total += self.votes.take(vote_rows, axis=0)
         return total / len(self.roots)
 
     def _leaves(self, values: Floats, nodes: Ints, starts: Ints) -> Ints:
-        """Where each path ends. Its row's values begin at its entry of `starts`."""
+        """Follow each path from its node to a leaf. Its row's `values` begin at its `starts`."""
         inputs, onward, is_branch = self._steps
         leaves, moving = nodes.copy(), np.arange(len(nodes))
         while len(moving):
@@ -101,18 +101,21 @@ class Forest:
 
     @cached_property
     def _steps(self) -> tuple[Ints, Ints, Bools]:
-        """A leaf leads to itself, so that finished paths need not be sorted out at every step."""
+        """Each node's input, its two next nodes, and whether it is a branch.
+
+        A leaf leads to itself, so that finished paths need not be sorted out at every step.
+        """
         is_branch, nodes = self.inputs != LEAF, np.arange(len(self.inputs))
         onward = np.where(is_branch[:, None], self.children, nodes[:, None])
         return self.inputs.clip(0).astype(np.intp), onward.astype(np.intp).ravel(), is_branch
 
     def scaled(self, share: float) -> "Forest":
-        """With its scores multiplied by `share`."""
+        """Give a copy whose scores are multiplied by `share`."""
         return replace(self, votes=share * self.votes)
 
 
 def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[Any]:
-    """Fully grown trees, for which every class has the same total weight."""
+    """Grow extremely randomised trees to full depth, with the same total weight for each class."""
     from sklearn import config_context  # here, so that `predict` starts quickly
     from sklearn.tree import ExtraTreeClassifier
 
@@ -132,13 +135,13 @@ def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[Any]:
 
 
 def relevance_of(trees: Sequence[Any], n_inputs: int) -> Floats:
-    """The first inputs' shares of the entropy that the trees removed; equal if that is none."""
+    """Give the first inputs' shares of the entropy that the trees removed, equal if it is none."""
     shares = np.mean([tree.feature_importances_[:n_inputs] for tree in trees], axis=0).clip(0)
     return np.asarray(shares if shares.any() else np.full(len(shares), 1 / len(shares)))
 
 
 def _single(X: Floats) -> Any:
-    """scikit-learn's trees compare in single precision."""
+    """Convert to single precision, in which scikit-learn's trees compare values."""
     largest = np.finfo(np.float32).max
     return np.clip(X, -largest, largest).astype(np.float32)
 
@@ -146,7 +149,7 @@ def _single(X: Floats) -> Any:
 @saved_as("boosted-trees")
 @dataclass(frozen=True)
 class BoostedTrees:
-    """Trees whose values add up."""
+    """Oblivious trees whose leaf values add up to the score."""
 
     inputs: Ints  # (tree, depth)
     cuts: Floats  # a larger value sets that depth's bit of the leaf's number
@@ -154,12 +157,12 @@ class BoostedTrees:
 
     @classmethod
     def mean(cls, fits: Sequence["BoostedTrees"]) -> "BoostedTrees":
-        """All their trees as one model."""
+        """Join several fits' trees into one model that gives their mean score."""
         inputs, cuts, values = map(np.concatenate, zip(*map(astuple, fits), strict=True))
         return cls(inputs, cuts, values / len(fits))
 
     def scores(self, X: Floats) -> Floats:
-        """The second class's, as one column."""
+        """Give the second class's scores, as one column."""
         columns = np.ascontiguousarray(X.T)
         leaves = np.zeros((len(self.values), len(X)), dtype=np.uint8)
         for inputs, cuts in zip(self.inputs.T, self.cuts.T, strict=True):
@@ -167,13 +170,13 @@ class BoostedTrees:
         return np.asarray(np.take_along_axis(self.values, leaves, axis=1).sum(axis=0))[:, None]
 
     def scaled(self, share: float) -> "BoostedTrees":
-        """With its scores multiplied by `share`."""
+        """Give a copy whose scores are multiplied by `share`."""
         return replace(self, values=share * self.values)
 
 
 @dataclass(frozen=True)
 class Boosted:
-    """Several fits of one length. Their scores are log-odds, less those of the class rate."""
+    """Boosted fits with equally many trees. The scores are log-odds, less the class rate's."""
 
     fits: list[BoostedTrees]
     scores: Floats  # (fit, row)
@@ -182,14 +185,14 @@ class Boosted:
 def boost(
     inputs: Sequence[Floats], y: Ints, fitted: Bools, judged: Bools, rng: np.random.Generator
 ) -> Boosted:
-    """A fit on each of the `inputs`, with the rows that `fitted` marks for it, as (fit, row).
+    """Boost trees on each of the `inputs`, with the rows that `fitted` marks, as (fit, row).
 
     They stop together, where the log loss of the `judged` rows is least.
     """
     n_fits, n_inputs = len(inputs), inputs[0].shape[1]
     cuts = _cuts(inputs[-1])
     bins = np.array(
-        [[own.searchsorted(X[:, n]) for X in inputs] for n, own in enumerate(cuts)], dtype=np.uint8
+        [[row.searchsorted(X[:, n]) for X in inputs] for n, row in enumerate(cuts)], dtype=np.uint8
     )
     starts = logit((fitted @ y + 0.5) / (fitted.sum(axis=1) + 1))[:, None]
     n_tried = min(int(np.clip(n_inputs // 4, *TRIED)), max(2 * n_inputs // 3, 1))
@@ -209,7 +212,7 @@ def boost(
             asked.append((tried[place], cut))
         places = leaves.ravel()
         pull, stiffness = (
-            np.bincount(places, own, n_fits << DEPTH) for own in (slopes, curvatures)
+            np.bincount(places, terms, n_fits << DEPTH) for terms in (slopes, curvatures)
         )
         values = RATE * pull / (stiffness + RIDGE)
         scores = scores + values[leaves]
@@ -217,31 +220,36 @@ def boost(
         loss = np.logaddexp(0, ((1 - 2 * y) * (starts + scores))[judged]).sum()
         if loss < best_loss:
             best_loss, best_rounds, best_scores = loss, len(trees), scores
-    questions, tables = (np.array(own) for own in zip(*trees[:best_rounds], strict=True))
+    questions, tables = (np.array(part) for part in zip(*trees[:best_rounds], strict=True))
     used, numbers = questions.transpose(2, 3, 0, 1)
     found = [BoostedTrees(used[n], cuts[used[n], numbers[n]], tables[:, n]) for n in fits]
     return Boosted(found, best_scores)
 
 
 def _cuts(X: Floats) -> Floats:
-    """For each input, BINS - 1 rising values, each midway between two that occur."""
+    """Give BINS - 1 rising cuts for each input, each midway between two values that occur.
+
+    An input with too few values is padded with the largest float32.
+    """
     cuts = np.full((X.shape[1], BINS - 1), np.finfo(np.float32).max, dtype=float)
-    for own, values in zip(cuts, X.T, strict=True):
+    for input_cuts, values in zip(cuts, X.T, strict=True):
         distinct = np.unique(values)
         below = np.arange(len(distinct))
         if len(distinct) > BINS:
             below = np.unique(distinct.searchsorted(np.quantile(values, np.arange(1, BINS) / BINS)))
         below = below[below < len(distinct) - 1]
-        own[: len(below)] = (distinct[below] + distinct[below + 1]) / 2
+        input_cuts[: len(below)] = (distinct[below] + distinct[below + 1]) / 2
     return cuts
 
 
 def _gains(bins: Ints, leaves: Ints, slopes: Floats, curvatures: Floats, n_leaves: int) -> Floats:
-    """How much each cut would lower the loss, as (fit, input, cut), up to a constant."""
+    """Give how much each cut would lower the loss, as (fit, input, cut), up to a constant."""
     n_fits, firsts = len(leaves), BINS * leaves
     size = n_fits * n_leaves * BINS
-    places = ((firsts + own).ravel() for own in bins)
-    sums = np.array([[np.bincount(at, own, size) for own in (slopes, curvatures)] for at in places])
+    places = ((firsts + input_bins).ravel() for input_bins in bins)
+    sums = np.array(
+        [[np.bincount(at, terms, size) for terms in (slopes, curvatures)] for at in places]
+    )
     below = sums.reshape(len(bins), 2, n_fits, n_leaves, BINS).cumsum(axis=-1)
     sides = below[..., :-1], below[..., -1:] - below[..., :-1]
     gains = sum(np.square(side[:, 0]) / (side[:, 1] + RIDGE) for side in sides)

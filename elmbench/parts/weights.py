@@ -1,4 +1,4 @@
-"""Weightings: functions from a training set to a weight for each of its rows."""
+"""Defines the weightings: functions from a training set to a weight for each of its rows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,23 +12,23 @@ GOLDEN_SHARE = 0.618
 
 
 def equal(train: TrainingSet) -> Floats:
-    """Plain ELM."""
+    """Weigh every row 1, as the plain ELM does."""
     return np.ones(len(train.y))
 
 
 def w1(train: TrainingSet) -> Floats:
-    """Each class weighs 1 in all (Zong et al. 2013; Eq. 8 of Ri et al. 2018)."""
+    """Weigh the rows so that each class sums to 1 (Zong et al. 2013; Eq. 8 of Ri et al. 2018)."""
     return 1 / train.class_sizes[train.y]
 
 
 def w2(train: TrainingSet) -> Floats:
-    """As W1, but a class above the mean size weighs 0.618."""
+    """Weigh the rows as W1 does, except that a class above the mean size sums to 0.618."""
     sizes = train.class_sizes
     return w1(train) * np.where(sizes > sizes.mean(), GOLDEN_SHARE, 1)[train.y]
 
 
 def fuzzy(train: TrainingSet, delta: float = 1e-6) -> Floats:
-    """W1 times a membership that falls from 1 at the class's mean to about 0 at its edge."""
+    """Multiply W1 by a membership that falls from 1 at the class's mean to about 0 at its edge."""
     memberships = np.empty(len(train.y))
     for label in range(train.n_classes):
         rows = train.y == label
@@ -39,7 +39,7 @@ def fuzzy(train: TrainingSet, delta: float = 1e-6) -> Floats:
     return w1(train) * memberships
 
 
-#: By their names in a config.
+#: The weightings, by their names in a config.
 WEIGHTINGS: dict[str | None, Callable[..., Floats]] = {
     None: equal,
     "w1": w1,
@@ -52,18 +52,18 @@ BY_CLASS_ALONE = (equal, w1, w2)
 
 
 def balanced(y: Ints) -> Floats:
-    """W1, for labels that are not a training set's."""
+    """Give the W1 weights from labels alone, without a training set."""
     return 1 / np.bincount(y)[y]
 
 
 def row_weights(y: Ints, balance: float = 1.0) -> Floats:
-    """They sum to 1. At a `balance` of 1 all classes weigh the same, and at 0 all rows."""
+    """Give weights that sum to 1, equal for all classes at `balance` 1 and for all rows at 0."""
     weights = balanced(y) ** balance
     return np.asarray(weights / weights.sum())
 
 
 def checked_weights(given: Any, train: TrainingSet) -> Floats:
-    """What a weighting gave, times the rows' `repeats`; or an error that says what is wrong."""
+    """Refuse a weighting's result unless it is valid, and multiply it by the rows' `repeats`."""
     weights, n_rows = np.asarray(given, dtype=np.float64), len(train.y)
     if weights.shape != (n_rows,):
         raise ValueError(
