@@ -1,6 +1,7 @@
 """What ROC AUC and average precision add to the CPU time of a WELM sweep."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -13,7 +14,7 @@ from elmbench.fitting.fold import Fold
 from elmbench.fitting.scoring import score_cells
 from elmbench.methods import Method, Outcome, TrainingSet
 from elmbench.methods.welm import WELM1
-from elmbench.results.rows import Address, to_csv
+from elmbench.results.rows import to_csv
 
 SETS = ("glass2", "pima", "yeast4", "segment0", "pageblocks")
 REPEATS = 7
@@ -31,7 +32,7 @@ def cpu_seconds(method: type[Method], fold: Fold) -> float:
     cells = [method(**cell) for cell in parameters]
     start = time.process_time()
     scored, answers = score_cells(cells, fold, SEEDS)
-    to_csv(Address("", "", 0, 1, "", ""), parameters, {"test": scored}, answers, 1, False, "")
+    to_csv(defaultdict(str), parameters, {"test": scored}, answers, 1, False)
     return time.process_time() - start
 
 

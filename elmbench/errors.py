@@ -1,6 +1,7 @@
 """Errors that the command line shows as one line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,6 +15,10 @@ class InputError(ElmbenchError, ValueError):
     """A file, key or argument is wrong. Exit code 2."""
 
     exit_code = 2
+
+
+class NotApplicableError(InputError):
+    """The results are sound, but lack what a table or a figure needs. A page leaves that out."""
 
 
 class MissingInputError(InputError):
@@ -48,3 +53,14 @@ def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
 def describe(error: BaseException) -> str:
     """An exception from other people's code, in one line."""
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+
+
+@contextmanager
+def blamed(kind: type[ElmbenchError], where: str) -> Iterator[None]:
+    """Turn whatever a user's code raises, even SystemExit, into one line. Ctrl-C passes."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise kind(f"{where}: {describe(error)}") from None

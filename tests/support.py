@@ -16,6 +16,7 @@ from elmbench.datasets import keel_sets
 from elmbench.datasets.files import load
 from elmbench.datasets.preparation import Preparation
 from elmbench.datasets.splits import k_fold
+from elmbench.fitting.fold import fold_of
 from elmbench.methods import TrainingSet
 from elmbench.reading.formats.tfrecord import masked_crc
 from elmbench.reading.options import ReadOptions
@@ -80,6 +81,10 @@ def class_weights(y, scheme):
 def plan_of(folder, text, data_dir=None):
     config = write(folder / "config.yaml", text)
     return make_plan(read_config(config), data_dir or folder / "no-data")
+
+
+def rows_of(plan, task):
+    return fold_of(plan.group_of(task).benchmark, task.fold)
 
 
 def run(folder, text, out="out", data_dir=None, **options):

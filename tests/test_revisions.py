@@ -13,10 +13,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import SMALL_SETTINGS, blobs, plan_of
+from support import SMALL_SETTINGS, blobs, plan_of, rows_of
 
 from elmbench import networks
-from elmbench.fitting.fold import fold_of
 from elmbench.methods import SearchProblem, WeightSearch
 from elmbench.methods.registry import BUILT_IN, built_in
 from elmbench.run import task as tasks
@@ -49,19 +48,20 @@ def results_of(name, folder):
         "keep_predictions": True,
     }
     counts, numbers = [], []
-    for task in plan_of(folder, json.dumps(config)).tasks()[1::2]:
-        job, fold = task.job(), fold_of(task.run.benchmark, task.fold)
+    plan = plan_of(folder, json.dumps(config))
+    for task in plan.tasks()[1::2]:
+        fold = rows_of(plan, task)
         if is_head:
-            job = replace(job, source=replace(job.source, name=name), parameters=[{}])
+            task = replace(task, source=replace(task.source, name=name), parameters=[{}])
             inputs = fold.select_features or 6
             fold = replace(
                 fold, head=np.sin(np.arange((inputs + 1) * fold.n_classes)).reshape(inputs + 1, -1)
             )
-        rows = pd.read_csv(io.StringIO(tasks.execute(job, fold)))
+        rows = pd.read_csv(io.StringIO(task.compute(fold)))
         counts += [*rows.test_confusion, *rows.validation_confusion]
         numbers += [np.abs(np.array(text.split(), float)).sum() for text in rows.test_scores]
         numbers += [*rows.test_roc_auc, *rows.validation_average_precision]
-    runner, revision, _ = tasks.version_of(job.source)
+    runner, revision, _ = tasks.version_of(task.source)
     found = {"counts": " | ".join(counts), "numbers": [float(f"{n:.7g}") for n in numbers]}
     return f"{name}, revision {revision}, runner {runner}", found
 
@@ -74,14 +74,15 @@ def searches_of(name, folder):
         "inner_folds": 0,
     }
     counts, numbers = [], []
-    for task in plan_of(folder, json.dumps(config)).tasks():
-        if task.fold == SEARCHED_FOLDS[task.run.benchmark.name]:
-            job, fold = task.job(), fold_of(task.run.benchmark, task.fold)
-            rows = pd.read_csv(io.StringIO(tasks.execute(job, fold)), dtype={"extra_history": str})
+    plan = plan_of(folder, json.dumps(config))
+    for task in plan.tasks():
+        if task.fold == SEARCHED_FOLDS[task.dataset]:
+            fold = rows_of(plan, task)
+            rows = pd.read_csv(io.StringIO(task.compute(fold)), dtype={"extra_history": str})
             counts += [*rows.test_confusion]
             numbers += [np.array(text.split(), float).sum() for text in rows.extra_history]
             numbers += [*rows.test_average_precision]
-    runner, revision, _ = tasks.version_of(job.source)
+    runner, revision, _ = tasks.version_of(task.source)
     found = {"counts": " | ".join(counts), "numbers": [float(f"{n:.7g}") for n in numbers]}
     return f"{name} at full size, revision {revision}, runner {runner}", found
 

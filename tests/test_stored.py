@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import run, write
+from support import run
 
 from elmbench import load_model, load_results
 
@@ -62,36 +62,34 @@ def test_stored_results_resume_with_only_their_searches_to_compute(elmbench, tmp
 
 
 @pytest.mark.parametrize(
-    ("name", "searches", "counts"),
-    [
-        ("format1", "de-welm", "2 tasks computed, 2"),
-        ("format1-29ed78f", "de-welm, own", "18 tasks computed, 6"),
-    ],
+    ("name", "searches", "tasks"),
+    [("format1", "de-welm", 4), ("format1-29ed78f", "de-welm, own", 24)],
 )
-def test_of_format_1_the_searches_alone_are_computed_again(
-    elmbench, tmp_path, name, searches, counts
-):
+def test_format_1_is_computed_anew_and_its_table_is_kept(elmbench, tmp_path, name, searches, tasks):
     shutil.copytree(STORED / name, tmp_path, dirs_exist_ok=True)
-    report = ("report", "--results", "results")
+    before, report = load_results("results"), ("report", "--results", "results")
     assert f"less exact solver ran {searches};" in " ".join(elmbench(*report).out.split())
     err = elmbench(*RESUME).err
-    assert "de-welm, since the method's revision went from 0 to 2" in err
-    assert ("own, since an earlier release did not record its code" in err) == ("own" in searches)
-    assert counts in err
-    rows = load_results("results")
-    assert (rows["format"] > 1).tolist() == rows.method.isin(searches.split(", ")).tolist()
+    assert "since results of format 1 are not resumed" in err
+    assert f"{tasks} tasks computed, 0 already done" in err
+    after = load_results("results")
+    assert (after["format"] == 3).all()
+    assert after.roc_auc.between(0, 1).all()
+    same = ["test_confusion", "validation_confusion", "param_l"]
+    pd.testing.assert_frame_equal(after[same], before[same])
     assert "less exact" not in " ".join(elmbench(*report).out.split())
     assert "\n0 tasks computed" in elmbench(*RESUME).err
     assert_same_tables(elmbench, tmp_path, "results/earlier/1.json")
 
 
-def test_old_searches_are_found_in_a_folder_that_a_later_release_added_to(elmbench, tmp_path):
-    shutil.copytree(STORED / "format1-resumed-by-bd193a8", tmp_path, dirs_exist_ok=True)
-    before = load_results("results").query("method == 'de-welm'")
+def test_rows_of_format_1_are_found_in_a_folder_that_a_later_release_added_to(elmbench, tmp_path):
+    folder = shutil.copytree(STORED / "format1-resumed-by-bd193a8", tmp_path, dirs_exist_ok=True)
+    before = load_results("results")
     assert before.groupby("seed")["format"].max().tolist() == [1, 2]
-    assert "4 tasks computed, 4 already done" in elmbench(*RESUME).err
-    after = load_results("results").query("method == 'de-welm'")
-    assert after.groupby("seed")["format"].min().tolist() == [3, 3]
+    assert "6 tasks computed, 2 already done" in elmbench(*RESUME).err
+    formats = load_results("results").groupby(["method", "seed"])["format"].min()
+    assert formats.tolist() == [3, 2, 3, 3]
+    pd.testing.assert_frame_equal(load_results(folder / "results/earlier/1.json"), before)
 
 
 def test_a_search_of_format_1_shares_no_column_with_one_of_today(elmbench, tmp_path):
@@ -105,34 +103,18 @@ def test_a_search_of_format_1_shares_no_column_with_one_of_today(elmbench, tmp_p
     )
 
 
-@pytest.mark.parametrize("name", ["format1", "format1-29ed78f"])
-def test_format_1_lacks_scores_and_names_the_command_that_adds_them(elmbench, tmp_path, name):
+@pytest.mark.parametrize("name", ["format1", "format1-29ed78f", "format1-resumed-by-bd193a8"])
+def test_format_1_lacks_scores_and_says_how_to_get_them(elmbench, tmp_path, name):
     shutil.copytree(STORED / name, tmp_path, dirs_exist_ok=True)
-    before, report = load_results("results"), ("report", "--results", "results")
+    report, advice = ("report", "--results", "results"), "run the config again to compute all"
     assert "not stored" not in elmbench(*report, "--metric", "precision").out
     for option in ("--metric", "--select-by"):
         out = " ".join(elmbench(*report, option, "roc-auc").out.split())
         assert "not stored not stored" in out
-        assert "elmbench run CONFIG --out results --add-scores" in out
-    elmbench(*RESUME)
-    advice = elmbench(*report, "--metric", "average-precision", "--stats").refusal()
-    assert "format 1 kept no scores" in elmbench(*advice.partition("run: elmbench")[2].split()).err
-    after = load_results("results")
-    assert after.roc_auc.between(0, 1).all()
-    same = ["test_confusion", "validation_confusion", "param_l"]
-    pd.testing.assert_frame_equal(after[same], before[same])
-    assert "\n0 tasks computed" in elmbench(*RESUME, "--add-scores").err
-
-
-def test_format_1_serves_under_a_new_label_and_without_its_manifest(elmbench, tmp_path):
-    shutil.copytree(STORED / "format1-29ed78f", tmp_path, dirs_exist_ok=True)
-    config = tmp_path / "config.yaml"
-    write(config, config.read_text().replace("weighted:", "renamed:"))
-    assert "18 tasks computed, 6 already done" in elmbench(*RESUME).err
-    shutil.copytree(STORED / "format1-29ed78f", tmp_path / "lost")
-    (tmp_path / "lost/results/manifest.json").unlink()
-    lost = elmbench("run", "lost/config.yaml", "--out", "lost/results")
-    assert "18 tasks computed, 6 already done" in lost.err
+        assert advice in out
+    assert advice in elmbench(*report, "--metric", "average-precision", "--stats").refusal()
+    assert advice in elmbench("export", "--results", "results", "--out", "s.csv").err
+    assert elmbench(*report, "--out", "page.html").code == 0
 
 
 @pytest.mark.parametrize("name", ["format2", "format2-bd193a8", "format3-results"])

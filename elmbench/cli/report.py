@@ -1,6 +1,7 @@
 """`elmbench report`."""
 
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +10,35 @@ import click
 from elmbench.cli.options import positive_option, say, say_remarks
 from elmbench.cli.output import Output
 from elmbench.errors import InputError
-from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, MEASURE_NAMES, RULES
+from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, RULES
 
-METRICS = (
-    *MEASURE_NAMES,
-    *("time", "class-accuracy", "optimism", "parameters", "data", "protocols"),
-    *("standings", "family-ranks"),
-)
-FIGURES = (
-    *("1", "2", "3", "4", "5"),
-    *("confusion", "heatmap", "ranks", "rules", "training-size", "threshold", "gate"),
-    *("roc", "precision-recall", "sensitivity", "convergence", "protocols", "robustness"),
-)
 TABLE_FORMATS = ("text", "markdown", "csv", "latex", "html")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
 _BY_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex"}
+
+
+class _LazyChoice(click.Choice[str]):
+    """Looks its choices up only when they are needed, so that other commands start quickly."""
+
+    def __init__(self, look_up: Callable[[], Iterable[str]]) -> None:
+        self._look_up, self.case_sensitive = look_up, True
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        return tuple(self._look_up())
+
+
+def _figures() -> Iterable[str]:
+    from elmbench.report.catalogue import figures
+
+    return figures()
+
+
+def _metrics() -> Iterable[str]:
+    from elmbench.report.report import metric_names
+
+    return metric_names()
 
 
 def _levels(
@@ -47,11 +61,11 @@ def _levels(
     "join several.  [default: that of --table or --figure, or the one run last]",
 )
 @click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
-@click.option("--figure", type=click.Choice(FIGURES), help="A figure of the paper, or a plot.")
+@click.option("--figure", type=_LazyChoice(_figures), help="A figure of the paper, or a plot.")
 @click.option(
     "--metric",
     "metrics",
-    type=click.Choice(METRICS),
+    type=_LazyChoice(_metrics),
     multiple=True,
     help="What to show; repeat for several tables.  "
     "[default: gmean, or standings for the leaderboard]",
@@ -101,36 +115,36 @@ def report(
     form: str | None, out: Path | None, metrics: tuple[str, ...], caption: bool, **options: Any
 ) -> None:
     """Make tables and figures from stored results. Nothing is fitted."""
-    from elmbench.report.report import Request
+    from elmbench.report.report import Report
 
     form = _format(form, out, is_figure=options["figure"] is not None)
-    requests = Request(**options).for_each(metrics, as_page=form == "html")
+    reports = Report(**options).for_each(metrics, as_page=form == "html")
     # --positive need only concern one of the metrics.
-    request = next((r for r in requests if r.metric in ABOUT_ONE_CLASS), requests[0])
-    view = request.view()
-    if request.figure:
-        out = out or Path(f"figure-{request.figure}.{form}")
+    asked = next((r for r in reports if r.metric in ABOUT_ONE_CLASS), reports[0])
+    view = asked.view()
+    if asked.figure:
+        out = out or Path(f"figure-{asked.figure}.{form}")
     output = Output.checked(out, view.results.inputs()) if out else None
     say_remarks(view.results.paths)
     note = cache(lambda text: say(f"Note: {text}"))  # a page's figures would each repeat it
-    if request.figure and output:
+    if asked.figure and output:
         from elmbench.report.figures import render
 
-        if len(requests) > 1:
+        if len(reports) > 1:
             raise InputError("a figure shows one --metric")
-        measure, rule = request.measure(request.figure), request.rules(view)[-1]
-        output.write(render(request.figure, view, measure, rule, form, say=note, captioned=caption))
+        measure, rule = asked.measure(), asked.rules(view)[-1]
+        output.write(render(asked.figure, view, measure, rule, form, say=note, captioned=caption))
         output.echo(out)
         return
     if form == "html":
         from elmbench.report.page import html_page
 
-        text = html_page(requests, view, note)
+        text = html_page(reports, view, note)
     else:
         from elmbench.report.formats import WRITERS
 
         most = 1 if form == "csv" else None  # one plain table a metric
-        tables = [table for own in requests for table in own.tables(view)[:most]]
+        tables = [table for own in reports for table in own.tables(view)[:most]]
         for table in tables if form == "csv" else ():
             say("\n".join([table.caption, *table.notes]))
         text = "\n".join(map(WRITERS[form], tables))

@@ -85,9 +85,9 @@ def _check(
     from elmbench import atomic
     from elmbench.report.formats import as_csv, as_plain_text
     from elmbench.report.paper import TABLES, drift
-    from elmbench.report.report import Request
+    from elmbench.report.report import Report
 
-    shown, metric = Request(folders, number), TABLES[number].checked_metric
+    shown, metric = Report(folders, number), TABLES[number].checked_metric
     view, tolerance = shown.view(), TABLES[number].tolerance
     click.echo("\n".join(map(as_plain_text, shown.tables(view))))
     checked = replace(shown, metric=metric, select_by=metric)

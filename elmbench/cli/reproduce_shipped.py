@@ -7,7 +7,7 @@ from elmbench.cli.run import execute_anew
 from elmbench.errors import InputError
 from elmbench.report.formats import as_csv
 from elmbench.report.paper import Tolerance, drift
-from elmbench.report.report import Request
+from elmbench.report.report import Report
 from elmbench.results import shipped
 from elmbench.results.folder import RESULTS
 from elmbench.run.config import ConfigFile, find_config, read_config
@@ -61,13 +61,13 @@ def compare(folder: Path, summary: Path, methods: tuple[str, ...] = ()) -> tuple
 
     The folder must have every method of the summary, unless `methods` names fewer.
     """
-    view = Request((folder,)).view()
-    stored = Request((summary,), datasets=tuple(view.datasets), methods=methods).view()
+    view = Report((folder,)).view()
+    stored = Report((summary,), datasets=tuple(view.datasets), methods=methods).view()
     largest, breaches = 0.0, []
     for metric in ("gmean", "roc-auc"):
         for rule in view.results.rules:
-            request = Request(metric=metric, selection=rule)
-            ours, theirs = (as_csv(request.tables(own)[0]) for own in (view, stored))
+            report = Report(metric=metric, selection=rule)
+            ours, theirs = (as_csv(report.tables(own)[0]) for own in (view, stored))
             found = drift(ours, theirs, TOLERANCE)
             largest = max(largest, found.largest)
             breaches += [f"{metric}, {rule}: {breach}" for breach in found.breaches]

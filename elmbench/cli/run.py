@@ -38,11 +38,6 @@ FAILURES_SHOWN = 5
     is_flag=True,
     help="Compute finished tasks again. If it is stopped, a run without it does the rest.",
 )
-@click.option(
-    "--add-scores",
-    is_flag=True,
-    help="Compute again the tasks that an earlier release stored without an AUC.",
-)
 def run(
     config: str,
     out: Path | None,
@@ -51,7 +46,6 @@ def run(
     dry_run: bool,
     cluster: str | None,
     fresh: bool,
-    add_scores: bool,
 ) -> None:
     """Run an experiment, or resume it.
 
@@ -70,7 +64,7 @@ def run(
         from elmbench.run.resume import Resumption
 
         introduce(plan)
-        found = Resumption(plan, folder, fresh=fresh, add_scores=add_scores)
+        found = Resumption(plan, folder, fresh=fresh)
         if explanation := found.explanation():
             say(explanation)
         click.echo(forecast(found, jobs, progress=True))
@@ -82,7 +76,7 @@ def run(
         _remember(folder)
 
     try:
-        execute(plan, folder, jobs, cluster, fresh, add_scores, on_start)
+        execute(plan, folder, jobs, cluster, fresh, on_start)
     except KeyboardInterrupt:
         if fresh and started:
             raise Resumable("to resume, run the command again without --fresh") from None
@@ -117,7 +111,6 @@ def execute(
     jobs: int | None,
     cluster: str | None,
     fresh: bool,
-    add_scores: bool = False,
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
     """Run a plan with progress on standard error. Failed tasks end in an error."""
@@ -125,38 +118,37 @@ def execute(
     from elmbench.run.runner import run_plan
 
     introduce(plan)
-    summary = run_plan(
+    tally = run_plan(
         plan,
         folder,
         jobs=jobs,
         address=cluster,
         fresh=fresh,
-        add_scores=add_scores,
         say=say,
         on_start=on_start,
         progress=True,
     )
-    say(f"{summary.computed} tasks computed, {summary.reused} already done, in {folder}")
+    say(f"{tally.computed} tasks computed, {tally.reused} already done, in {folder}")
     alike = defaultdict(list)
-    for task, failure in sorted(summary.failures, key=lambda own: (own[0].run.pair, own[0].place)):
-        alike[task.run.grid.label, failure.cause].append((task, failure))
+    for task, failure in sorted(tally.failures, key=lambda own: (own[0].pair, own[0].place)):
+        alike[task.label, failure.cause].append((task, failure))
     for (label, cause), failed in sorted(alike.items(), key=lambda item: -len(item[1]))[
         :FAILURES_SHOWN
     ]:
         task, failure = failed[0]
-        names = listing(dict.fromkeys(own.run.benchmark.name for own, _ in failed), 4)
-        place = f"{task.run.benchmark.name}, fold {task.fold}, seed {task.seed}"
+        names = listing(dict.fromkeys(own.dataset for own, _ in failed), 4)
+        place = f"{task.dataset}, fold {task.fold}, seed {task.seed}"
         say(f"Failed: {len(failed)} task(s) of {label} on {names}: {cause}")
         say(f"  The first was {'; '.join([place, *failure.circumstances])}.")
-    if summary.failures:
-        passing = all(failure.may_pass for _, failure in summary.failures)
+    if tally.failures:
+        passing = all(failure.may_pass for _, failure in tally.failures)
         outlook = (
             "The next run tries them again."
             if passing
             else "They will recur until the config or the method changes."
         )
         raise ElmbenchError(
-            f"{len(summary.failures)} task(s) failed; see {folder / FAILURES}. {outlook}"
+            f"{len(tally.failures)} task(s) failed; see {folder / FAILURES}. {outlook}"
         )
 
 

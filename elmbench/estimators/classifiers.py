@@ -18,7 +18,7 @@ from elmbench.machine import available_bytes, how_many_fit
 from elmbench.methods import Method, Shape, TrainingSet, WeightSearch
 from elmbench.methods.base import CheapScores
 from elmbench.methods.bwelm import BWELM
-from elmbench.methods.costs import costs_by_label, default_costs, least_cost
+from elmbench.methods.costs import REJECTION_COST, costs_by_label, default_costs, least_cost
 from elmbench.methods.de_welm import DEWELM
 from elmbench.methods.kernel_welm import KernelWELM
 from elmbench.methods.pso_welm import PSOWELM
@@ -286,7 +286,7 @@ class CSDELMClassifier(MethodClassifier):
     members: int = _default(CSDELM, "members")
     _: KW_ONLY
     costs: Mapping[Any, Mapping[Any, float]] | None = None
-    rejection_cost: float = 0.2
+    rejection_cost: float = REJECTION_COST
     reject: str = _default(CSDELM, "reject")
     delta: float | str = _default(CSDELM, "delta")
     reject_label: object = None

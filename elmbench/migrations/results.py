@@ -22,6 +22,11 @@ from elmbench.errors import InputError
 from elmbench.fingerprint import digest
 
 FORMAT_VERSION = 3
+NO_RANKINGS = (
+    "format 1 kept no scores, and so no ROC AUC or average precision; run the config again to "
+    "compute all its results anew"
+)
+NOT_RESUMED = "results of format 1 are not resumed"
 
 Content = dict[str, Any]
 #: Stored rows, as an array for each column. A DataFrame takes too long over a few of them.
@@ -108,14 +113,6 @@ def _inputs(manifest: Content, folder: Path) -> list[str]:
     return [str(file) for path in [config, *paths] for file in (path, *path.glob("*.dat"))]
 
 
-def former_folder_hashes(identity: Content, label: str) -> list[str]:
-    """What a folder's name ended in if format 1 stored a built-in method with this identity."""
-    if (identity["runner_revision"], identity["revision"]) != (1, 1) or identity["revised"]:
-        return []
-    method = identity["built_in"]
-    return [_folder_hash(identity, label, method, code) for code in _CODES.get(method, ())]
-
-
 def _folder_hash(settings: Content, label: str, method: str, code: str) -> str:
     data = [settings.get(name) for name in ("dataset", "checksum", "costs", "select_features")]
     rest = settings["inner_folds"], bool(settings.get("keep_predictions"))
@@ -142,8 +139,8 @@ def without_rankings(rows: Rows) -> Bools:
 
 
 def outdated_rows(rows: Rows, rejects: bool) -> dict[str, Bools]:
-    """By cause, the rows that an earlier release stored under today's key with another answer."""
-    outdated = {}
+    """Mark, by cause, the rows under today's key that are not what would be stored today."""
+    outdated = {NOT_RESUMED: without_rankings(rows)}
     rejected = [rows[name] for name in ("test_rejected", "validation_rejected") if name in rows]
     if rejected and not rejects:
         given = [[isinstance(text, str) for text in column] for column in rejected]

@@ -36,9 +36,9 @@ from elmbench.reading.schema import in_use
 from elmbench.results.rows import field
 from elmbench.results.selection import choose, tie_order
 from elmbench.seeds import Seeds
-from elmbench.workers.fan_out import progress_bar
-from elmbench.workers.guard import Failure, guarded
 from elmbench.workers.local import run_locally
+from elmbench.workers.process import Failure
+from elmbench.workers.progress import progress_bar
 
 OTHER_AIMS = [Aim("recall", value) for value in (0.25, 0.5, 0.7, 0.8, 0.9)]
 
@@ -204,7 +204,7 @@ def _workers(data: Dataset, grid: MethodGrid, jobs: int | None) -> int:
 def _run(label: str, workers: int, progress: bool, title: str, works: Sequence[Work]) -> list[Any]:
     """The results in order. The first failure ends all."""
     found = {}
-    results = run_locally(range(len(works)), lambda n: partial(guarded, works[n]), workers)
+    results = run_locally(range(len(works)), works.__getitem__, workers)
     with closing(results), progress_bar(title, len(works), progress) as bar:
         for number, result in results:
             if isinstance(result, Failure):

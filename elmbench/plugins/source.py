@@ -254,7 +254,9 @@ def _import(name: str) -> ModuleType:
             raise MissingInputError(f"cannot import {name}; {advice}") from None
         advice = "a class in a file is written file.py:Class"
         raise InputError(f"cannot import {name} ({error}); {advice}") from None
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise InputError(f"cannot import {name}: {describe(error)}") from None
 
 
@@ -270,7 +272,9 @@ def _run_file(file: str, source: bytes) -> ModuleType:
         exec(compile(source, file, "exec"), module.__dict__)
     except SyntaxError as error:
         raise InputError(f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}") from None
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == file), "")
         raise InputError(f"{file}{line}: {describe(error)}") from None

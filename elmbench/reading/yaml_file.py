@@ -1,4 +1,4 @@
-"""Reads a YAML file of settings, and words each mistake in it as one cause at one line.
+"""Reads a user's or a shipped YAML config, and words each mistake as one cause at one line.
 
 Duplicate keys are refused, and 1e3 and 2^20 are numbers."""
 

@@ -1,17 +1,19 @@
 """One self-contained HTML page: tables and figures, with no script and no link to elsewhere."""
 
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
 
-from elmbench.errors import InputError
+from elmbench.errors import NotApplicableError
+from elmbench.report import catalogue
+from elmbench.report.catalogue import FigureEntry, TableEntry
 from elmbench.report.figures import Say, render
 from elmbench.report.formats import as_html
 from elmbench.report.published import published_scores
-from elmbench.report.report import Request
+from elmbench.report.report import Report
 from elmbench.report.statistics import comparison_of
 from elmbench.report.verdicts import headline, verdict
 from elmbench.report.view import View
@@ -36,23 +38,12 @@ tbody tr:nth-child(even) { background: #f3f5f7; }
 img { max-width: 100%; }
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_PLOTS = {
-    "robustness": "Robustness",
-    "roc": "ROC curves",
-    "precision-recall": "Precision and recall",
-    "sensitivity": "Sensitivity",
-    "convergence": "Convergence",
-    "training-size": "Training size",
-    "threshold": "Rejection threshold",
-    "gate": "Gate",
-}
-_METRICS = {"optimism": "Optimism", "time": "Time", "data": "Data"}
 
 
-def html_page(requests: Sequence[Request], view: View, say: Say) -> str:
+def html_page(reports: Sequence[Report], view: View, say: Say) -> str:
     """The answer, then the contents, what was asked for, and whatever else the results allow."""
     title = escape(view.title + ", ".join(view.results.names))
-    page = _Page(requests, view, say)
+    page = _Page(reports, view, say)
     sections = dict(page.sections())
     links = "".join(f'<li><a href="#s{n}">{heading}</a></li>' for n, heading in enumerate(sections))
     head = (
@@ -71,30 +62,30 @@ def html_page(requests: Sequence[Request], view: View, say: Say) -> str:
 
 @dataclass(frozen=True)
 class _Page:
-    requests: Sequence[Request]
+    reports: Sequence[Report]
     view: View
     say: Say
 
     @property
-    def request(self) -> Request:
+    def report(self) -> Report:
         """The one that the verdict and the figures are about."""
-        return next((own for own in self.requests if own.metric in MEASURES), self.requests[0])
+        return next((own for own in self.reports if own.metric in MEASURES), self.reports[0])
 
     @property
     def is_comparison(self) -> bool:
-        return not self.request.describes_data and self.request.metric in MEASURES
+        return not self.report.describes_data and self.report.metric in MEASURES
 
     @property
     def rule(self) -> str:
         """Validated, if it was run and no other was asked for."""
-        return self.request.rules(self.view)[-1]
+        return self.report.rules(self.view)[-1]
 
     def answer(self) -> str:
         """Who wins, if anyone does, and how surely."""
         if not self.is_comparison:
             return ""
-        measure, parts = self.request.measure(), []
-        with suppress(InputError):  # too little to compare, or to draw
+        measure, parts = self.report.measure(), []
+        with suppress(NotApplicableError):  # too little to compare, or to draw
             found = comparison_of(self.view, measure, self.rule)
             parts.append(f'<p class="answer">{escape(headline(found, measure))}</p>')
             parts.append(f"<p>{escape(f'{verdict(found)} {self.view.selection(self.rule)}')}</p>")
@@ -102,27 +93,29 @@ class _Page:
         return "\n".join(parts)
 
     def sections(self) -> Iterator[tuple[str, str]]:
-        asked = [replace(request, stats=False) for request in self.requests]
+        asked = [replace(report, stats=False) for report in self.reports]
         if not self.is_comparison:
             yield "Results", "\n".join(map(self.tables, asked))
             return
         yield "Results", "\n".join(self.tables(replace(own, selection=self.rule)) for own in asked)
-        plain = replace(self.request, stats=False, compare=False, selection=self.rule)
+        plain = replace(self.report, stats=False, compare=False, selection=self.rule)
         extras: dict[str, Callable[[], str]] = {
             "Significance": partial(self.tables, replace(plain, stats=True))
         }
-        if len(self.request.rules(self.view)) > 1:
+        if len(self.report.rules(self.view)) > 1:
             extras["Chosen on test data"] = partial(
-                self.tables, replace(self.request, stats=False, selection="test-mean")
+                self.tables, replace(self.report, stats=False, selection="test-mean")
             )
-        if self.request.table and not self.request.compare and (own := self._papers_part()):
+        if self.report.table and not self.report.compare and (own := self._papers_part()):
             beside = replace(plain, compare=True, spread=False)
             extras["Gap to the paper"] = partial(self.tables, beside, own)
-        extras |= {heading: partial(self.plot, name, heading) for name, heading in _PLOTS.items()}
-        lacking = {m: h for m, h in _METRICS.items() if all(own.metric != m for own in asked)}
-        extras |= {h: partial(self.tables, replace(plain, metric=m)) for m, h in lacking.items()}
+        for name, heading in _sections(catalogue.figures()):
+            extras[heading] = partial(self.plot, name, heading)
+        for name, heading in _sections(catalogue.TABLES):
+            if all(report.metric != name for report in asked):
+                extras[heading] = partial(self.tables, replace(plain, metric=name))
         for heading, make in extras.items():
-            with suppress(InputError):  # these results do not have what that section needs
+            with suppress(NotApplicableError):  # these results do not have what that section needs
                 yield heading, make()
 
     def _papers_part(self) -> View | None:
@@ -133,19 +126,24 @@ class _Page:
         datasets = [name for name in view.datasets if name in theirs]
         return replace(view, datasets=datasets, methods=methods, control=None) if methods else None
 
-    def tables(self, request: Request, view: View | None = None) -> str:
-        return "\n".join(map(as_html, request.tables(view or self.view)))
+    def tables(self, report: Report, view: View | None = None) -> str:
+        return "\n".join(map(as_html, report.tables(view or self.view)))
 
     def plot(self, name: str, title: str) -> str:
+        report, entry = replace(self.report, figure=name), catalogue.figures()[name]
         view, notes = self.view, list[str]()
-        if name == "training-size":
-            view = replace(self.request, figure=name).view()
-        elif name == "robustness":
-            view = replace(self.request, figure=name, levels=()).view()
-        picture = render(name, view, self.request.measure(name), self.rule, "png", say=notes.append)
+        if entry.across_levels or entry.with_smaller_copies:  # it has other rows than the tables
+            view = replace(report, levels=() if entry.across_levels else report.levels).view()
+        picture = render(name, view, report.measure(), self.rule, "png", say=notes.append)
         source = f"data:image/png;base64,{base64.b64encode(picture).decode()}"
         caption = ""
         for note in notes:
             self.say(note)
             caption += f"<figcaption>Note: {escape(note)}.</figcaption>"
         return f'<figure><img alt="{title}" src="{source}">{caption}</figure>'
+
+
+def _sections(entries: Mapping[str, FigureEntry | TableEntry]) -> list[tuple[str, str]]:
+    """Give the name and heading of each entry that a page shows, in the page's order."""
+    shown = sorted((entry.on_page, name) for name, entry in entries.items() if entry.on_page)
+    return [(name, heading) for (_, heading), name in shown]

@@ -104,15 +104,6 @@ TABLES = {
     ),
 }
 
-#: The shipped configs that each numbered figure is drawn from.
-FIGURES = {
-    "1": ("figures",),
-    "2": ("mnist", "cifar10", "youtube8m"),
-    "3": ("figures",),
-    "4": ("figures",),
-    "5": ("cifar10",),
-}
-
 
 def latest_results() -> Path:
     """The folder of the experiment that was run last."""

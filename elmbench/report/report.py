@@ -1,42 +1,28 @@
 """From what `elmbench report` was asked to the results and tables that answer it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from elmbench.datasets.conditions import CONDITIONS, name_under
-from elmbench.errors import InputError, listing, unknown
-from elmbench.report import paper, standings, tables
+from elmbench.errors import InputError, NotApplicableError, listing, unknown
+from elmbench.report import catalogue, paper, standings, tables
+from elmbench.report.catalogue import FigureEntry, TableEntry
 from elmbench.report.formats import Table
 from elmbench.report.published import published, published_scores
-from elmbench.report.scores import optimism_table, score_table
-from elmbench.report.tables import protocols_table
+from elmbench.report.scores import score_table
 from elmbench.report.view import View
 from elmbench.results import shipped
 from elmbench.results.manifest import slug
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import ABOUT_ONE_CLASS
-from elmbench.results.result import StoredRun
+from elmbench.results.result import Result
 from elmbench.results.results import Results
-
-_CURVES = ("roc", "precision-recall")
-_FIGURE_METRICS = {"training-size": "cost", "threshold": "cost", "gate": "accuracy"}
-_WITHOUT_RULE: dict[str, Callable[[View], Table]] = {
-    "data": tables.data_table,
-    "time": tables.time_table,
-    "protocols": protocols_table,
-}
-_UNDER_A_RULE: dict[str, Callable[[View, str], Table]] = {
-    "class-accuracy": tables.class_table,
-    "parameters": tables.parameter_table,
-    "standings": standings.standings_table,
-    "family-ranks": standings.family_ranks_table,
-}
 
 
 @dataclass(frozen=True)
-class Request:
-    """The options of `elmbench report`."""
+class Report:
+    """What `elmbench report` was asked for. It finds the results, and makes their tables."""
 
     folders: tuple[Path, ...] = ()
     table: int | None = None
@@ -57,6 +43,14 @@ class Request:
     notes: bool = True
 
     @property
+    def _figure(self) -> FigureEntry | None:
+        return catalogue.figures()[self.figure] if self.figure else None
+
+    @property
+    def _own_table(self) -> TableEntry | None:
+        return catalogue.TABLES.get(self.metric)
+
+    @property
     def describes_data(self) -> bool:
         """Whether the table asked for is about the data rather than the methods."""
         return self.table is not None and paper.TABLES[self.table].describes_data
@@ -67,7 +61,7 @@ class Request:
         meant = filter(None, map(shipped.meant_by, self.folders))
         return any(collection.name == shipped.LEADERBOARD for collection in meant)
 
-    def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Request"]:
+    def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Report"]:
         """One for each metric. Without any, the leaderboard opens with its standings."""
         if metrics:
             return [replace(self, metric=m, metric_given=True) for m in dict.fromkeys(metrics)]
@@ -79,21 +73,20 @@ class Request:
 
     def view(self) -> View:
         """Open the results, and find the rows and columns wanted."""
-        results = self._results()
-        if self.positive is not None and not (
-            results.goal.by_class or self.metric in ABOUT_ONE_CLASS or self.figure in _CURVES
-        ):
+        results, figure = self._results(), self._figure
+        about_one_class = self.metric in ABOUT_ONE_CLASS or (figure and figure.about_one_class)
+        if self.positive is not None and not (about_one_class or results.goal.by_class):
             names = listing(ABOUT_ONE_CLASS)
             raise InputError(f"--positive goes with a --metric or --select-by of {names}")
         view = View(results, list(results.datasets), list(results.methods))
         if self.table:
             view = paper.paper_view(self.table, results)
-        if self.figure in paper.FIGURES:
+        if figure and figure.experiments:
             view = replace(view, title=f"Figure {self.figure}. ")
         datasets = self._rows(view)
         # Smaller copies of a data set would count it several times in averages and tests.
         copies = [d for d in datasets if results.datasets[d].copy_of in datasets]
-        if copies and not self.datasets and self.figure != "training-size":
+        if copies and not self.datasets and not (figure and figure.with_smaller_copies):
             datasets = [dataset for dataset in datasets if dataset not in copies]
             remark = f"For {listing(copies, 2)}, use --dataset or --figure training-size."
             view = replace(view, remarks=(*view.remarks, remark))
@@ -118,7 +111,7 @@ class Request:
     def _rows(self, view: View) -> list[str]:
         """A set's name stands for its levels, unless it is a row that a table can show alone."""
         records = {name: view.results.datasets[name] for name in view.datasets}
-        across = bool(self.levels) or self.figure == "robustness"
+        across = self.levels or (self._figure and self._figure.across_levels)
         wanted: list[str] = []
         for given in self.datasets:
             levels = [name for name, data in records.items() if data.plain_name == given]
@@ -153,7 +146,12 @@ class Request:
 
     @property
     def _needs_validation(self) -> bool:
-        return self.selection == "validated" or self.metric == "optimism"
+        return self._rule_asked_for == "validated"
+
+    @property
+    def _rule_asked_for(self) -> str | None:
+        table = self._own_table
+        return "validated" if table and table.needs_validation else self.selection
 
     def _shipped_extras(self, results: Results, methods: list[str]) -> list[str]:
         """The shipped methods that are not the paper's, and that nobody asked for."""
@@ -165,20 +163,20 @@ class Request:
         if self.table:
             experiments = paper.TABLES[self.table].experiments
             return paper.default_folders(experiments, f"Table {self.table}", self._needs_validation)
-        if self.figure in paper.FIGURES:
-            return paper.default_folders(paper.FIGURES[self.figure], f"Figure {self.figure}")
+        if self._figure and self._figure.experiments:
+            return paper.default_folders(self._figure.experiments, f"Figure {self.figure}")
         return [paper.latest_results()]
 
     def rules(self, view: View) -> list[str]:
         """The rule asked for, or else validated unless a test rule is all that the run has."""
-        rule = "validated" if self.metric == "optimism" else self.selection
+        rule = self._rule_asked_for
         if rule not in (None, "validated"):
             return [str(rule)]
         lacking = [run for run in view.runs.values() if not run.supports_validated]
         own = (run for run in view.runs.values() if not run.shipped_config)
         validated = any(run.inner_folds and run.record.n_cells > 1 for run in own)
         if lacking and (rule or validated):
-            raise InputError(_no_validation(lacking, others=validated))
+            raise NotApplicableError(_no_validation(lacking, others=validated))
         if lacking:
             return ["test-mean"]
         if rule is None and validated and self._is_papers_own(view):
@@ -190,9 +188,10 @@ class Request:
         names = paper.TABLES[self.table].experiments if self.table else ()
         return {name.removeprefix("reproduce_") for name in view.results.names} <= set(names)
 
-    def measure(self, figure: str | None = None) -> Measure:
+    def measure(self) -> Measure:
         """The metric as one number a run; some figures have a default of their own."""
-        name = self.metric if self.metric_given else _FIGURE_METRICS.get(figure or "", self.metric)
+        usual = self._figure.metric if self._figure and not self.metric_given else None
+        name = usual or self.metric
         if name not in MEASURES:
             raise InputError(f"--metric {name} is a table of its own; choose {listing(MEASURES)}")
         return MEASURES[name].about(self.positive)
@@ -215,7 +214,7 @@ class Request:
         if self.table and self.describes_data:
             return {"": tables.parts_table(view, published(self.table), compare=self.compare)}
         if self.compare and self.metric != "gmean":
-            raise InputError(f"--compare goes with Gmean, not with --metric {self.metric}")
+            raise NotApplicableError(f"--compare goes with Gmean, not with --metric {self.metric}")
         if self.stats:
             from elmbench.report.verdicts import statistics_tables  # SciPy is slow to import
 
@@ -224,24 +223,28 @@ class Request:
                 for rule in self.rules(view)
                 for kind, table in statistics_tables(view, self.measure(), rule).items()
             }
-        if self.metric in _WITHOUT_RULE:
-            return {"": _WITHOUT_RULE[self.metric](view)}
-        rules = self.rules(view)
-        if self.metric == "optimism":
-            return {"": optimism_table(view)}
-        return {f"-{rule}": self._score_table(view, rule) for rule in rules}
+        entry = self._own_table
+        if entry and not entry.under_a_rule:
+            if entry.needs_validation:
+                self.rules(view)  # which refuses results that have none
+            return {"": entry.make(view)}
+        make = entry.make if entry else self._score_table
+        return {f"-{rule}": make(view, rule) for rule in self.rules(view)}
 
     def _score_table(self, view: View, rule: str) -> Table:
-        if self.metric in _UNDER_A_RULE:
-            return _UNDER_A_RULE[self.metric](view, rule)
         if self.table == 9 and self.metric == "gmean" and not self.spread:
             return tables.score_and_time_table(view, rule, published(9) if self.compare else None)
         if self.compare and not published_scores(view.datasets):
-            raise InputError("--compare: the paper has none of these data sets")
+            raise NotApplicableError("--compare: the paper has none of these data sets")
         return score_table(view, self.measure(), rule, compare=self.compare, spread=self.spread)
 
 
-def _no_validation(lacking: list[StoredRun], others: bool) -> str:
+def metric_names() -> list[str]:
+    """List the values of --metric: the measures, and the tables of their own."""
+    return [*MEASURES, *catalogue.TABLES]
+
+
+def _no_validation(lacking: list[Result], others: bool) -> str:
     methods = listing(dict.fromkeys(run.record.method for run in lacking), 4)
     rest = (
         f"; or leave out {methods} with --method, or ask for --selection test-mean"

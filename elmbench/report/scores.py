@@ -8,6 +8,7 @@ import numpy as np
 
 from elmbench.arrays import Floats
 from elmbench.errors import listing
+from elmbench.report import catalogue
 from elmbench.report.formats import (
     INCOMPLETE,
     NOT_RUN,
@@ -84,6 +85,7 @@ def score_table(
     return _table(Scores.of(view, measure, rule), caption, compare, spread, marked=not unranked)
 
 
+@catalogue.table("optimism", on_page=(10, "Optimism"), needs_validation=True)
 def optimism_table(view: View) -> Table:
     """How much choosing on test data flatters each method."""
     goal = view.results.goal

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from elmbench.arrays import Floats
 from elmbench.datasets.names import BINARY
-from elmbench.errors import InputError
+from elmbench.errors import NotApplicableError
 from elmbench.reading.yaml_file import Document, shipped_configs
+from elmbench.report import catalogue
 from elmbench.report.formats import Cell, Score, Table, number, rows_of
 from elmbench.report.scores import Scores, family_means, ranked
 from elmbench.report.view import MIXED_MACHINES, View
@@ -44,7 +45,7 @@ class _Field:
         view.check_ranked(MEASURES["gmean"], rule, "table")
         whole = np.asarray(~np.isnan(cls(view, rule).gmeans).any(axis=1))
         if not whole.any():
-            raise InputError(
+            raise NotApplicableError(
                 "no data set has results of every method; narrow the table with --method"
             )
         remarks = list(view.remarks)
@@ -95,6 +96,7 @@ class _Field:
         return _counted(self.families)
 
 
+@catalogue.table("standings", under_a_rule=True)
 def standings_table(view: View, rule: str) -> Table:
     """A row for each method, the best mean rank on top."""
     field = _Field.of(view, rule)
@@ -132,6 +134,7 @@ def standings_table(view: View, rule: str) -> Table:
     return Table(caption, list(columns), ordered, notes=[*notes, *view.origins(), *view.remarks])
 
 
+@catalogue.table("family-ranks", under_a_rule=True)
 def family_ranks_table(view: View, rule: str) -> Table:
     """A row for each family, with the rank of each method's mean Gmean in it."""
     field = _Field.of(view, rule)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from elmbench.arrays import Floats
-from elmbench.errors import InputError, listing
+from elmbench.errors import NotApplicableError, listing
 from elmbench.report.scores import Scores, family_means, ranked
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
@@ -206,7 +206,7 @@ def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
     if len(names) < 2 or whole.sum() < 2:
         lacking = [name for name, own in zip(names, matrix.T, strict=True) if np.isnan(own).all()]
         cause = f" ({listing(lacking)}: {measure.if_undefined or 'no value'})" if lacking else ""
-        raise InputError(
+        raise NotApplicableError(
             "a comparison needs two methods with results on two data sets, or on two splits of "
             f"one; narrow it with --method or --dataset{cause}"
         )

@@ -11,7 +11,8 @@ import numpy as np
 
 from elmbench import metrics
 from elmbench.arrays import Floats
-from elmbench.errors import InputError, listing
+from elmbench.errors import InputError, NotApplicableError, listing
+from elmbench.report import catalogue
 from elmbench.report.formats import INCOMPLETE, UNDEFINED, Table, number, rows_of
 from elmbench.report.published import Published
 from elmbench.report.scores import Scores
@@ -54,6 +55,7 @@ def _facts(data: DataRecord, binary: bool, beyond_paper: bool) -> dict[str, str]
     return facts
 
 
+@catalogue.table("data", on_page=(30, "Data"))
 def data_table(
     view: View, published: Published | None = None, *, binary: bool = False, compare: bool = False
 ) -> Table:
@@ -123,6 +125,7 @@ def _machines(view: View) -> str:
     return " and ".join(dict.fromkeys(names))
 
 
+@catalogue.table("time", on_page=(20, "Time"))
 def time_table(view: View) -> Table:
     """The CPU time and the fits of each whole grid."""
     columns = [[*view.datasets, "total", "fits"]]
@@ -197,6 +200,7 @@ def _missed_classes(view: View, dataset: str, method: str, rule: str) -> list[st
     return [f"{note} {listing(missed, 4)}."] if missed else []
 
 
+@catalogue.table("class-accuracy", under_a_rule=True)
 def class_table(view: View, rule: str) -> Table:
     """Each class's accuracy, from the counts of all seeds and folds together."""
     rows = []
@@ -219,6 +223,7 @@ def class_table(view: View, rule: str) -> Table:
     return Table(caption, header, rows, notes=notes, text_columns=2)
 
 
+@catalogue.table("parameters", under_a_rule=True)
 def parameter_table(view: View, rule: str) -> Table:
     """The cell that the rule chooses most often."""
     rows = []
@@ -262,7 +267,7 @@ def by_protocol(view: View) -> dict[str, tuple[Statistic, Statistic]]:
     found = {}
     for method, column in zip(view.methods, means.matrix.T, strict=True):
         if np.isnan(column).any():
-            raise InputError(
+            raise NotApplicableError(
                 f"{method} has no Gmean on some data sets; narrow it with --method or --dataset"
             )
         rng = np.random.default_rng(0)  # afresh, so that a range does not depend on other columns
@@ -287,6 +292,7 @@ def _range(draws: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
+@catalogue.table("protocols")
 def protocols_table(view: View) -> Table:
     """A row for each method."""
     found = by_protocol(view)

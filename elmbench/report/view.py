@@ -12,15 +12,16 @@ import numpy as np
 from elmbench import shell
 from elmbench.arrays import Floats
 from elmbench.datasets.conditions import CONDITIONS
-from elmbench.errors import InputError, listing
+from elmbench.errors import NotApplicableError, listing
+from elmbench.migrations.results import NO_RANKINGS
 from elmbench.report.formats import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED
 from elmbench.report.published import published_scores
 from elmbench.results.folder import progress_of
-from elmbench.results.grid import Grid
+from elmbench.results.grid import ResultGrid
 from elmbench.results.manifest import MethodRecord
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import RULES
-from elmbench.results.result import StoredRun
+from elmbench.results.result import Result
 from elmbench.results.results import Results
 
 MIXED_MACHINES = "These times were taken on different machines, so they cannot be ranked"
@@ -43,16 +44,16 @@ class View:
     designed_on: frozenset[str] = frozenset()  # the data sets that are marked for auto-welm
 
     @cached_property
-    def runs(self) -> dict[tuple[str, str], StoredRun]:
+    def runs(self) -> dict[tuple[str, str], Result]:
         """Those behind the rows and columns, row by row."""
         pairs = ((dataset, method) for dataset in self.datasets for method in self.methods)
         return {pair: run for pair in pairs if (run := self.results.runs.get(pair))}
 
-    def runs_of(self, method: str) -> list[StoredRun]:
+    def runs_of(self, method: str) -> list[Result]:
         """Those of one column."""
         return [run for dataset in self.datasets if (run := self.runs.get((dataset, method)))]
 
-    def chosen(self, rule: str) -> dict[tuple[str, str], Grid]:
+    def chosen(self, rule: str) -> dict[tuple[str, str], ResultGrid]:
         """The cells that `rule` chooses, for the pairs that have any."""
         return {pair: run.chosen[rule] for pair, run in self.runs.items() if rule in run.chosen}
 
@@ -84,26 +85,23 @@ class View:
         return "some tasks failed or have not run; run the config again"
 
     def unstored(self, measure: Measure | None = None) -> str:
-        """How to get what the measure or the goal lacks; empty if nothing is lacking."""
-        if not (self.results.goal.needs_rankings or (measure and measure.needs_rankings)):
-            return ""
-        lacking = (run for pair, run in self.runs.items() if self.gap(*pair, measure) == NOT_STORED)
-        commands = shell.in_turn(dict.fromkeys(run.rankings_advice for run in lacking))
-        cause = "an earlier release kept no scores, and so no ROC AUC or average precision"
-        return f"{NOT_STORED}: {cause}. To add them, run: {commands}" if commands else ""
+        """Explain any `not stored` under this measure or the goal. It is empty if there is none."""
+        ranks = self.results.goal.needs_rankings or (measure and measure.needs_rankings)
+        lacking = ranks and any(self.gap(*pair, measure) == NOT_STORED for pair in self.runs)
+        return f"{NOT_STORED}: {NO_RANKINGS}." if lacking else ""
 
     def check_comparable(self, measure: Measure, rule: str, what: str) -> None:
         """Refuse a figure or a comparison of values that are not stored, or on no one scale."""
         if advice := self.unstored(measure):
-            raise InputError(advice)
+            raise NotApplicableError(advice)
         if self.mixes_machines(measure, rule):
-            raise InputError(f"{MIXED_MACHINES}; narrow the {what} with --method")
+            raise NotApplicableError(f"{MIXED_MACHINES}; narrow the {what} with --method")
 
     def check_ranked(self, measure: Measure, rule: str, what: str) -> None:
         """Refuse also to rank values that cover different rows."""
         self.check_comparable(measure, rule, what)
         if reason := self.rejections(measure, rule):
-            raise InputError(f"{reason}, or narrow the {what} with --method")
+            raise NotApplicableError(f"{reason}, or narrow the {what} with --method")
 
     @property
     def selects(self) -> bool:

@@ -13,10 +13,7 @@ from pydantic import BaseModel, ValidationError
 from elmbench import atomic, shell
 from elmbench.errors import InputError
 from elmbench.migrations.results import upgraded_manifest
-from elmbench.results.manifest import Manifest
-
-#: A hash for each path from the method's folder; None for a file that the method itself writes.
-Opened = dict[str, str | None]
+from elmbench.results.manifest import Manifest, Opened, path_from
 
 FILE = "opened.json"
 
@@ -67,14 +64,6 @@ def conflicts(one: Opened, other: Opened) -> list[str]:
 def relative_path(path: Path, start: Path) -> str:
     """So that it holds when both are moved together."""
     return path_from(start.resolve(), path.resolve())
-
-
-def path_from(start: Path, path: Path) -> str:
-    """The way to an absolute path, links and all. Across drives it can only stay absolute."""
-    try:
-        return Path(os.path.relpath(path, start)).as_posix()
-    except ValueError:
-        return path.as_posix()
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def confusion_counts(rows: Rows, part: str, n_classes: int) -> Iterator[tuple[Ro
 
 
 @dataclass(frozen=True)
-class Grid:
+class ResultGrid:
     """`rows` lists cells within folds within seeds, the cells in the order that breaks ties."""
 
     data: DataRecord
@@ -105,7 +105,7 @@ class Grid:
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, data: DataRecord, rows: Rows, seeds: list[int]) -> "Grid":
+    def of(cls, data: DataRecord, rows: Rows, seeds: list[int]) -> "ResultGrid":
         """From checked rows in any order, as many for each seed and fold."""
         order = tie_order(parameters_of(rows), count_of(rows))
         places = np.argsort(seeds)[np.searchsorted(sorted(seeds), rows["seed"][order])]
@@ -160,11 +160,13 @@ class Grid:
     def rankings(self, part: str, name: str) -> Floats:
         """Each class's `roc_auc` or `average_precision`, along one more axis."""
         size = len(self.data.classes)
+        if self.lacks_rankings:  # a mean over the other rows would pass for one over all
+            return np.full((*self.shape, size), np.nan)
         if f"{part}_class_{name}" in self.rows:
             return self.sequences(f"{part}_class_{name}", size)
         return np.repeat(self.values(f"{part}_{name}")[..., None], size, axis=-1)
 
-    def chosen(self, cells: Ints) -> "Grid":
+    def chosen(self, cells: Ints) -> "ResultGrid":
         """Only the cell given for each (seed, fold)."""
         starts = np.arange(cells.size) * self.shape[-1]
-        return Grid(self.data, take(self.rows, starts + cells.ravel()), (*cells.shape, 1))
+        return ResultGrid(self.data, take(self.rows, starts + cells.ravel()), (*cells.shape, 1))

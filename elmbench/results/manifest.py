@@ -1,21 +1,26 @@
 """A manifest: which results make up a table, how they were made, and what identifies each."""
 
 import math
+import os
 import re
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from elmbench import metrics
 from elmbench.fingerprint import digest
-from elmbench.migrations.results import FORMAT_VERSION, checksum_of
+from elmbench.migrations.results import (
+    FORMAT_VERSION,
+    checksum_of,
+)
 from elmbench.results.names import GOALS
 
 _NAME = r"[A-Za-z0-9_-]+"
 
-#: The steps that `RunRecord.revised` can name.
+#: The steps that `ResultRecord.revised` can name.
 SELECTION = "feature selection"
 CONSTANTS = "scaling of constants"
 CATEGORY_SAMPLING = "sampling of categories"
@@ -23,6 +28,15 @@ DAMAGE = "damage to training parts"
 LATER_SAMPLING = "sampling of transformed categories"
 
 Size = Annotated[int, Field(ge=0)]
+
+#: A hash for each path from the method's folder; None for a file that the method itself writes.
+Opened = dict[str, str | None]
+
+#: A seed, a fold and a block: one task's rows. The merged file of a seed and fold has the block "".
+Place = tuple[int, int, str]
+
+#: A benchmark's name and a method's label: one result.
+Pair = tuple[str, str]
 
 
 class SplitRecord(BaseModel):
@@ -114,7 +128,7 @@ class MethodRecord(BaseModel):
         return math.prod(map(len, self.grid.values()))
 
 
-class RunRecord(BaseModel):
+class ResultRecord(BaseModel):
     """Where one method's files for one data set are. `blocks` gives each block's row count."""
 
     dataset: str
@@ -147,7 +161,7 @@ class Manifest(BaseModel):
     runner_revision: int = 1
     datasets: list[DataRecord]
     methods: list[MethodRecord]
-    runs: Annotated[list[RunRecord], Field(min_length=1)]
+    runs: Annotated[list[ResultRecord], Field(min_length=1)]
     notes: list[str]
     packages: dict[str, str]
     machine: dict[str, Any]
@@ -162,15 +176,15 @@ class Manifest(BaseModel):
         """Whether each test row's prediction and scores are stored."""
         return bool(self.config.get("keep_predictions"))
 
-    def data_of(self, run: RunRecord) -> DataRecord:
+    def data_of(self, run: ResultRecord) -> DataRecord:
         """The run's data set."""
         return next(data for data in self.datasets if data.name == run.dataset)
 
-    def method_of(self, run: RunRecord) -> MethodRecord:
+    def method_of(self, run: ResultRecord) -> MethodRecord:
         """The run's method."""
         return next(method for method in self.methods if method.label == run.method)
 
-    def inner_folds_of(self, run: RunRecord) -> int:
+    def inner_folds_of(self, run: ResultRecord) -> int:
         """0 if the run has no validation."""
         own = self.method_of(run).inner_folds
         return self.inner_folds if own is None else own
@@ -211,7 +225,7 @@ class Identity:
     revised: dict[str, int]
 
     @classmethod
-    def of(cls, manifest: Manifest, run: RunRecord) -> "Identity":
+    def of(cls, manifest: Manifest, run: ResultRecord) -> "Identity":
         """As a manifest describes it."""
         data, method = manifest.data_of(run), manifest.method_of(run)
         return cls(
@@ -264,3 +278,11 @@ def run_folder(label: str, dataset: str, hashed: str) -> str:
 def slug(name: str) -> str:
     """A file name that recalls `name` and cannot leave its folder."""
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:60] or "_"
+
+
+def path_from(start: Path, path: Path) -> str:
+    """The way to an absolute path, links and all. Across drives it can only stay absolute."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.as_posix()

@@ -8,8 +8,8 @@ import numpy as np
 
 from elmbench import metrics
 from elmbench.arrays import Floats, Ints
-from elmbench.errors import InputError, unknown
-from elmbench.results.grid import Grid
+from elmbench.errors import InputError, NotApplicableError, unknown
+from elmbench.results.grid import ResultGrid
 from elmbench.results.manifest import DataRecord
 
 
@@ -18,7 +18,7 @@ class Measure:
     """A value for each (seed, fold, cell) of a grid's test or validation part."""
 
     name: str
-    compute: Callable[[Grid, str], Floats]  # with one more axis if `by_class`
+    compute: Callable[[ResultGrid, str], Floats]  # with one more axis if `by_class`
     unit: str = "%"
     sign: int = 1  # -1 if lower is better
     digits: int = 2
@@ -40,7 +40,7 @@ class Measure:
             return self
         return replace(self, name=f"{self.name} of class {positive!r}", positive=positive)
 
-    def plain(self, grid: Grid, part: str) -> Floats:
+    def plain(self, grid: ResultGrid, part: str) -> Floats:
         """With shares from 0 to 1."""
         values = self.compute(grid, part)
         if not self.by_class:
@@ -49,7 +49,7 @@ class Measure:
             return metrics.of_interest(values, grid.data.rare_class)
         return values[..., positive_class(grid.data, self.positive)]
 
-    def of(self, grid: Grid, part: str) -> Floats:
+    def of(self, grid: ResultGrid, part: str) -> Floats:
         """In the measure's unit."""
         return self.plain(grid, part) * (100 if self.unit == "%" else 1)
 
@@ -61,7 +61,7 @@ def positive_class(data: DataRecord, label: str) -> int:
     return data.classes.index(label)
 
 
-def _of_counts(score: Callable[[Ints], Floats]) -> Callable[[Grid, str], Floats]:
+def _of_counts(score: Callable[[Ints], Floats]) -> Callable[[ResultGrid, str], Floats]:
     return lambda grid, part: grid.scored(score, part)
 
 
@@ -75,18 +75,20 @@ def _ranking(name: str, column: str) -> Measure:
     )
 
 
-def _cost(grid: Grid, part: str) -> Floats:
+def _cost(grid: ResultGrid, part: str) -> Floats:
     if grid.data.costs is None:
-        raise InputError(f"{grid.data.name} was run without costs; add `costs:` to the config")
+        raise NotApplicableError(
+            f"{grid.data.name} was run without costs; add `costs:` to the config"
+        )
     return grid.scored(partial(metrics.average_cost, costs=np.array(grid.data.costs)), part)
 
 
-def _query_time(grid: Grid, part: str) -> Floats:
+def _query_time(grid: ResultGrid, part: str) -> Floats:
     rows = np.array([sum(split.test) for split in grid.data.splits])
     return np.asarray(1e3 * grid.values("predict_seconds") / rows[:, None])
 
 
-def _fitness(grid: Grid, part: str) -> Floats:
+def _fitness(grid: ResultGrid, part: str) -> Floats:
     if "extra_history" not in grid.rows:
         return np.full(grid.shape, np.nan)
     last = [str(history).rpartition(" ")[2] for history in grid.rows["extra_history"]]

@@ -20,8 +20,6 @@ Goal = Literal[
 GOALS: tuple[str, ...] = get_args(Goal)
 #: What --positive applies to.
 ABOUT_ONE_CLASS = ("roc-auc", "average-precision", "precision", "recall", "f-measure")
-#: What gives one number for a cell.
-MEASURE_NAMES = (*GOALS, "rejection", "fitness", "query-time", "fit-time", "src-share")
 
 RULES = {
     "test-mean": "per data set, the cell with the best mean test {goal} over the folds "

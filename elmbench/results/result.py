@@ -22,9 +22,9 @@ from elmbench.migrations.results import (
     upgraded_rows,
     without_rankings,
 )
-from elmbench.results.folder import Opened, read_opened, run_command, split_file
+from elmbench.results.folder import read_opened, run_command, split_file
 from elmbench.results.grid import (
-    Grid,
+    ResultGrid,
     confusion_counts,
     count_of,
     parameters_of,
@@ -33,7 +33,14 @@ from elmbench.results.grid import (
     stacked,
     take,
 )
-from elmbench.results.manifest import DataRecord, Manifest, MethodRecord, RunRecord
+from elmbench.results.manifest import (
+    DataRecord,
+    Manifest,
+    MethodRecord,
+    Opened,
+    Place,
+    ResultRecord,
+)
 from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.names import RULES
 from elmbench.results.rows import field
@@ -41,8 +48,6 @@ from elmbench.results.selection import best_cells
 
 TOLERANCE = 1e-6  # scores are stored with ten digits, and a spreadsheet may keep fewer
 
-#: A seed, a fold and a block: one task's rows. The merged file of a seed and fold has the block "".
-Place = tuple[int, int, str]
 
 _BYTES_AT_ONCE = 2**22  # small files are parsed together, which is many times faster
 _NO_ROWS: Rows = {name: np.empty(0) for name in ("seed", "fold", "block", "format")}
@@ -147,30 +152,28 @@ def _digits(number: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class RunFile:
+class ResultFile:
     """The whole lines of one CSV."""
 
     path: Path
     place: Place
     header: bytes
     body: bytes
-    upgraded: bool  # whether they are other lines than are on disk
 
     @classmethod
-    def read(cls, folder: Path, record: RunRecord, place: Place) -> "RunFile | None":
+    def read(cls, folder: Path, record: ResultRecord, place: Place) -> "ResultFile | None":
         """None if it is absent, or has no row that a crash left whole."""
         path = folder / record.folder / split_file(*place)
         try:
             content = path.read_bytes().partition(b"\0")[0]
         except (FileNotFoundError, NotADirectoryError):
             return None
-        stored, _, body = content[: content.rfind(b"\n") + 1].partition(b"\n")
+        header, _, body = content[: content.rfind(b"\n") + 1].partition(b"\n")
         if not body or body.isspace():
             return None
-        header, block = stored, place[2]
-        if block:
-            header, body = upgraded_block(stored, body, record.key or "", block)
-        return cls(path, place, header, body, header != stored)
+        if block := place[2]:
+            header, body = upgraded_block(header, body, record.key or "", block)
+        return cls(path, place, header, body)
 
 
 class Totals(BaseModel):
@@ -182,12 +185,12 @@ class Totals(BaseModel):
 
 
 @dataclass(frozen=True)
-class StoredRun:
+class Result:
     """A run in a results folder. Of its rows it keeps only those that `goal` chooses."""
 
     path: Path
     manifest: Manifest
-    record: RunRecord
+    record: ResultRecord
     goal: Measure = MEASURES["gmean"]
     shipped_config: str = ""  # what made it, if it comes with elmbench
 
@@ -227,11 +230,6 @@ class StoredRun:
         """The files that a user's method opened."""
         return {} if self.method.built_in else read_opened(self.path / self.record.folder).files
 
-    @property
-    def rankings_advice(self) -> str:
-        """How to get ROC AUC and average precision, if they are not stored."""
-        return f"{run_command(self.path, self.manifest)} --add-scores"
-
     def inputs(self) -> list[Path]:
         """The config, data and code that its experiment read."""
         return [self.path.resolve() / name for name in self.manifest.inputs]
@@ -247,7 +245,7 @@ class StoredRun:
         return self.path / self.data.exhibit if self.data.exhibit else None
 
     @property
-    def chosen(self) -> dict[str, Grid]:
+    def chosen(self) -> dict[str, ResultGrid]:
         """By rule; `validated` only if it was run. Empty if unfinished, or no cell has the goal."""
         return self._kept[0]
 
@@ -257,14 +255,14 @@ class StoredRun:
         return self._kept[1]
 
     @cached_property
-    def _kept(self) -> tuple[dict[str, Grid], Totals | None]:
+    def _kept(self) -> tuple[dict[str, ResultGrid], Totals | None]:
         if (grid := self.grid()) is None:
             return {}, None
         sums = {n: grid.values(f"test_{n}").sum() / grid.shape[0] for n in ("seconds", "fits")}
         totals = Totals(**sums, lacks_rankings=grid.lacks_rankings)
         return _chosen(grid, self.goal, validated=self.inner_folds > 0), totals
 
-    def grid(self) -> Grid | None:
+    def grid(self) -> ResultGrid | None:
         """Every cell; None unless every task is finished."""
         rows, damaged = self.read()
         for path, cause in damaged.items():
@@ -274,7 +272,9 @@ class StoredRun:
             )
         if not self.is_whole(rows):
             return None
-        return Grid.of(self.data, upgraded_rows(rows, self.record.n_cells), self.manifest.seeds)
+        return ResultGrid.of(
+            self.data, upgraded_rows(rows, self.record.n_cells), self.manifest.seeds
+        )
 
     def is_whole(self, rows: Rows) -> bool:
         """Whether the rows that were read are those of every task."""
@@ -309,8 +309,8 @@ class StoredRun:
                     damaged |= {file.path: cause_of(error) for file in self._files(group)}
         return self._checked_rows(places), damaged
 
-    def _files(self, places: list[Place]) -> Iterator[RunFile]:
-        return filter(None, (RunFile.read(self.path, self.record, place) for place in places))
+    def _files(self, places: list[Place]) -> Iterator[ResultFile]:
+        return filter(None, (ResultFile.read(self.path, self.record, place) for place in places))
 
     def _checked_rows(self, places: list[Place]) -> Rows:
         parts, waiting = [], defaultdict(list)
@@ -335,7 +335,7 @@ def places_of(rows: Rows) -> list[Place]:
     return list(zip(*(rows[name].tolist() for name in ("seed", "fold", "block")), strict=True))
 
 
-def _own_rows(files: list[RunFile], record: RunRecord) -> Rows:
+def _own_rows(files: list[ResultFile], record: ResultRecord) -> Rows:
     """The rows of files with one header. Each must say that it belongs where it was found."""
     rows = parse(b"".join([files[0].header, b"\n", *(file.body for file in files)]))
     lengths = [file.body.count(b"\n") for file in files] if len(files) > 1 else [count_of(rows)]
@@ -354,7 +354,7 @@ def _own_rows(files: list[RunFile], record: RunRecord) -> Rows:
     return rows | {"merged": blocks == ""}
 
 
-def _whole_blocks(rows: Rows, record: RunRecord) -> Rows:
+def _whole_blocks(rows: Rows, record: ResultRecord) -> Rows:
     """The run's blocks that have all their rows. One in a file of its own is the newer."""
     copies = list(zip(places_of(rows), rows.pop("merged").tolist(), strict=True))
     whole = set()
@@ -367,17 +367,15 @@ def _whole_blocks(rows: Rows, record: RunRecord) -> Rows:
     return take(rows, np.array([copy in whole for copy in copies], dtype=bool))
 
 
-def _chosen(grid: Grid, goal: Measure, validated: bool) -> dict[str, Grid]:
+def _chosen(grid: ResultGrid, goal: Measure, validated: bool) -> dict[str, ResultGrid]:
     if grid.shape[-1] == 1:  # nothing to choose, so every rule holds without validation
         return dict.fromkeys(RULES, grid)
-    if goal.needs_rankings and grid.lacks_rankings:
-        return {}
     parts = {"test": ["test-mean", "test-fold"]}
     if validated:
         parts["validation"] = ["validated"]
     # Tables from before rankings were stored took the first cell where every Gmean is 0.
     by_gmean = goal is MEASURES["gmean"] and len(grid.data.classes) > 2 and not grid.lacks_rankings
-    chosen: dict[str, Grid] = {}
+    chosen: dict[str, ResultGrid] = {}
     for part, rules in parts.items():
         if not np.isnan(merits := goal.sign * goal.of(grid, part)).all():
             balanced = grid.scored(metrics.balanced_accuracy, part) if by_gmean else None

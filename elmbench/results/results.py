@@ -14,14 +14,14 @@ from elmbench import shell
 from elmbench.datasets.conditions import CONDITIONS
 from elmbench.datasets.names import OFFICIAL, PACKAGED, family_of
 from elmbench.errors import InputError, listing, unknown
-from elmbench.migrations.results import Rows
+from elmbench.migrations.results import NO_RANKINGS, Rows
 from elmbench.results import shipped
-from elmbench.results.folder import MANIFEST, Opened, conflicts, folder_of, merged, read_manifest
-from elmbench.results.grid import Grid, count_of, stacked
-from elmbench.results.manifest import SELECTION, DataRecord, MethodRecord
+from elmbench.results.folder import MANIFEST, conflicts, folder_of, merged, read_manifest
+from elmbench.results.grid import ResultGrid, count_of, stacked
+from elmbench.results.manifest import SELECTION, DataRecord, MethodRecord, Opened
 from elmbench.results.measures import MEASURES
 from elmbench.results.names import GOALS, RULES
-from elmbench.results.result import StoredRun, Totals
+from elmbench.results.result import Result, Totals
 from elmbench.results.rows import field
 from elmbench.results.summary import (
     SHORTENED,
@@ -54,7 +54,7 @@ class Results:
         self.paths = list({path.resolve(): path for path in paths}.values())
         self.datasets: dict[str, DataRecord] = {}
         self.methods: dict[str, MethodRecord] = {}
-        self.runs: dict[tuple[str, str], StoredRun] = {}
+        self.runs: dict[tuple[str, str], Result] = {}
         meant = {path: found for path in self.paths if (found := shipped.meant_by(path))}
         opened = {path: _open(path) for path in self.paths if path not in meant}
         own = [data for datasets, _ in opened.values() for data in datasets]
@@ -66,7 +66,7 @@ class Results:
         self.goal = MEASURES[self.select_by].about(positive)
         self.runs = {pair: replace(run, goal=self.goal) for pair, run in self.runs.items()}
 
-    def _add(self, path: Path, datasets: list[DataRecord], runs: Sequence[StoredRun]) -> None:
+    def _add(self, path: Path, datasets: list[DataRecord], runs: Sequence[Result]) -> None:
         for data in datasets:
             known = self.datasets.setdefault(data.name, data)
             if difference := _difference(known, data):
@@ -111,7 +111,7 @@ class Results:
         run = self.runs.get((dataset, method))
         return run.totals if run else None
 
-    def chosen(self, dataset: str, method: str, rule: str) -> Grid | None:
+    def chosen(self, dataset: str, method: str, rule: str) -> ResultGrid | None:
         """The cell that `rule` chooses for each seed and fold."""
         run = self.runs.get((dataset, method))
         return run.chosen.get(rule) if run else None
@@ -140,9 +140,9 @@ def _difference(known: DataRecord, data: DataRecord) -> str:
     return ""
 
 
-def _columns(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
+def _columns(runs: Sequence[Result]) -> list[list[Result]]:
     """One path's runs by method. A pasted summary may have several methods under one label."""
-    columns: list[list[StoredRun]] = []
+    columns: list[list[Result]] = []
     for run in runs:
         name = run.record.method, run.manifest.name
         alike = (own for own in columns if (own[0].record.method, own[0].manifest.name) == name)
@@ -153,7 +153,7 @@ def _columns(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
     return columns
 
 
-def _can_join(one: Sequence[StoredRun], other: Sequence[StoredRun]) -> bool:
+def _can_join(one: Sequence[Result], other: Sequence[Result]) -> bool:
     """Whether they are results of one method, prepared alike, on different data sets."""
     if not other:
         return True
@@ -162,7 +162,7 @@ def _can_join(one: Sequence[StoredRun], other: Sequence[StoredRun]) -> bool:
     return apart and prepared[0] == prepared[1] and _same_method(one, other)
 
 
-def _same_method(one: Sequence[StoredRun], other: Sequence[StoredRun]) -> bool:
+def _same_method(one: Sequence[Result], other: Sequence[Result]) -> bool:
     versions = {
         (r.method.method, r.method.code, r.method.revision, r.manifest.runner_revision)
         for r in (one[0], other[0])
@@ -170,16 +170,16 @@ def _same_method(one: Sequence[StoredRun], other: Sequence[StoredRun]) -> bool:
     return len(versions) == 1 and not conflicts(_opened(one), _opened(other))
 
 
-def _opened(runs: Sequence[StoredRun]) -> Opened:
+def _opened(runs: Sequence[Result]) -> Opened:
     return reduce(merged, (run.opened for run in runs), {})
 
 
-def _preparation(run: StoredRun) -> tuple[object, ...]:
+def _preparation(run: Result) -> tuple[object, ...]:
     selection = run.data.select_features, run.record.revised.get(SELECTION)
     return *selection, *run.method.grid.get("scale_inputs", ())
 
 
-def _open(path: Path) -> tuple[list[DataRecord], Sequence[StoredRun]]:
+def _open(path: Path) -> tuple[list[DataRecord], Sequence[Result]]:
     """The data sets in their order, and the runs in the order of their methods."""
     file = path / MANIFEST if path.is_dir() else path
     if not file.is_file():
@@ -191,7 +191,7 @@ def _open(path: Path) -> tuple[list[DataRecord], Sequence[StoredRun]]:
     manifest = read_manifest(file)
     records = [r for m in manifest.methods for r in manifest.runs if r.method == m.label]
     folder = folder_of(file)
-    return manifest.datasets, [StoredRun(folder, manifest, record) for record in records]
+    return manifest.datasets, [Result(folder, manifest, record) for record in records]
 
 
 def load_results(path: str | os.PathLike[str], selection: str | None = None) -> pd.DataFrame:
@@ -215,14 +215,12 @@ def load_results(path: str | os.PathLike[str], selection: str | None = None) -> 
 
 def summary_text(results: Results) -> tuple[str, list[str]]:
     """The CSV of `elmbench export`, and notes on what it lacks."""
-    parts, found, advice = [], set(), set()
+    parts, found = [], set()
     for dataset, method in results.pairs:
         run = results.runs[dataset, method]
         if not (run.chosen and run.totals):
             continue
         found.add((dataset, method))
-        if run.totals.lacks_rankings:
-            advice.add(run.rankings_advice)
         place = list(results.datasets).index(dataset), list(results.methods).index(method)
         description = describe_run(run, run.totals, method, results.select_by, place)
         for rule, grid in run.chosen.items():
@@ -231,13 +229,13 @@ def summary_text(results: Results) -> tuple[str, list[str]]:
                 rows[name] = np.array([text] + [None] * (count_of(rows) - 1), dtype=object)
             parts.append(rows)
     notes = [_left_out(results, found)]
-    for command in sorted(advice):
-        notes.append(f"ROC AUC and average precision are not stored; to add them, run: {command}")
+    if any(run.totals and run.totals.lacks_rankings for run in results.runs.values()):
+        notes.append(NO_RANKINGS)
     text = _frame(results, parts).to_csv(index=False, lineterminator="\n", float_format="%.10g")
     return text, [note for note in notes if note]
 
 
-def _tidy(pair: tuple[str, str], grid: Grid, rule: str | None, select_by: str) -> Rows:
+def _tidy(pair: tuple[str, str], grid: ResultGrid, rule: str | None, select_by: str) -> Rows:
     dropped = ["key", "block", *_FIRST[4:], *_SCORES, *(SHORTENED if rule else ())]
     # As objects, whole numbers stay whole beside a method that lacks the parameter.
     rows = {

@@ -16,18 +16,6 @@ from elmbench.spreadsheet import as_text
 
 
 @dataclass(frozen=True)
-class Address:
-    """Whose rows these are. Each row repeats it, so that a misplaced file is noticed."""
-
-    dataset: str
-    method: str
-    seed: int
-    fold: int
-    key: str
-    block: str
-
-
-@dataclass(frozen=True)
 class Scored:
     """An entry for each cell. The two rankings have one for each class, NaN without scores."""
 
@@ -51,19 +39,21 @@ class Answers:
 
 
 def to_csv(
-    address: Address,
+    address: Mapping[str, Any],
     parameters: Sequence[Mapping[str, Any]],
     parts: Mapping[str, Scored],
     answers: Answers,
     rare_class: int,
     keep_predictions: bool,
-    machine: str,
 ) -> str:
-    """The file's text, with the scores of the test and validation `parts`. Each row is a line."""
+    """Write a line for each cell, with its scores on the test and validation `parts`.
+
+    The `address` names the task and the machine. Each line repeats it, so that a misplaced file is
+    noticed.
+    """
     size = len(parameters)
     columns: dict[str, Sequence[Any]] = {
-        name: [field(getattr(address, name))] * size
-        for name in ("dataset", "method", "seed", "fold")
+        name: [field(address[name])] * size for name in ("dataset", "method", "seed", "fold")
     }
     for name in parameters[0]:
         columns[f"param_{name}"] = [field(cell[name]) for cell in parameters]
@@ -84,10 +74,10 @@ def to_csv(
     for part, scored in parts.items():
         columns |= _ranking_columns(part, scored, rare_class)
     last = {
-        "machine": machine,
+        "machine": address["machine"],
         "format": FORMAT_VERSION,
-        "key": address.key,
-        "block": address.block,
+        "key": address["key"],
+        "block": address["block"],
     }
     columns |= {name: [value] * size for name, value in last.items()}
     text = io.StringIO()

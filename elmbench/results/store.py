@@ -24,7 +24,6 @@ from elmbench.results.folder import (
     MANIFEST,
     NEXT,
     PROGRESS,
-    Opened,
     add_opened,
     earlier_files,
     has_rows,
@@ -35,14 +34,12 @@ from elmbench.results.folder import (
     side_manifests,
     split_file,
 )
-from elmbench.results.manifest import Identity, Manifest, RunRecord, sealed
-from elmbench.results.result import Place, RunFile, StoredRun
+from elmbench.results.manifest import Manifest, Opened, Pair, Place, ResultRecord, sealed
+from elmbench.results.result import Result, ResultFile
 from elmbench.results.rows import field
 
 LOCK_PATIENCE = 0.2  # seconds; `report` takes the lock for an instant to see if it is free
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
-
-Pair = tuple[str, str]  # a data set and a label
 
 
 class Store:
@@ -122,21 +119,21 @@ class Store:
         with atomic.replacing(self.folder / name) as file:
             np.savez_compressed(file, allow_pickle=False, **arrays)
 
-    def save(self, run: RunRecord, place: Place, text: str) -> None:
+    def save(self, run: ResultRecord, place: Place, text: str) -> None:
         """Keep one task's rows in a file of their own."""
         atomic.write_text(self.folder / run.folder / split_file(*place), text)
 
-    def note_opened(self, run: RunRecord, home: Path, opened: Opened) -> None:
+    def note_opened(self, run: ResultRecord, home: Path, opened: Opened) -> None:
         """Before the rows that depend on these files are kept."""
         if opened:
             add_opened(self.folder / run.folder, home, opened)
 
-    def merge(self, run: RunRecord, seed: int, fold: int) -> None:
+    def merge(self, run: ResultRecord, seed: int, fold: int) -> None:
         """Make one file of a seed and fold. Killed in between, it leaves some rows there twice."""
         target = self.folder / run.folder / split_file(seed, fold)
         single = self._files(run, seed, fold, run.blocks)
         with suppress(PermissionError):  # one is open elsewhere, so the next run merges them
-            if len(single) == 1 and not target.exists() and not single[0].upgraded:
+            if len(single) == 1 and not target.exists():
                 atomic.move(single[0].path, target)
                 return
             self._write_merged(run, seed, fold, _whole_blocks(single, run.blocks))
@@ -144,7 +141,7 @@ class Store:
                 atomic.remove(file.path)
 
     def copy(
-        self, donor: RunRecord, run: RunRecord, seed: int, fold: int, blocks: Collection[str]
+        self, donor: ResultRecord, run: ResultRecord, seed: int, fold: int, blocks: Collection[str]
     ) -> None:
         """Take over whole blocks from another label or generation."""
         files = self._files(donor, seed, fold, [*blocks, ""])
@@ -152,7 +149,7 @@ class Store:
         renamed = {block: rows.assign(method=field(run.method)) for block, rows in found.items()}
         self._write_merged(run, seed, fold, renamed)
 
-    def record_failure(self, run: RunRecord, place: Place, cause: str, details: str) -> None:
+    def record_failure(self, run: ResultRecord, place: Place, cause: str, details: str) -> None:
         """Add a row to the list of this run's failures."""
         self._failures.append([field(run.dataset), field(run.method), *place, cause, details])
         self.write_failures()
@@ -181,12 +178,14 @@ class Store:
             with atomic.replacing(self.folder / PROGRESS, durable=False, patient=False) as file:
                 file.write(json.dumps({"done": done, "total": total}).encode())
 
-    def _files(self, run: RunRecord, seed: int, fold: int, blocks: Iterable[str]) -> list[RunFile]:
-        files = (RunFile.read(self.folder, run, (seed, fold, block)) for block in blocks)
+    def _files(
+        self, run: ResultRecord, seed: int, fold: int, blocks: Iterable[str]
+    ) -> list[ResultFile]:
+        files = (ResultFile.read(self.folder, run, (seed, fold, block)) for block in blocks)
         return [file for file in files if file]
 
     def _write_merged(
-        self, run: RunRecord, seed: int, fold: int, blocks: Mapping[str, pd.DataFrame]
+        self, run: ResultRecord, seed: int, fold: int, blocks: Mapping[str, pd.DataFrame]
     ) -> None:
         old = map(_text_rows, self._files(run, seed, fold, [""]))
         if frames := [*(rows[~rows["block"].isin(list(blocks))] for rows in old), *blocks.values()]:
@@ -194,7 +193,7 @@ class Store:
             atomic.write_text(self.folder / run.folder / split_file(seed, fold), text)
 
 
-def _whole_blocks(files: list[RunFile], sizes: Mapping[str, int]) -> dict[str, pd.DataFrame]:
+def _whole_blocks(files: list[ResultFile], sizes: Mapping[str, int]) -> dict[str, pd.DataFrame]:
     """Each from the first file that has all its rows."""
     found: dict[str, pd.DataFrame] = {}
     for file in files:
@@ -204,7 +203,7 @@ def _whole_blocks(files: list[RunFile], sizes: Mapping[str, int]) -> dict[str, p
     return found
 
 
-def _text_rows(file: RunFile) -> pd.DataFrame:
+def _text_rows(file: ResultFile) -> pd.DataFrame:
     """Untouched by any parsing of numbers."""
     return pd.read_csv(io.BytesIO(file.header + b"\n" + file.body), dtype=object, na_filter=False)
 
@@ -246,7 +245,7 @@ class Succession:
             self._take_over()
 
     @cached_property
-    def _at_stake(self) -> list[RunRecord]:
+    def _at_stake(self) -> list[ResultRecord]:
         """The finished runs of the old table that the new one would not show finished, as it is."""
         if (old := self._old) is None:
             return []
@@ -294,7 +293,7 @@ def remarks(folder: Path) -> Iterator[str]:
             break
 
 
-def _pair(run: RunRecord) -> Pair:
+def _pair(run: ResultRecord) -> Pair:
     return run.dataset, run.method
 
 
@@ -302,17 +301,17 @@ def _size(manifest: Manifest) -> int:
     return len(manifest.seeds) * sum(run.n_cells for run in manifest.runs)
 
 
-def _is_finished(folder: Path, manifest: Manifest, run: RunRecord) -> bool:
-    stored = StoredRun(folder, manifest, run)
+def _is_finished(folder: Path, manifest: Manifest, run: ResultRecord) -> bool:
+    stored = Result(folder, manifest, run)
     return stored.is_whole(stored.read()[0])
 
 
-def _holds(whole: Manifest, part: Manifest, run: RunRecord) -> bool:
+def _holds(whole: Manifest, part: Manifest, run: ResultRecord) -> bool:
     """Whether `whole` has all the results of a run of `part`, under whatever label."""
     return set(part.seeds) <= set(whole.seeds) and any(
         run.blocks.keys() <= own.blocks.keys()
         and run.generation == own.generation
-        and (run.folder == own.folder or Identity.of(part, run) == Identity.of(whole, own))
+        and (run.folder == own.folder or (run.key and run.key == own.key))
         for own in whole.runs
         if own.dataset == run.dataset
     )

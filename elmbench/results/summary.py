@@ -25,9 +25,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter
 
-from elmbench import shell
 from elmbench.arrays import Floats
-from elmbench.errors import InputError
+from elmbench.errors import InputError, NotApplicableError
 from elmbench.migrations.results import (
     FORMAT_VERSION,
     Rows,
@@ -36,12 +35,11 @@ from elmbench.migrations.results import (
     upgraded_summary,
 )
 from elmbench.reading.sources import read_text
-from elmbench.results.folder import Opened
-from elmbench.results.grid import Grid, count_of, parse, stacked, take
-from elmbench.results.manifest import DataRecord, Manifest, sealed
+from elmbench.results.grid import ResultGrid, count_of, parse, stacked, take
+from elmbench.results.manifest import DataRecord, Manifest, Opened, sealed
 from elmbench.results.measures import MEASURES
 from elmbench.results.names import RULES
-from elmbench.results.result import TOLERANCE, StoredRun, Totals, cause_of, check_equal, checked
+from elmbench.results.result import TOLERANCE, Result, Totals, cause_of, check_equal, checked
 from elmbench.results.rows import field
 
 #: Stored columns that a summary has only under their shorter names.
@@ -62,7 +60,7 @@ class _Beyond(Totals):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SummarisedRun(StoredRun):
+class SummarisedResult(Result):
     """A run of which only the chosen cells are known."""
 
     rows: Rows
@@ -72,12 +70,6 @@ class SummarisedRun(StoredRun):
     def opened(self) -> Opened:
         """As the folder recorded them."""
         return self.beyond.opened
-
-    @property
-    def rankings_advice(self) -> str:
-        """The summary has to be made again."""
-        export = f"elmbench export --out {shell.quoted(self.path)}"
-        return f"elmbench run CONFIG --add-scores, then {export}"
 
     def inputs(self) -> list[Path]:
         """It does not know where the others are."""
@@ -89,14 +81,14 @@ class SummarisedRun(StoredRun):
             raise self._too_little("this figure needs sample rows")
         return None
 
-    def grid(self) -> Grid | None:
+    def grid(self) -> ResultGrid | None:
         """Only for a method with one cell."""
         if self.record.n_cells > 1:
             raise self._too_little(f"this needs every cell of {self.record.method}")
         return next(iter(self.chosen.values()))
 
     @cached_property
-    def _kept(self) -> tuple[dict[str, Grid], Totals | None]:
+    def _kept(self) -> tuple[dict[str, ResultGrid], Totals | None]:
         if self.record.n_cells > 1 and self.goal is not (own := MEASURES[self.manifest.select_by]):
             raise self._too_little(
                 f"choosing by {self.goal.name}, not {own.name}, needs every cell"
@@ -109,7 +101,7 @@ class SummarisedRun(StoredRun):
                 f"({cause_of(error)}); export it again"
             ) from None
 
-    def _checked_grids(self) -> dict[str, Grid]:
+    def _checked_grids(self) -> dict[str, ResultGrid]:
         rules = {rule: self.rows["selection"] == rule for rule in set(self.rows["selection"])}
         if "validated" in rules and not self.supports_validated:
             raise ValueError("it has validated rows, but the run had no validation")
@@ -120,7 +112,7 @@ class SummarisedRun(StoredRun):
         check_equal(self.rows, "data_checksum", data_checksum(self.data))
         rows = checked(self.rows, self.data, self.method, ["test"])
         grids = {
-            rule: Grid.of(self.data, take(rows, rules[rule]), self.manifest.seeds)
+            rule: ResultGrid.of(self.data, take(rows, rules[rule]), self.manifest.seeds)
             for rule in RULES
             if rule in rules
         }
@@ -131,13 +123,13 @@ class SummarisedRun(StoredRun):
             grids[rule] = replace(grids[rule], rows=upgraded_rows(own, self.record.n_cells))
         return grids
 
-    def _too_little(self, need: str) -> InputError:
+    def _too_little(self, need: str) -> NotApplicableError:
         if self.shipped_config:
-            return InputError(
+            return NotApplicableError(
                 f"{need}, but the shipped results have only the cells chosen by Gmean; leave it "
                 f"out with --method, or compute every cell with: elmbench run {self.shipped_config}"
             )
-        return InputError(
+        return NotApplicableError(
             f"{need}, but {self.path} is a summary of the chosen cells alone; "
             "give --results the folder that it was made from"
         )
@@ -149,7 +141,7 @@ def data_checksum(data: DataRecord) -> str:
 
 
 def describe_run(
-    run: StoredRun, totals: Totals, label: str, select_by: str, place: tuple[int, int]
+    run: Result, totals: Totals, label: str, select_by: str, place: tuple[int, int]
 ) -> str:
     """The `description`."""
     beyond = {"place": place, **totals.model_dump(include=set(Totals.model_fields))}
@@ -166,7 +158,7 @@ def describe_run(
     return json.dumps(sealed(run.manifest.model_copy(update=alone)), separators=(",", ":"))
 
 
-def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarisedRun]]:
+def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarisedResult]]:
     """Each run's data set, in the sets' order, and the runs in the order of their methods."""
     try:
         rows = _read_rows(path)
@@ -210,7 +202,7 @@ def _parsed(text: str) -> Rows:
     return rows
 
 
-def _described(path: Path, dataset: str, method: str, rows: Rows) -> SummarisedRun:
+def _described(path: Path, dataset: str, method: str, rows: Rows) -> SummarisedResult:
     descriptions = {text for text in rows.pop("description") if isinstance(text, str)}
     if len(descriptions) != 1:
         raise ValueError(f"{method} on {dataset} has {len(descriptions)} descriptions, not one")
@@ -221,7 +213,7 @@ def _described(path: Path, dataset: str, method: str, rows: Rows) -> SummarisedR
         described = f"{record.method} on {record.dataset}"
         raise ValueError(f"{method} on {dataset} is described as {described}")
     beyond = _Beyond.model_validate(manifest.config["summary"])
-    return SummarisedRun(path, manifest, record, rows=rows, beyond=beyond)
+    return SummarisedResult(path, manifest, record, rows=rows, beyond=beyond)
 
 
 def sums_of(rows: Rows, rule: str) -> str:

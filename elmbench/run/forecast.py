@@ -8,20 +8,20 @@ from joblib import cpu_count
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from elmbench import machine
 from elmbench.arrays import Ints
+from elmbench.datasets.dataset import Benchmark
 from elmbench.datasets.splits import subsample
-from elmbench.errors import ElmbenchError, describe
+from elmbench.errors import ElmbenchError, blamed
 from elmbench.fitting.fold import Fold, fold_of
 from elmbench.fitting.scoring import score_cells
 from elmbench.machine import available_bytes, cpu_seconds
 from elmbench.methods import Method, Shape
-from elmbench.results.rows import to_csv
-from elmbench.run.plan import Task
+from elmbench.run.plan import Plan, TaskGroup
 from elmbench.run.progress import duration
 from elmbench.run.resume import Resumption
+from elmbench.run.task import Task
 from elmbench.seeds import Seeds
-from elmbench.workers.fan_out import progress_bar
+from elmbench.workers.progress import progress_bar
 
 TASK_SECONDS = 0.004  # sending a task out and writing its file
 FILE_BYTES = 2048  # what a file leaves unused of its last block, on average
@@ -48,59 +48,52 @@ class _Rates:
     answer_bytes: float  # for each cell, test row and class
 
 
-def cost_of(tasks: Sequence[Task]) -> Cost:
-    """Of one method's tasks."""
+def cost_of(plan: Plan, tasks: Sequence[Task]) -> Cost:
+    """Estimate what some tasks of one method will take."""
+    group_of = plan.group_of
     # By data set first, so that each is sampled in proportion: searches end early on easy ones.
-    ordered = sorted(
-        tasks, key=lambda t: (t.run.shape.rows, t.run.benchmark.name, t.nominal_seconds)
-    )
+    ordered = sorted(tasks, key=lambda t: (group_of(t).shape.rows, t.dataset, t.nominal_seconds))
     nominal = [task.nominal_seconds for task in ordered]
     middle = ordered[_evenly(nominal, 1)[0]]
-    method = middle.run.grid.method
+    method = group_of(middle).grid.method
     # A task that cannot be shortened enough is sampled less often.
-    length = method.nominal_seconds(*_shortened(middle))
+    length = method.nominal_seconds(*_shortened(group_of(middle), middle))
     allowed = np.clip(SAMPLED_SHARE * sum(nominal), *SAMPLING_SECONDS)
     count = int(np.clip(round(allowed / max(length, LONGEST_SAMPLE)), 1, MOST_SAMPLES))
-    known: dict[tuple[int, int], _Rates] = {}
+    known: dict[tuple[str, str], _Rates] = {}
     rates = []
     method.warm_up()
     with threadpool_limits(1):
         for task in (ordered[index] for index in _evenly(nominal, count)):
-            if (key := (id(task.run), id(task.block))) not in known:
-                known[key] = _measure(task)
+            if (key := (task.dataset, task.block)) not in known:
+                known[key] = _measure(group_of(task), task)
             rates.append(known[key])
-    cells = sum(len(task.block.cells) for task in tasks)
-    answers = sum(len(t.block.cells) * t.run.shape.test_rows * t.run.shape.classes for t in tasks)
-    files = len({(id(task.run), task.seed, task.fold) for task in tasks})
-    seconds, cell_bytes, answer_bytes = np.mean([astuple(own) for own in rates], axis=0)
+    sizes = [(len(task.parameters), group_of(task).shape) for task in tasks]
+    cells = sum(n_cells for n_cells, _ in sizes)
+    answers = sum(n_cells * shape.test_rows * shape.classes for n_cells, shape in sizes)
+    files = len({(task.split, task.seed) for task in tasks})
+    seconds, cell_bytes, answer_bytes = np.mean(list(map(astuple, rates)), axis=0)
     return Cost(
         seconds * sum(nominal) + TASK_SECONDS * len(tasks),
         cell_bytes * cells + answer_bytes * answers + FILE_BYTES * files,
     )
 
 
-def _measure(task: Task) -> _Rates:
-    cells, shape = _shortened(task)
-    fold, job = _sample_fold(task, shape.rows, shape.test_rows), task.job()
+def _measure(group: TaskGroup, task: Task) -> _Rates:
+    cells, shape = _shortened(group, task)
+    fold, keeps = _sample_fold(group.benchmark, task.fold, shape), group.config.keep_predictions
     start = cpu_seconds()
-    scored, answers = score_cells(cells, fold, _SEEDS, job.keep_predictions)
-    seconds = _rate_at_full_effort(task, cells, shape, fold, cpu_seconds() - start)
+    scored, answers = score_cells(cells, fold, _SEEDS, keeps)
+    seconds = _rate_at_full_effort(group, task, cells, shape, fold, cpu_seconds() - start)
     parameters = [cell.stored_parameters() for cell in cells]
-    parts = dict.fromkeys(["test", "validation"] if job.inner_folds else ["test"], scored)
-    sizes = [
-        len(
-            to_csv(
-                job.address, parameters, parts, answers, job.rare_class, keep, machine.machine_id()
-            )
-        )
-        / len(cells)
-        for keep in dict.fromkeys([False, job.keep_predictions])
-    ]
+    parts = dict.fromkeys(["test", "validation"] if group.inner_folds else ["test"], scored)
+    texts = (task.csv(parameters, parts, answers, keep) for keep in dict.fromkeys([False, keeps]))
+    sizes = [len(text) / len(cells) for text in texts]
     return _Rates(seconds, sizes[0], (sizes[-1] - sizes[0]) / (len(fold.y_test) * shape.classes))
 
 
 def _rate_at_full_effort(
-    task: Task, cells: Sequence[Method], shape: Shape, fold: Fold, seconds: float
+    group: TaskGroup, task: Task, cells: Sequence[Method], shape: Shape, fold: Fold, seconds: float
 ) -> float:
     """Seconds for each nominal one, from a sample that took `seconds`.
 
@@ -109,16 +102,16 @@ def _rate_at_full_effort(
     """
 
     def nominal(some: Sequence[Method]) -> float:
-        return task.run.grid.method.nominal_seconds(some, shape)
+        return group.grid.method.nominal_seconds(some, shape)
 
-    efforts = {name: getattr(task.block.cells[0], name) for name in cells[0].effort_floors}
+    efforts = {name: getattr(group.cells_of(task)[0], name) for name in cells[0].effort_floors}
     sampled = {name: getattr(cells[0], name) for name in efforts}
     cut = {name: effort for name, effort in sampled.items() if effort < efforts[name]}
     shorter = _with(cells, {name: max(1, effort // 2) for name, effort in cut.items()})
     if (less := nominal(cells) - nominal(shorter)) <= 0:
         return seconds / nominal(cells)
     start = cpu_seconds()
-    score_cells(shorter, fold, _SEEDS, task.run.config.keep_predictions)
+    score_cells(shorter, fold, _SEEDS, group.config.keep_predictions)
     slope, full = max(0, seconds - (cpu_seconds() - start)) / less, nominal(_with(cells, efforts))
     return (seconds + slope * (full - nominal(cells))) / full
 
@@ -127,9 +120,9 @@ def _with(cells: Sequence[Method], settings: dict[str, int]) -> tuple[Method, ..
     return tuple(cell.model_copy(update=settings) for cell in cells)
 
 
-def _shortened(task: Task) -> tuple[Sequence[Method], Shape]:
+def _shortened(group: TaskGroup, task: Task) -> tuple[Sequence[Method], Shape]:
     """The task with fewer rows, iterations or cells, if it would take long."""
-    method, cells, shape = task.run.grid.method, task.block.cells, task.run.shape
+    method, cells, shape = group.grid.method, group.cells_of(task), group.shape
     while method.nominal_seconds(cells, shape) > LONGEST_SAMPLE:
         effort = _reducible_effort(cells[0])
         # Joined cells share so much that fewer of them would be solved in another way.
@@ -162,11 +155,12 @@ def _reducible_effort(cell: Method) -> str | None:
     return next((name for name in floors if getattr(cell, name) > floors[name]), None)
 
 
-def _sample_fold(task: Task, rows: int, test_rows: int) -> Fold:
-    fold, rng = fold_of(task.run.benchmark, task.fold), _SEEDS.rng()
+def _sample_fold(benchmark: Benchmark, number: int, shape: Shape) -> Fold:
+    rows, test_rows = shape.rows, shape.test_rows
+    fold, rng = fold_of(benchmark, number), _SEEDS.rng()
     train = subsample(fold.y_train, min(rows, len(fold.y_train)), rng)
     X, X_test, head = fold.X_train[train], fold.X_test[:test_rows], fold.head
-    if extractor := task.run.benchmark.extractor:
+    if extractor := benchmark.extractor:
         # Training the network would take minutes, so a random map stands in for its features.
         projection = rng.normal(size=(X.shape[1], extractor.width))
         X, X_test = X @ projection, X_test @ projection
@@ -177,42 +171,35 @@ def _sample_fold(task: Task, rows: int, test_rows: int) -> Fold:
 
 
 def forecast(found: Resumption, jobs: int | None, progress: bool = False) -> str:
-    """Tasks, fits, finished work, time, memory and disk space, by method and in all."""
+    """Tabulate the tasks, fits, finished work, time, memory and disk, by method and in all."""
     plan, pending = found.plan, found.pending
-    tasks = plan.tasks()
     workers = jobs or cpu_count()
     if pending:
-        fitting = workers_that_fit(pending, available_bytes())
-        workers = min(workers, fitting, len(pending))
+        workers = min(workers, plan.workers_that_fit(pending, available_bytes()), len(pending))
     rows, costs = [], []
     with progress_bar("timing samples", len(plan.grids), progress) as bar:
         for grid in plan.grids:
-            own, left = ([t for t in some if t.run.grid is grid] for some in (tasks, pending))
+            left = [task for task in pending if task.label == grid.label]
             bar.set_description_str(f"timing samples of {grid.label}")
-            costs.append(_cost(grid.label, left))
-            rows.append(_row(grid.label, own, left, costs[-1]))
+            with blamed(ElmbenchError, f"{grid.label} failed in a timed sample"):
+                costs.append(cost_of(plan, left) if left else Cost())
+            groups = [group for group in plan.groups if group.grid is grid]
+            rows.append(_row(grid.label, replace(plan, groups=groups), left, costs[-1]))
             bar.update()
     total = Cost(sum(c.cpu_seconds for c in costs), sum(c.disk_bytes for c in costs))
-    rows.append(_row("all", tasks, pending, total))
+    rows.append(_row("all", plan, pending, total))
     header = ["method", "tasks", "done", "fits", "CPU time left", "memory a worker", "disk to add"]
     table = tabulate(rows, header, disable_numparse=True, colalign=["left"] + ["right"] * 6)
     wall = duration(total.cpu_seconds / workers)
     lines = [table, "", f"Estimated time: {wall} on {workers} worker(s)"]
-    if any(task.run.benchmark.extractor for task in pending):
+    if any(plan.group_of(task).benchmark.extractor for task in pending):
         lines.append("Training the feature network comes on top, unless its features are cached.")
     return "\n".join(lines)
 
 
-def _cost(label: str, tasks: list[Task]) -> Cost:
-    try:
-        return cost_of(tasks) if tasks else Cost()
-    except Exception as error:
-        raise ElmbenchError(f"{label} failed in a timed sample: {describe(error)}") from None
-
-
-def _row(label: str, tasks: list[Task], left: list[Task], cost: Cost) -> list[str]:
-    counts = len(tasks), len(tasks) - len(left), sum(task.fits for task in tasks)
-    memory = _peak_bytes(_largest(left)) if left else 0
+def _row(label: str, plan: Plan, left: list[Task], cost: Cost) -> list[str]:
+    counts = plan.n_tasks, plan.n_tasks - len(left), sum(group.fits for group in plan.groups)
+    memory = plan.largest(left)[1] if left else 0
     needs = duration(cost.cpu_seconds), f"{memory / 2**30:.1f} GB", _disk_space(cost.disk_bytes)
     return [label, *(f"{count:,}" for count in counts), *needs]
 
@@ -220,27 +207,3 @@ def _row(label: str, tasks: list[Task], left: list[Task], cost: Cost) -> list[st
 def _disk_space(size: float) -> str:
     """In MB, or from 2 GB on in GB."""
     return f"{size / 2**30:,.1f} GB" if size >= 2**31 else f"{size / 2**20:,.1f} MB"
-
-
-def _peak_bytes(task: Task) -> float:
-    """The memory of a worker that runs this task."""
-    shape, benchmark = task.run.shape, task.run.benchmark
-    width = max(shape.inputs, benchmark.n_inputs)
-    data = 8.0 * 4 * (shape.rows + shape.test_rows) * width
-    results = len(task.block.cells) * (6.0 * shape.test_rows + 60 * shape.classes**2)
-    if task.run.config.keep_predictions:  # as numbers, and as text on its way to the runner
-        results += len(task.block.cells) * 90.0 * shape.test_rows * shape.classes
-    method = task.run.grid.method.peak_bytes(task.block.cells, shape)
-    return machine.WORKER_BYTES + data + results + method
-
-
-def _largest(tasks: Sequence[Task]) -> Task:
-    """The task that needs the most memory."""
-    return max({(id(t.run), id(t.block)): t for t in tasks}.values(), key=_peak_bytes)
-
-
-def workers_that_fit(tasks: Sequence[Task], memory: float) -> int:
-    """How many of the largest task fit in `memory` at once. None fitting is an error."""
-    task = _largest(tasks)
-    what = f"{task.run.grid.label} on {task.run.benchmark.name}"
-    return machine.how_many_fit(what, _peak_bytes(task), memory)

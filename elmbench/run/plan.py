@@ -1,6 +1,6 @@
 """The tasks of an experiment. Planning reads data, but fits and writes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +9,9 @@ from elmbench.datasets.catalogue import GROUPS
 from elmbench.datasets.dataset import Benchmark
 from elmbench.errors import InputError, unknown
 from elmbench.fitting.grids import Block, GridError, MethodGrid, expand, source_of
-from elmbench.methods import Shape
+from elmbench.machine import WORKER_BYTES, how_many_fit
+from elmbench.methods import Method, Shape
 from elmbench.metrics import rarest
-from elmbench.plugins.opened_files import FileWatch
 from elmbench.results.manifest import (
     CATEGORY_SAMPLING,
     CONSTANTS,
@@ -19,11 +19,11 @@ from elmbench.results.manifest import (
     LATER_SAMPLING,
     SELECTION,
     Identity,
+    Pair,
 )
-from elmbench.results.rows import Address
 from elmbench.run.benchmarks import load_benchmarks
 from elmbench.run.config import Config, ConfigFile
-from elmbench.run.task import Job, version_of
+from elmbench.run.task import Task, version_of
 
 MAX_TASKS = 2_000_000
 #: Revisions of steps that only some runs take. Raising one recomputes those runs and no others.
@@ -35,8 +35,8 @@ DAMAGE_REVISION = 1
 
 
 @dataclass(frozen=True)
-class Run:
-    """One method on one data set."""
+class TaskGroup:
+    """The tasks of one method on one benchmark, which together fill one result."""
 
     benchmark: Benchmark
     grid: MethodGrid
@@ -52,7 +52,7 @@ class Run:
         return Shape(len(split.train), inputs, len(benchmark.data.classes), len(split.test))
 
     @property
-    def pair(self) -> tuple[str, str]:
+    def pair(self) -> Pair:
         """The data set's name and the method's label."""
         return self.benchmark.name, self.grid.label
 
@@ -113,83 +113,95 @@ class Run:
             revised=self.revised,
         )
 
-    def tasks(self) -> Iterator["Task"]:
-        """One for each block, fold and seed."""
-        inner, method = self.inner_folds, self.grid.method
+    def tasks(self) -> Iterator[Task]:
+        """Yield a task for each block, fold and seed."""
+        benchmark, grid = self.benchmark, self.grid
+        common = self.identity, grid.label, grid.source, benchmark.plain_name, self.rare_class
         for block in self.blocks:
             # Inner fits see (k - 1) / k of the rows.
-            seconds = method.nominal_seconds(block.cells, self.shape) * max(inner, 1)
-            fits = sum(cell.planned_fits() for cell in block.cells) * (1 + inner)
-            for fold in range(1, len(self.benchmark.splits) + 1):
+            seconds = grid.method.nominal_seconds(block.cells, self.shape) * max(
+                self.inner_folds, 1
+            )
+            for fold in range(1, len(benchmark.splits) + 1):
                 for seed in self.config.seeds:
-                    yield Task(self, seed, fold, block, fits, seconds)
+                    yield Task(*common, seed, fold, block.id, block.parameters, seconds)
 
+    def cells_of(self, task: Task) -> tuple[Method, ...]:
+        """Give the cells that one of these tasks fits."""
+        return self._cells[task.block]
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Task:
-    """A block of cells on one split with one seed: the unit that is run, stored and resumed."""
-
-    run: Run
-    seed: int
-    fold: int
-    block: Block
-    fits: int
-    nominal_seconds: float
+    @cached_property
+    def _cells(self) -> dict[str, tuple[Method, ...]]:
+        return {block.id: block.cells for block in self.blocks}
 
     @property
-    def place(self) -> tuple[int, int, str]:
-        """Its seed, fold and block."""
-        return self.seed, self.fold, self.block.id
+    def fits(self) -> int:
+        """The number of models that a plain implementation would fit for all these tasks."""
+        a_split = sum(cell.planned_fits() for block in self.blocks for cell in block.cells)
+        return a_split * (1 + self.inner_folds) * self.n_splits
 
-    def job(self) -> Job:
-        """What a worker needs besides the data."""
-        run, identity = self.run, self.run.identity
-        return Job(
-            address=Address(*run.pair, self.seed, self.fold, identity.key, self.block.id),
-            plain_name=run.benchmark.plain_name,
-            source=run.grid.source,
-            version=(identity.runner_revision, identity.revision, identity.code),
-            parameters=self.block.parameters,
-            inner_folds=run.inner_folds,
-            rare_class=run.rare_class,
-            keep_predictions=run.config.keep_predictions,
-        )
+    def peak_bytes(self, task: Task) -> float:
+        """Estimate the memory of a worker that runs one of these tasks."""
+        shape, cells = self.shape, self.cells_of(task)
+        data = 8.0 * 4 * (shape.rows + shape.test_rows) * max(shape.inputs, self.benchmark.n_inputs)
+        results = len(cells) * (6.0 * shape.test_rows + 60 * shape.classes**2)
+        if self.config.keep_predictions:  # as numbers, and as text on its way to the runner
+            results += len(cells) * 90.0 * shape.test_rows * shape.classes
+        return WORKER_BYTES + data + results + self.grid.method.peak_bytes(cells, shape)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A config, resolved."""
+    """A config with its data read and its grids expanded."""
 
     config: Config
     file: Path
     benchmarks: list[Benchmark]
     grids: list[MethodGrid]
-    runs: list[Run]
+    groups: list[TaskGroup]
     notes: list[str]
     inputs: list[Path]  # the files that it was made from: the config, the data and a user's code
 
     @property
     def inner_folds(self) -> int:
-        """Of the methods that are validated; 0 if none is."""
-        return max(run.inner_folds for run in self.runs)
+        """The number of inner folds of the methods that are validated, or 0 if none is."""
+        return max(group.inner_folds for group in self.groups)
 
     @property
     def n_tasks(self) -> int:
-        """In all."""
-        return sum(run.n_splits * len(run.blocks) for run in self.runs)
+        """The number of tasks in the whole plan."""
+        return sum(group.n_splits * len(group.blocks) for group in self.groups)
 
     def tasks(self) -> list[Task]:
-        """Data set by data set, so that an unfinished run has whole rows to show."""
-        return [task for run in self.runs for task in run.tasks()]
+        """List the tasks data set by data set, so that an unfinished run has whole rows to show."""
+        return [task for group in self.groups for task in group.tasks()]
+
+    def group_of(self, task: Task) -> TaskGroup:
+        """Give the group that a task is one of."""
+        return self._by_pair[task.pair]
+
+    @cached_property
+    def _by_pair(self) -> dict[Pair, TaskGroup]:
+        return {group.pair: group for group in self.groups}
+
+    def largest(self, tasks: Iterable[Task]) -> tuple[Task, float]:
+        """Find the task whose worker needs the most memory, and those bytes."""
+        distinct = {(task.pair, task.block): task for task in tasks}.values()
+        needs = ((task, self.group_of(task).peak_bytes(task)) for task in distinct)
+        return max(needs, key=lambda need: need[1])
+
+    def workers_that_fit(self, tasks: Iterable[Task], memory: float) -> int:
+        """Count how many of the largest task fit in `memory` at once. None fitting is an error."""
+        task, needed = self.largest(tasks)
+        return how_many_fit(f"{task.label} on {task.dataset}", needed, memory)
 
 
 def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
     """Check everything that can be checked without fitting."""
     grids = method_grids(file)
     inner_folds = max(file.config.inner_folds_for(grid.n_cells) for grid in grids)
-    with FileWatch() as watch:
-        benchmarks, notes = load_benchmarks(file, data_dir, inner_folds)
-    inputs = {file.document.file, *watch.opened_by([Path(__file__)])}
+    benchmarks, notes = load_benchmarks(file, data_dir, inner_folds)
+    inputs = {file.document.file, *(path for benchmark in benchmarks for path in benchmark.files)}
     for grid in grids:
         grid.source.code()  # now, while the files are as they were imported
         inputs.update(grid.source.own_files())
@@ -199,18 +211,18 @@ def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
         if strangers := [name for name in grid.only if name not in known]:
             cause = unknown("data set", strangers[0], sorted(known - {""}))
             raise file.document.error(("methods", grid.label, "datasets"), cause)
-    runs = [
-        Run(benchmark, grid, file.config)
+    groups = [
+        TaskGroup(benchmark, grid, file.config)
         for benchmark in benchmarks
         for grid in grids
         if _applies(grid, benchmark, file)
     ]
-    if not runs:
+    if not groups:
         raise file.document.error(("methods",), "no method applies to the available data sets")
-    _refuse_too_many(runs, file)
-    used = {run.grid.label for run in runs}
+    _refuse_too_many(groups, file)
+    used = {group.grid.label for group in groups}
     grids = [grid for grid in grids if grid.label in used]
-    return Plan(file.config, file.document.file, benchmarks, grids, runs, notes, sorted(inputs))
+    return Plan(file.config, file.document.file, benchmarks, grids, groups, notes, sorted(inputs))
 
 
 def _names_of(benchmark: Benchmark) -> set[str]:
@@ -230,10 +242,10 @@ def _applies(grid: MethodGrid, benchmark: Benchmark, file: ConfigFile) -> bool:
     return True
 
 
-def _refuse_too_many(runs: list[Run], file: ConfigFile) -> None:
-    total = sum(run.n_splits * len(run.grid.blocks) for run in runs)
+def _refuse_too_many(groups: list[TaskGroup], file: ConfigFile) -> None:
+    total = sum(group.n_splits * len(group.grid.blocks) for group in groups)
     if total <= MAX_TASKS:  # cutting can only add tasks, and takes time
-        total = sum(run.n_splits * len(run.blocks) for run in runs)
+        total = sum(group.n_splits * len(group.blocks) for group in groups)
     if total > MAX_TASKS:
         raise file.document.error(
             (),

@@ -1,4 +1,4 @@
-"""What standard error shows while work goes on: the bar, and tasks that seem to be stuck."""
+"""Shows on standard error how far a run is, and names the tasks that seem to be stuck."""
 
 import sys
 import threading
@@ -7,16 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tqdm import tqdm
 
-from elmbench.workers.fan_out import progress_bar
-from elmbench.workers.guard import Failure
-from elmbench.workers.local import Starts
-
-if TYPE_CHECKING:
-    from elmbench.run.plan import Task
+from elmbench.results.manifest import Pair
+from elmbench.run.plan import Plan
+from elmbench.run.task import Task
+from elmbench.workers.process import Failure
+from elmbench.workers.progress import progress_bar
 
 OVERDUE_FACTOR = 10
 OVERDUE_SECONDS = 20  # loading and compiling may take some of these
@@ -30,76 +29,72 @@ def duration(seconds: float) -> str:
     return f"{seconds / size:,.{1 if seconds < 10 * size else 0}f} {unit}"
 
 
-class Stopwatch(Starts):
+class Stopwatch:
     """Times tasks against their peers, which are those of the same method and data set."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._lock = clock, threading.Lock()
+    def __init__(self, plan: Plan, clock: Callable[[], float] = time.monotonic) -> None:
+        self._plan, self._clock, self._lock = plan, clock, threading.Lock()
         self._running: dict[Task, float] = {}
         self._settled: set[Task] = set()  # ended or named; word of a start may come after the end
-        self._paces: dict[tuple[str, str], list[float]] = defaultdict(list)
+        self._paces: dict[Pair, list[float]] = defaultdict(list)
 
-    def start(self, tasks: Iterable[Any]) -> None:
-        """They begin now, or begin again."""
+    def start(self, task: Task) -> None:
+        """Note that a task begins now, or begins again."""
         with self._lock:
-            now = self._clock()
-            self._running |= {task: now for task in tasks if task not in self._settled}
+            if task not in self._settled:
+                self._running[task] = self._clock()
 
-    def clear(self) -> None:
-        """No task is running any more."""
-        with self._lock:
-            self._running.clear()
-
-    def stop(self, task: "Task", succeeded: bool) -> None:
+    def stop(self, task: Task, succeeded: bool) -> None:
         """A task that failed says nothing of how long the others should take."""
         with self._lock:
             self._settled.add(task)
             start = self._running.pop(task, None)
             if start is not None and succeeded:
-                self._paces[task.run.pair].append((self._clock() - start) / _weight(task))
+                self._paces[task.pair].append((self._clock() - start) / _weight(task))
 
     def overdue(self) -> list[str]:
         """A note on each task that has now run far longer than its peers, once."""
         notes = []
         with self._lock:
             for task, start in list(self._running.items()):
-                seconds, paces = self._clock() - start, self._paces[task.run.pair]
+                seconds, paces = self._clock() - start, self._paces[task.pair]
                 if seconds < OVERDUE_SECONDS or not paces:
                     continue
                 if seconds > OVERDUE_FACTOR * (usual := median(paces) * _weight(task)):
                     self._settled.add(task)
                     del self._running[task]
                     notes.append(
-                        f"Note: {_name(task)} has run for {duration(seconds)}, where its peers "
-                        f"suggest {duration(usual)}; the run waits for it"
+                        f"Note: {_name(task, self._plan)} has run for {duration(seconds)}, where "
+                        f"its peers suggest {duration(usual)}; the run waits for it"
                     )
         return notes
 
 
-def _weight(task: "Task") -> int:
+def _weight(task: Task) -> int:
     """Its nominal time, since tasks differ in length a thousandfold."""
     return max(1, round(1e3 * task.nominal_seconds))
 
 
-def _name(task: "Task") -> str:
+def _name(task: Task, plan: Plan) -> str:
     """With the settings that tell its block from the others of its grid."""
-    first, *others = task.block.parameters
+    first, *others = task.parameters
     settings = [
         f"{key}={value}"
         for key, value in first.items()
-        if len(task.run.grid.axes[key]) > 1 and all(cell[key] == value for cell in others)
+        if len(plan.group_of(task).grid.axes[key]) > 1
+        and all(cell[key] == value for cell in others)
     ]
-    place = f"{task.run.grid.label} on {task.run.benchmark.name}"
+    place = f"{task.label} on {task.dataset}"
     return f"{place} ({', '.join([f'fold {task.fold}', f'seed {task.seed}', *settings])})"
 
 
 def shown(
-    results: Iterable[tuple["Task", Any]],
-    pending: list["Task"],
+    results: Iterable[tuple[Task, Any]],
+    pending: list[Task],
     stopwatch: Stopwatch,
     say: Callable[[str], None],
     with_bar: bool,
-) -> Generator[tuple["Task", Any], None, None]:
+) -> Generator[tuple[Task, Any], None, None]:
     """Pass the results on, while the bar moves and overdue tasks are named."""
     bar = progress_bar(f"0/{len(pending)} tasks", sum(map(_weight, pending)), with_bar)
     with bar, _naming_overdue(stopwatch, say):

@@ -17,7 +17,7 @@ from elmbench.results.manifest import (
     DataRecord,
     Manifest,
     MethodRecord,
-    RunRecord,
+    ResultRecord,
     SplitRecord,
     slug,
 )
@@ -40,21 +40,21 @@ def manifest_of(plan: Plan, folder: Path) -> Manifest:
         config=plan.config.model_dump(exclude_none=True) | {"methods": resolved},
         config_file=_config_file(plan.file, folder),
         inputs=[relative_path(file, folder) for file in plan.inputs if file.is_file()],
-        runner_revision=plan.runs[0].identity.runner_revision,
+        runner_revision=plan.groups[0].identity.runner_revision,
         seeds=plan.config.seeds,
         inner_folds=plan.inner_folds,
         datasets=[_data_record(benchmark, plan.inner_folds) for benchmark in plan.benchmarks],
         methods=methods,
         runs=[
-            RunRecord(
-                dataset=run.benchmark.name,
-                method=run.grid.label,
-                folder=run.identity.folder(run.grid.label),
-                key=run.identity.key,
-                revised=run.revised,
-                blocks={block.id: len(block.cells) for block in run.blocks},
+            ResultRecord(
+                dataset=group.benchmark.name,
+                method=group.grid.label,
+                folder=group.identity.folder(group.grid.label),
+                key=group.identity.key,
+                revised=group.revised,
+                blocks={block.id: len(block.cells) for block in group.blocks},
             )
-            for run in plan.runs
+            for group in plan.groups
         ],
         notes=plan.notes,
         packages=packages(),

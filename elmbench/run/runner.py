@@ -2,7 +2,7 @@
 
 import errno
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -15,24 +15,23 @@ from elmbench.datasets.sampled_sets import with_features
 from elmbench.errors import ElmbenchError, listing
 from elmbench.fitting.fold import Fold, fold_of
 from elmbench.machine import available_bytes
-from elmbench.results.folder import Opened, conflicts, merged
+from elmbench.results.folder import conflicts, merged
+from elmbench.results.manifest import Opened
 from elmbench.results.store import Store, Succession
-from elmbench.run.forecast import workers_that_fit
-from elmbench.run.plan import Plan, Task
+from elmbench.run.plan import Plan
 from elmbench.run.progress import Stopwatch, shown
 from elmbench.run.resume import Resumption
-from elmbench.run.task import attempt
+from elmbench.run.task import Finished, Task
 from elmbench.workers import cluster
-from elmbench.workers.fan_out import Results
-from elmbench.workers.guard import Failure
 from elmbench.workers.local import run_locally
+from elmbench.workers.process import Failure
 
 Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Summary:
-    """What a run did."""
+class Tally:
+    """The number of tasks that a run computed and reused, and those that failed."""
 
     computed: int
     reused: int
@@ -46,45 +45,44 @@ def run_plan(
     jobs: int | None = None,
     address: str | None = None,
     fresh: bool = False,
-    add_scores: bool = False,
     say: Say = lambda message: None,
     progress: bool = False,
     on_start: Callable[[], None] = lambda: None,
-) -> Summary:
+) -> Tally:
     """Run the plan's unfinished tasks, or all if `fresh`, here or on the cluster at `address`."""
     store = Store(folder)
     store.check_room(plan.inputs)
     with ExitStack() as stack:
         client = stack.enter_context(cluster.connect(address)) if address else None
         if not folder.exists():  # so that a refusal leaves nothing behind
-            _workers(plan.tasks(), jobs, client, lambda message: None)
+            _workers(plan, plan.tasks(), jobs, client, lambda message: None)
         try:
             stack.enter_context(store.locked(say))
-            found = Resumption(plan, folder, fresh=fresh, add_scores=add_scores)
+            found = Resumption(plan, folder, fresh=fresh)
             pending, total = found.pending, found.plan.n_tasks
             reused = total - len(pending)
-            workers = _workers(pending, jobs, client, say)
+            workers = _workers(found.plan, pending, jobs, client, say)
             if explanation := found.explanation():
                 say(explanation)
             _put_in_order(store, plan, found)
             store.record_progress(reused, total)
             succession = Succession(folder, found.manifest, say)
-            complete = [s.record for s in found.backlogs if not s.lacks_results]
+            complete = [s.record for s in found.backlogs if not s.pending]
             succession.begin({(r.dataset, r.method) for r in complete}, busy=bool(pending))
             on_start()
-            fold_for, stopwatch = _fold_source(pending, fresh, say), Stopwatch()
+            fold_for, stopwatch = _fold_source(found, fresh, say), Stopwatch(found.plan)
             if client:
-                results = cluster.run_on_cluster(pending, fold_for, client, stopwatch)
+                results = cluster.run_on_cluster(pending, fold_for, client, stopwatch.start)
             else:
                 results = run_locally(
-                    pending, lambda t: partial(attempt, t.job(), fold_for(t)), workers, stopwatch
+                    pending, lambda t: partial(t.run, fold_for(t)), workers, stopwatch.start
                 )
             stack.enter_context(closing(results))
             watched = stack.enter_context(
                 closing(shown(results, pending, stopwatch, say, progress))
             )
             failures = _collect(watched, found, store, reused)
-            succession.end({task.run.pair for task, _ in failures})
+            succession.end({task.pair for task, _ in failures})
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
                 raise
@@ -92,15 +90,15 @@ def run_plan(
                 f"cannot write to {folder}: {error.strerror}; finished work is kept, "
                 "so make room and run again"
             ) from None
-    return Summary(len(pending) - len(failures), reused, failures)
+    return Tally(len(pending) - len(failures), reused, failures)
 
 
-def _workers(pending: list[Task], jobs: int | None, client: Any, say: Say) -> int:
+def _workers(plan: Plan, pending: list[Task], jobs: int | None, client: Any, say: Say) -> int:
     """How many to start here. A task that fits nowhere is an error."""
     workers = jobs or cpu_count()
     memory = cluster.worker_memory(client) if client else available_bytes()
     if memory and pending:
-        fitting = workers_that_fit(pending, memory)
+        fitting = plan.workers_that_fit(pending, memory)
         if fitting < workers and not client:
             say(f"Using {fitting} of {workers} workers, as memory allows no more")
             workers = fitting
@@ -116,9 +114,9 @@ def _put_in_order(store: Store, plan: Plan, found: Resumption) -> None:
     for backlog in found.backlogs:
         for path in backlog.damaged:
             store.set_aside(path)
-    for run, backlog in zip(found.plan.runs, found.backlogs, strict=True):
+    for group, backlog in zip(found.plan.groups, found.backlogs, strict=True):
         for donor, places in backlog.donors:
-            store.note_opened(backlog.record, run.grid.source.home(), backlog.opened)
+            store.note_opened(backlog.record, group.grid.source.home(), backlog.opened)
             blocks = defaultdict(list)
             for seed, fold, block in sorted(places):
                 blocks[seed, fold].append(block)
@@ -128,30 +126,30 @@ def _put_in_order(store: Store, plan: Plan, found: Resumption) -> None:
             store.merge(backlog.record, seed, fold)
 
 
-def _fold_source(pending: list[Task], fresh: bool, say: Say) -> Callable[[Task], Fold]:
+def _fold_source(found: Resumption, fresh: bool, say: Say) -> Callable[[Task], Fold]:
     """Extract the features that the tasks need now, before workers compete for the cores."""
-    needed = {task.run.benchmark.name: task.run.benchmark for task in pending}
+    needed = {task.dataset: found.plan.group_of(task).benchmark for task in found.pending}
     ready = {name: with_features(raw, fresh, say) for name, raw in needed.items()}
 
     @lru_cache(maxsize=5)
     def rows(name: str, fold: int) -> Fold:
         return fold_of(ready[name], fold)
 
-    return lambda task: rows(task.run.benchmark.name, task.fold)
+    return lambda task: rows(*task.split)
 
 
 def _collect(
-    results: Results[Task], found: Resumption, store: Store, reused: int
+    results: Iterable[tuple[Task, Finished | Failure]], found: Resumption, store: Store, reused: int
 ) -> list[tuple[Task, Failure]]:
     """Store each result, and merge a seed and fold as soon as its last block is there."""
     records = {(record.dataset, record.method): record for record in found.manifest.runs}
-    left = Counter((task.run.pair, task.seed, task.fold) for task in found.pending)
+    left = Counter((task.pair, task.seed, task.fold) for task in found.pending)
     done, failures = reused, []
     opened: dict[str, Opened] = defaultdict(dict)
     for backlog in found.backlogs:
         opened[backlog.record.method] |= backlog.opened
     for task, result in results:
-        record, split = records[task.run.pair], (task.run.pair, task.seed, task.fold)
+        record, split = records[task.pair], (task.pair, task.seed, task.fold)
         if not isinstance(result, Failure):
             if changed := conflicts(opened[record.method], result.opened):
                 result = Failure(f"{listing(changed, 3)} changed during the run", may_pass=True)
@@ -161,7 +159,7 @@ def _collect(
             failures.append((task, result))
             store.record_failure(record, task.place, result.cause, result.details)
             continue
-        store.note_opened(record, task.run.grid.source.home(), opened[record.method])
+        store.note_opened(record, task.source.home(), opened[record.method])
         store.save(record, task.place, result.text)
         left[split] -= 1
         if not left[split]:

@@ -33,7 +33,7 @@ FACTORED_STEPS = 3.0  # roughly the steps that a candidate takes if it has a fac
 # Such a factor makes the error estimate surer, so a cheap one is taken even if it saves nothing.
 AFFORDABLE_STEPS = 10
 RETRY_AFTER = 20  # generations with such factors, after which the steps without are counted anew
-FACTOR_FLOATS = 2**20  # caps a batch's factors, so that they stay in the cache
+CACHED_FLOATS = 2**20  # caps a batch's factors, so that they stay in the cache
 
 _NO_FACTORS = Usual(np.empty(0, np.float32), np.empty((0, 0), np.float32))
 
@@ -197,7 +197,7 @@ class Iteration:
         self, generation: Generation, plan: Pass, usual: Usual, who: Ints, afresh: bool
     ) -> int:
         """Iterate the candidates `who` by one plan, in batches, and return the number of steps."""
-        cached = rounded_up(FACTOR_FLOATS // (usual.gram.size + 1) + 1, TILE_ROWS)
+        cached = rounded_up(CACHED_FLOATS // (usual.gram.size + 1) + 1, TILE_ROWS)
         most, steps = max(1, min(BATCH_FLOATS // self._entries, cached)), 0
         for first in range(0, len(who), most):
             batch = who[first : first + most]

@@ -10,6 +10,9 @@ from elmbench.arrays import Floats, Ints
 # Forming AᵀA squares the condition number. Up to here Cholesky keeps six digits or more.
 CHOLESKY_LIMIT = 1e10
 
+# Where the searches' float32 iteration gives way to direct solves. These stand here because a
+# plan needs them, and must not load Numba.
+#
 # Beyond this C·mean(w), a few rows that lose their weight can open a direction so flat that only
 # a candidate's own factor sees it.
 PLAIN_SCALE = 2.0**12

@@ -4,10 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, plan_of, run, write
+from support import ROOT, plan_of, rows_of, run, write
 
 from elmbench import machine
-from elmbench.fitting.fold import fold_of
 from elmbench.methods import SearchProblem
 from elmbench.methods.registry import BUILT_IN
 from elmbench.run import forecast
@@ -86,11 +85,12 @@ def test_the_estimate_of_a_search_does_not_scale_up_its_set_up(name, tmp_path, m
     monkeypatch.setattr(SearchProblem, "errors", charged)
     monkeypatch.setattr(forecast, "cpu_seconds", lambda: spent[0])
     config = f"datasets: [{name}]\nmethods: {{pso-welm: {{C: 2^24, l: 60}}}}\nsplit: {{folds: 2}}"
-    tasks = plan_of(tmp_path, config).tasks()
+    plan = plan_of(tmp_path, config)
+    tasks = plan.tasks()
     monkeypatch.setattr(forecast, "LONGEST_SAMPLE", tasks[0].nominal_seconds / 30)
-    estimate, spent[0] = forecast.cost_of(tasks).cpu_seconds, 0
+    estimate, spent[0] = forecast.cost_of(plan, tasks).cpu_seconds, 0
     for task in tasks:
-        tasks.execute(task.job(), fold_of(task.run.benchmark, task.fold))
+        task.compute(rows_of(plan, task))
     assert 0.5 < estimate / spent[0] < 2
 
 

@@ -256,5 +256,5 @@ def test_named_sets_keep_their_folds_though_they_have_copies(tmp_path):
 def test_only_a_set_with_rounding_noise_is_computed_again(tmp_path):
     for name, values in (("noisy", np.where(ROWS % 2, 0.3, 0.1 + 0.2)), ("clean", 0.3)):
         table(k=values).to_csv(tmp_path / f"{name}.csv", index=False)
-    runs = plan_of(tmp_path, "datasets: [noisy.csv, clean.csv]\nmethods: [softmax]").runs
+    runs = plan_of(tmp_path, "datasets: [noisy.csv, clean.csv]\nmethods: [softmax]").groups
     assert [bool(run.identity.revised) for run in runs] == [True, False]

@@ -9,8 +9,9 @@ from support import ROOT, write
 
 from elmbench import __version__
 from elmbench.cli import cli
-from elmbench.cli.report import FIGURES, METRICS
 from elmbench.methods.registry import BUILT_IN
+from elmbench.report.catalogue import figures
+from elmbench.report.report import metric_names
 from elmbench.run.config import Config, DataEntry, read_config
 
 README = ROOT / "README.md"
@@ -103,7 +104,7 @@ def test_configs_have_real_keys(example, tmp_path):
 @pytest.mark.parametrize(
     ("pages", "names"),
     [
-        (["reports"], [*METRICS, *(figure for figure in FIGURES if not figure.isdigit())]),
+        (["reports"], [*metric_names(), *(figure for figure in figures() if not figure.isdigit())]),
         (["configs", "data"], [*Config.model_fields, *DataEntry.model_fields]),
         (["methods", "companions", "large-data", "reports"], BUILT_IN),
     ],

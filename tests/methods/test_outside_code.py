@@ -13,7 +13,7 @@ from elmbench.methods import Method
 from elmbench.methods.outside import Blueprint
 from elmbench.methods.resampling import resample
 from elmbench.report.figures.searches import convergence
-from elmbench.report.report import Request
+from elmbench.report.report import Report
 from elmbench.seeds import Seeds
 
 PLUG = """
@@ -71,7 +71,7 @@ def test_a_search_is_charged_and_drawn_by_what_it_judged(tmp_path):
     run(tmp_path, config(tmp_path, **{k: f"method: '{name}', {cell}" for k, name in names.items()}))
     fits = load_results(tmp_path / "out").groupby("method").test_fits.max()
     assert fits.to_dict() == {"de": 24, "idle": 1, "single": 24}
-    request = Request((tmp_path / "out",))
+    request = Report((tmp_path / "out",))
     axes = convergence(request.view(), request.measure(), "validated").axes[0]
     drawn = [line.get_xdata().tolist() for line in axes.lines]
     assert (axes.get_xlabel(), drawn) == ("evaluations", [list(range(1, 25)), [6, 12, 18, 24]])
@@ -166,5 +166,5 @@ methods:
   under: {{<<: *cell, {UNDER}}}
   smote: {{<<: *cell, resample: imblearn.over_sampling.SMOTE}}
 """
-    revised = {run.pair for run in plan_of(tmp_path, text).runs if run.identity.revised}
+    revised = {run.pair for run in plan_of(tmp_path, text).groups if run.identity.revised}
     assert revised == {("m", "smote"), ("pima", "plain"), ("pima", "under"), ("pima", "smote")}

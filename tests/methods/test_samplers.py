@@ -46,7 +46,9 @@ def test_a_chain_is_seeded_and_a_list_of_one_is_that_sampler(tmp_path):
         assert not run(tmp_path, text, out, jobs=1).failures
     pd.testing.assert_frame_equal(stored_rows(tmp_path / "a"), stored_rows(tmp_path / "b"))
     one, listed = (
-        plan_of(tmp_path, config(f"method: src, resample: {own}, resample__k_neighbors: 2")).runs[0]
+        plan_of(tmp_path, config(f"method: src, resample: {own}, resample__k_neighbors: 2")).groups[
+            0
+        ]
         for own in (OVER, f"[{OVER}]")
     )
     assert (one.identity.key, one.blocks[0].id) == (listed.identity.key, listed.blocks[0].id)
@@ -102,4 +104,4 @@ def test_behind_a_step_that_mixes_columns_the_pipeline_is_imblearns(coloured, mi
 def test_such_a_pipeline_has_another_key_only_on_categories(tmp_path):
     steps = f"sklearn.preprocessing.StandardScaler, {OVER}, sklearn.svm.SVC"
     text = config(f"method: [{steps}]").replace("haberman", "haberman, car-good")
-    assert [bool(run.identity.revised) for run in plan_of(tmp_path, text).runs] == [False, True]
+    assert [bool(run.identity.revised) for run in plan_of(tmp_path, text).groups] == [False, True]

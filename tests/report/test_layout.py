@@ -12,10 +12,10 @@ from support import run, table_of, write
 
 from elmbench import load_results
 from elmbench.datasets.names import BINARY
-from elmbench.report.figures import PAINTERS
+from elmbench.report.catalogue import figures
 from elmbench.report.formats import PaperScore, Score, Table, as_latex, as_plain_text
 from elmbench.report.paper import HEADINGS
-from elmbench.report.report import Request
+from elmbench.report.report import Report
 from elmbench.results.measures import MEASURES
 
 VALIDATED = ("report", "--selection", "validated")
@@ -130,7 +130,7 @@ keep_predictions: true
 
 
 def painted(kept, name, **options):
-    return PAINTERS[name](Request((kept,), **options).view(), MEASURES["gmean"], "test-mean")
+    return figures()[name].paint(Report((kept,), **options).view(), MEASURES["gmean"], "test-mean")
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,15 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from support import COMMAND, ROOT, blobs, environment, run, table_of, write, write_keel
 
-from elmbench.cli import report as command
-from elmbench.report.figures import PAINTERS
+from elmbench.report.catalogue import figures
 from elmbench.report.published import published
-from elmbench.report.report import Request
+from elmbench.report.report import Report, metric_names
 from elmbench.results.measures import MEASURES
 
 DATA, LABEL = "=1+1 ../../<b>50%_$x^{$", "[@a|b] <script>#&\\~"
@@ -196,7 +196,7 @@ methods:
 
 
 def test_the_rules_figure_marks_the_tables_averages(elmbench, demo):
-    (axes,) = PAINTERS["rules"](Request().view(), MEASURES["gmean"], "validated").axes
+    (axes,) = figures()["rules"].paint(Report().view(), MEASURES["gmean"], "validated").axes
     names = dict(zip(axes.get_yticks(), axes.get_yticklabels(), strict=True))
     *ours, theirs = ({names[y].get_text(): x for x, y in line.get_xydata()} for line in axes.lines)
     for marks, rule in zip(ours, ("validated", "test-mean", "test-fold"), strict=True):
@@ -207,5 +207,24 @@ def test_the_rules_figure_marks_the_tables_averages(elmbench, demo):
     assert theirs["elm"] == pytest.approx(sum(printed) / 3)
 
 
-def test_the_commands_figures_are_the_reports():
-    assert tuple(PAINTERS) == command.FIGURES
+def test_the_help_lists_every_figure_and_table_of_the_catalogue(elmbench):
+    text = elmbench("report", "--help").out
+    assert all(f"[{'|'.join(names)}]" in text for names in (figures(), metric_names()))
+    assert "'roc'" in elmbench("report", "--figure", "rock").refusal()
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [("test_scores", "are damaged"), ("extra_history", "not a list of numbers")],
+)
+def test_a_page_names_damage_as_its_figure_does(elmbench, tmp_path, column, cause):
+    search = "de-welm: {C: 1, l: 5, population: 4, iterations: 1}"
+    run(tmp_path, f"datasets: [glass0]\nmethods: {{{search}}}\nkeep_predictions: true")
+    page = ("report", "--results", "out", "--out", "page.html")
+    assert elmbench(*page).code == 0
+    whole = (tmp_path / "page.html").read_text()
+    assert ("ROC curves" in whole, "Convergence" in whole, "Gate" in whole) == (True, True, False)
+    file = next(tmp_path.glob("out/runs/*/*/*.csv"))
+    pd.read_csv(file, dtype=str).assign(**{column: "1 x"}).to_csv(file, index=False)
+    assert cause in elmbench(*page).refusal()
+    assert (tmp_path / "page.html").read_text() == whole

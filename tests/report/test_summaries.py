@@ -6,7 +6,7 @@ import pytest
 from support import blobs, run, write, write_keel
 
 from elmbench import load_results
-from elmbench.cli.report import METRICS
+from elmbench.report.report import metric_names
 from elmbench.results.names import RULES
 
 KEYS = ["dataset", "method", "seed", "fold", "selection"]
@@ -38,7 +38,7 @@ def test_a_summary_is_tidy_and_python_gets_the_same_rows(summary, demo):
 
 @pytest.mark.slow
 def test_every_table_is_the_folders(elmbench, summary, demo):
-    requests = [("--metric", metric) for metric in METRICS]
+    requests = [("--metric", metric) for metric in metric_names()]
     requests += [("--table", 3, "--compare", "--spread", "--selection", rule) for rule in RULES]
     requests += [("--stats",), ("--table", 1), ("--metric", "precision", "--positive", "negative")]
     for options in requests:

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from support import environment, run, stored_rows, table_of
 
-from elmbench.cli import report as command
 from elmbench.datasets.names import BINARY
 from elmbench.report.paper import Tolerance, drift
 from elmbench.report.published import published
+from elmbench.report.report import metric_names
 from elmbench.results.measures import MEASURES
-from elmbench.results.names import ABOUT_ONE_CLASS, MEASURE_NAMES, RULES
+from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, RULES
 from elmbench.results.selection import choose
 
 CSV = ("report", "--format", "csv", "--selection")
@@ -156,7 +156,7 @@ def test_selecting_by_cost_lowers_the_cost(elmbench, demo):
     assert cost("cost") < cost("accuracy")
 
 
-@pytest.mark.parametrize("metric", command.METRICS)
+@pytest.mark.parametrize("metric", metric_names())
 def test_every_metric_gives_a_table(elmbench, demo, metric):
     answer = elmbench("report", "--metric", metric)
     rows = {"protocols": "welm-w1", "standings": "welm-w1", "family-ranks": "ecoli "}
@@ -165,7 +165,7 @@ def test_every_metric_gives_a_table(elmbench, demo, metric):
 
 
 def test_the_commands_choices_are_the_reports():
-    assert tuple(MEASURES) == MEASURE_NAMES
+    assert set(GOALS) <= set(MEASURES)
     assert tuple(name for name in MEASURES if MEASURES[name].by_class) == ABOUT_ONE_CLASS
 
 

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from support import blobs, posix_signals, run, start, table_of, wait_until, write, write_keel
 
+from elmbench.results.folder import read_opened
+
 PLUG = """
 from pathlib import Path
 import numpy as np
@@ -31,8 +33,8 @@ WAYS = {
 }
 HELPER = f"from pathlib import Path\nHERE = Path(__file__).parent\nSIGN = {READ}"
 CONFIG = "datasets: [d.dat]\nmethods: {mine: {method: 'own/plug.py:Mine'}}\nsplit: {folds: 4}"
-# Outside the method's folder, so that only --fresh can know of a change.
-UNSEEN = READ.replace("HERE", "HERE.parent")
+# Told from the file's length without opening it, so that only --fresh can know of a change.
+UNSEEN = '(3 - 2 * (HERE.parent / "sign.txt").stat().st_size)'
 # While the file `hold` is there, the third fit waits.
 HOLD = """
 import time
@@ -139,6 +141,38 @@ def test_a_file_that_the_method_opens_counts(score, tmp_path, way):
         found.append((run(tmp_path, CONFIG, say=said.append).computed, score() > 50))
         assert ("Computing again: mine, since sign.txt changed" in said) == (sign == "1")
     assert found == [(4, False), (0, False), (4, True), (0, False)]
+
+
+@pytest.mark.parametrize("way", ["in fit", "through a library"])
+@pytest.mark.parametrize("folder", ["../data", "..", "../.hidden"])
+def test_a_file_in_a_neighbouring_folder_counts_too(score, tmp_path, way, folder):
+    write(tmp_path / "own" / "plug.py", WAYS[way].replace("(HERE /", f"(HERE / {folder!r} /"))
+    found, said = [], []
+    for sign in ("-1", "-1", "1"):
+        write(tmp_path / "own" / folder / "sign.txt", sign)
+        found.append((run(tmp_path, CONFIG, say=said.append).computed, score() > 50))
+    assert found == [(4, False), (0, False), (4, True)]
+    assert f"Computing again: mine, since {folder}/sign.txt changed" in said
+
+
+SCRATCH = """
+import os, subprocess, sys, tempfile, joblib, psutil
+def busy():
+    psutil.virtual_memory()  # which reads /proc
+    Path(sys.modules["os"].__file__).read_text()
+    with tempfile.TemporaryDirectory() as folder:  # written unseen, as by a compiled library
+        subprocess.run([sys.executable, "-S", "-c", "open('model', 'w')"], cwd=folder)
+        Path(folder, "model").read_text()
+    return joblib.Memory(HERE.parent / "cache", verbose=0).cache(np.abs)(-1)
+"""
+
+
+def test_the_files_of_the_system_and_of_caches_do_not_count(score, tmp_path):
+    write(tmp_path / "own" / "plug.py", PLUG.format(top=SCRATCH, sign="busy()"))
+    tallies = [run(tmp_path, CONFIG) for _ in range(2)]
+    assert [(tally.computed, tally.failures) for tally in tallies] == [(4, []), (0, [])]
+    (record,) = tmp_path.glob("out/runs/*/*/opened.json")
+    assert all(name.startswith("../cache/") for name in read_opened(record.parent).files)
 
 
 def test_what_the_method_writes_itself_does_not_count(score, tmp_path):

@@ -13,7 +13,6 @@ from elmbench import load_results
 from elmbench.networks import FeatureNetwork
 from elmbench.results.folder import read_manifest
 from elmbench.results.manifest import Identity, sealed
-from elmbench.run import task as tasks
 from elmbench.run.resume import Resumption
 
 CONFIG = (
@@ -54,9 +53,7 @@ def finished(tmp_path):
 
 
 def outlook(folder, text, **options):
-    found = Resumption(
-        plan_of(folder, text), folder / "out", **{"fresh": False, "add_scores": False} | options
-    )
+    found = Resumption(plan_of(folder, text), folder / "out", **{"fresh": False} | options)
     return len(found.pending), found.explanation()
 
 
@@ -64,7 +61,7 @@ def test_a_renamed_file_and_a_remark_change_no_key(tmp_path):
     def key(name, code):
         write(tmp_path / name, code)
         text = f"datasets: [iris0]\nmethods: {{own: {{method: '{name}:Own', C: 1, l: 5}}}}"
-        return plan_of(tmp_path, text).runs[0].identity.key
+        return plan_of(tmp_path, text).groups[0].identity.key
 
     before = key("own.py", SEARCH)
     assert key("renamed.py", f"# a remark{SEARCH}") == before
@@ -154,8 +151,9 @@ def test_results_of_an_earlier_revision_are_computed_again(finished, whose):
 
 
 def test_a_worker_of_another_revision_refuses(finished):
-    job = plan_of(finished, CONFIG).tasks()[0].job()
-    assert "differs" in tasks.attempt(replace(job, version=(99, 1, "")), None).cause
+    task = plan_of(finished, CONFIG).tasks()[0]
+    later = replace(task, identity=replace(task.identity, runner_revision=99))
+    assert "differs" in later.run(None).cause
 
 
 IMPORTS = [

@@ -6,10 +6,9 @@ from support import environment, not_on_windows, write
 
 # A small function stands in for the solver's loops, which take seconds to compile.
 LOOPS = """
-import numba
-from elmbench.solver.loops.cache import load_checked
+from elmbench.solver.loops.cache import compiled, load_checked
 
-@numba.njit(cache=True)
+@compiled
 def double(x):
     return 2 * x
 
@@ -41,6 +40,42 @@ def test_a_file_system_without_locks_still_compiles(tmp_path):
     refusal = "import errno, fcntl\ndef f(*_): raise OSError(errno.ENOLCK, 0)\nfcntl.flock = f"
     script = write(tmp_path / "loops.py", refusal + LOOPS)
     assert subprocess.run([sys.executable, script], capture_output=True).stdout.split()[0] == b"42"
+
+
+@pytest.mark.slow
+@not_on_windows("has no limit on the size of a file")
+def test_a_cache_that_cannot_be_written_or_mended_is_done_without(tmp_path):
+    def answer(first=""):
+        script = write(tmp_path / "loops.py", f"{first}\n{LOOPS}")
+        env = environment() | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.run([sys.executable, script], env=env, capture_output=True).stdout.split()
+
+    full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (100, 100))"
+    assert answer(full_disk) == [b"42", b"0"]
+    assert answer() == [b"42", b"0"]
+    (file,) = tmp_path.rglob("*.nbc")
+    write(file, bytes(1000))
+    read_only = "import pathlib\ndef f(*_, **__): raise PermissionError\npathlib.Path.unlink = f"
+    assert answer(read_only) == [b"42", b"0"]
+    assert file.read_bytes() == bytes(1000)
+
+
+@pytest.mark.slow
+def test_a_search_gives_the_same_answer_under_numba_disable_jit():
+    script = """
+import numba, numpy as np
+from elmbench import DEWELMClassifier, PSOWELMClassifier
+X = np.random.default_rng(0).normal(size=(80, 3))
+for kind in (DEWELMClassifier, PSOWELMClassifier):
+    print(kind(n_hidden=8, iterations=2, random_state=0).fit(X, X[:, 0] > X[:, 1] ** 2).weights_)
+print(numba.config.DISABLE_JIT)
+"""
+    command = [sys.executable, "-c", script]
+    usual, disabled = (
+        subprocess.check_output(command, env=environment() | {"NUMBA_DISABLE_JIT": flag}).split()
+        for flag in "01"
+    )
+    assert (disabled[:-1], disabled[-1]) == (usual[:-1], b"1")
 
 
 def test_only_a_search_loads_numba():

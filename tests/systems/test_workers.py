@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 from support import not_on_windows, write
 
-from elmbench.workers.process import WorkerProcess, pack, unpack
+from elmbench.workers.process import WORKER_DIED, WorkerProcess, pack, unpack
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_the_memory_limit_holds_behind_a_launcher(launcher):
         sys.leaked = b"x" * 200_000_000
         time.sleep(20)
 
-    assert WorkerProcess(memory=100e6).call(pack(grow)) is None
+    assert WorkerProcess(memory=100e6).call(pack(grow)) == pack(WORKER_DIED)
 
 
 def test_a_method_may_print_what_the_code_page_lacks(monkeypatch, capfd):
@@ -57,4 +57,4 @@ def test_a_worker_is_stopped_without_communicate(monkeypatch):
     assert unpack(worker.call(pack(int))) == 0
     monkeypatch.setattr(subprocess.Popen, "communicate", needs_a_thread)
     worker.kill()
-    assert worker.call(pack(int)) is None
+    assert unpack(worker.call(pack(int))) == WORKER_DIED

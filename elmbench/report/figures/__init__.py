@@ -1,4 +1,4 @@
-"""Figures from stored results, by number or name."""
+"""Draws the figures of a report, and saves them as pictures in one style."""
 
 import io
 import warnings
@@ -9,36 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from elmbench.errors import listing
-from elmbench.report.figures import comparisons, data, parameters, predictions, searches
+from elmbench.report import catalogue
 from elmbench.report.figures.canvas import fallback_for, undrawable, without_caption
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 
-Painter = Callable[[View, Measure, str], Figure]
 Say = Callable[[str], None]
-
-PAINTERS: dict[str, Painter] = {
-    "1": data.toy_problem,
-    "2": data.samples_and_histograms,
-    "3": searches.de_convergence,
-    "4": searches.first_populations,
-    "5": predictions.confusion_matrices,
-    "confusion": predictions.confusion_matrices,
-    "heatmap": parameters.heat_maps,
-    "ranks": comparisons.critical_difference,
-    "rules": comparisons.by_rule,
-    "training-size": parameters.by_training_size,
-    "threshold": parameters.by_threshold,
-    "gate": parameters.by_gate,
-    "roc": predictions.roc,
-    "precision-recall": predictions.precision_recall,
-    "sensitivity": parameters.sensitivity,
-    "convergence": searches.convergence,
-    "protocols": comparisons.protocols,
-    "robustness": parameters.robustness,
-}
-#: These show a rejecting method's scores without ranking them.
-_OF_SCORES = {"confusion", "heatmap", "training-size", "sensitivity", "robustness"}
 
 _STYLE = {
     "font.size": 9,
@@ -64,8 +40,9 @@ def render(
 ) -> bytes:
     """The picture as PNG, SVG or PDF. The same results give the same bytes."""
     view.check_comparable(measure, rule, "figure")
-    picture = picture_of(lambda: PAINTERS[name](view, measure, rule), form, captioned, say)
-    if name in _OF_SCORES and (rejections := view.rejections(measure, rule)):
+    entry = catalogue.figures()[name]
+    picture = picture_of(lambda: entry.paint(view, measure, rule), form, captioned, say)
+    if entry.notes_rejections and (rejections := view.rejections(measure, rule)):
         say(rejections)
     return picture
 

@@ -1,4 +1,4 @@
-"""Gives all figures their panels, captions, colours and fonts, and saves them as pictures."""
+"""Gives all figures their panels, captions, colours and fonts."""
 
 import math
 import re
@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from elmbench.arrays import Floats
-from elmbench.errors import InputError
+from elmbench.errors import NotApplicableError
 from elmbench.report.view import View, describe_values
-from elmbench.results.grid import Grid
+from elmbench.results.grid import ResultGrid
 from elmbench.results.manifest import MethodRecord
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -97,20 +97,22 @@ def method_lines(
 
 def finished_grids(
     view: View, wanted: Callable[[str, MethodRecord], bool], what: str
-) -> dict[str, dict[str, Grid]]:
+) -> dict[str, dict[str, ResultGrid]]:
     """The grids, by data set and method, whose data set and method are `wanted`."""
-    grids: dict[str, dict[str, Grid]] = {}
+    grids: dict[str, dict[str, ResultGrid]] = {}
     for dataset, method in view.results.pairs:
         if (run := view.runs.get((dataset, method))) and wanted(dataset, run.method):
             if (grid := run.grid()) is None:
-                raise InputError(f"{method} on {dataset} is incomplete: {view.unfinished()}")
+                raise NotApplicableError(
+                    f"{method} on {dataset} is incomplete: {view.unfinished()}"
+                )
             grids.setdefault(dataset, {})[method] = grid
     if not grids:
-        raise InputError(f"this figure needs {what}, which these results lack")
+        raise NotApplicableError(f"this figure needs {what}, which these results lack")
     return grids
 
 
-def cell_name(grid: Grid, cell: int) -> str:
+def cell_name(grid: ResultGrid, cell: int) -> str:
     """A cell's C and l, and whatever else differs between the cells."""
     row = grid.parameters.to_dict("records")[cell]
     names = dict.fromkeys(

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from elmbench.arrays import Floats
-from elmbench.errors import InputError
+from elmbench.errors import NotApplicableError
+from elmbench.report import catalogue
 from elmbench.report.figures.canvas import COLOURS, blank
 from elmbench.report.scores import Scores
 from elmbench.report.statistics import ALPHA, comparison_of
@@ -24,11 +25,12 @@ _SERIES = {
 }
 
 
+@catalogue.figure("ranks")
 def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
     """Mean ranks on an axis, with a bar through methods that no test tells apart."""
     found = comparison_of(replace(view, control=None), measure, rule)
     if reason := why_untested(found, found.pairs):
-        raise InputError(f"no rank diagram, since {reason}")
+        raise NotApplicableError(f"no rank diagram, since {reason}")
     count, groups = len(found.methods), found.groups()
     on_left = (count + 1) // 2
     depth = 0.6 * len(groups) + on_left + 0.6
@@ -57,13 +59,14 @@ def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
     return figure
 
 
+@catalogue.figure("rules")
 def by_rule(view: View, measure: Measure, rule: str) -> Figure:
     """A row for each method, the best under `rule` on top, and the paper's figure if it has one."""
     view.check_ranked(measure, rule, "figure")
     means = {name: _means(view, measure, name) for name in _SERIES}
     if np.isnan(means[rule]).any():
         lacking = view.methods[int(np.isnan(means[rule]).argmax())]
-        raise InputError(
+        raise NotApplicableError(
             f"{lacking} has no {measure.name} under {rule} on some data sets; "
             "narrow the figure with --method or --dataset"
         )
@@ -95,10 +98,11 @@ def _means(view: View, measure: Measure, series: str) -> Floats:
     return np.array([known.get(method, np.nan) for method in view.methods])
 
 
+@catalogue.figure("protocols")
 def protocols(view: View, measure: Measure, rule: str) -> Figure:
     """The count of perfect scores on the left, and the average on the right."""
     if measure is not MEASURES["gmean"]:
-        raise InputError("--figure protocols shows Gmean, as the paper does")
+        raise NotApplicableError("--figure protocols shows Gmean, as the paper does")
     found = by_protocol(view)
     caption = f"Gmean on {len(view.datasets)} data sets. {METHOD} {view.provenance()}"
     figure = blank(caption, 8.0, 1.2 + 0.28 * len(found))

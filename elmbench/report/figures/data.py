@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from elmbench.errors import InputError
+from elmbench.errors import InputError, NotApplicableError
+from elmbench.report import catalogue
 from elmbench.report.figures.canvas import COLOURS, blank, cell_name, finished_grids, panels
 from elmbench.report.paper import HEADINGS
 from elmbench.report.view import View
@@ -30,13 +31,14 @@ def _exhibit(view: View, dataset: str) -> dict[str, Any]:
         raise InputError(f"{path}: missing or damaged; run the config again") from None
 
 
+@catalogue.figure("1", experiments=("figures",))
 def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
     """The test points, and which of them each method gets wrong."""
     need = "the data set toy with keep_predictions (elmbench run figures)"
     grids = finished_grids(view, lambda dataset, _: dataset == "toy", need)["toy"]
     exhibit = _exhibit(view, "toy")
     if not exhibit or any("test_predictions" not in grid.rows for grid in grids.values()):
-        raise InputError(f"this figure needs {need}")
+        raise NotApplicableError(f"this figure needs {need}")
     points, labels = exhibit["points"], exhibit["labels"]
     cells = [(m, grid, cell) for m, grid in grids.items() for cell in range(grid.shape[-1])][:11]
     caption = (
@@ -61,6 +63,7 @@ def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
     return figure
 
 
+@catalogue.figure("2", experiments=("mnist", "cifar10", "youtube8m"))
 def samples_and_histograms(view: View, measure: Measure, rule: str) -> Figure:
     """Sample images where a data set has them, and its class sizes."""
     datasets = view.datasets[:6]

@@ -16,7 +16,8 @@ from elmbench.datasets.conditions import (
     MISSING_SHARE,
     name_under,
 )
-from elmbench.errors import InputError, listing, unknown
+from elmbench.errors import InputError, NotApplicableError, listing, unknown
+from elmbench.report import catalogue
 from elmbench.report.figures.canvas import finished_grids, line_style, panels, style, typeset
 from elmbench.report.scores import Scores
 from elmbench.report.view import View, c_and_l_first, describe_values
@@ -32,6 +33,7 @@ _AXES = {
 }
 
 
+@catalogue.figure("sensitivity", on_page=(40, "Sensitivity"), notes_rejections=True)
 def sensitivity(view: View, measure: Measure, rule: str) -> Figure:
     """A panel a method: a line for one parameter, and a map for two."""
     varied = {
@@ -45,10 +47,11 @@ def sensitivity(view: View, measure: Measure, rule: str) -> Figure:
     wanted = {m: names for m, names in wanted.items() if names and set(names) <= set(varied[m])}
     if not wanted:
         what = listing(view.parameters) or "a parameter"
-        raise InputError(f"this figure needs a method with several values of {what}")
+        raise NotApplicableError(f"this figure needs a method with several values of {what}")
     return _surfaces(view, measure, wanted)
 
 
+@catalogue.figure("heatmap", notes_rejections=True)
 def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
     """The mean test score of every (C, l), for each method that varies both."""
     grids = {method: view.results.methods[method].grid for method in view.methods}
@@ -56,7 +59,9 @@ def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
         m: ["C", "l"] for m, grid in grids.items() if min(len(grid.get(n, ())) for n in "Cl") > 1
     }
     if not wanted:
-        raise InputError(f"a heat map needs {measure.name} for several values of both C and l")
+        raise NotApplicableError(
+            f"a heat map needs {measure.name} for several values of both C and l"
+        )
     return _surfaces(view, measure, wanted)
 
 
@@ -64,7 +69,7 @@ def _surfaces(view: View, measure: Measure, wanted: dict[str, list[str]]) -> Fig
     """For each method, over its one or two parameters."""
     means = {method: _means(view, method, names, measure) for method, names in wanted.items()}
     if not (means := {method: own for method, own in means.items() if own.notna().any()}):
-        raise InputError(f"these results have no {measure.name} to draw")
+        raise NotApplicableError(f"these results have no {measure.name} to draw")
     which = view.datasets[0] if len(view.datasets) == 1 else f"{len(view.datasets)} data sets"
     caption = (
         f"{view.title}{measure.title} on test data: the mean over {which}, all folds and seeds, "
@@ -104,13 +109,22 @@ def _means(view: View, method: str, names: list[str], measure: Measure) -> pd.Se
     for dataset in view.datasets:
         run = view.runs.get((dataset, method))
         if not (run and (grid := run.grid())):
-            raise InputError(f"{method} is {view.gap(dataset, method)} on {dataset}; use --dataset")
+            raise NotApplicableError(
+                f"{method} is {view.gap(dataset, method)} on {dataset}; use --dataset"
+            )
         frame = grid.parameters[names].copy()
         frame[" score"] = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
         frames.append(frame)
     return pd.concat(frames).groupby(names)[" score"].mean()
 
 
+@catalogue.figure(
+    "training-size",
+    on_page=(60, "Training size"),
+    metric="cost",
+    notes_rejections=True,
+    with_smaller_copies=True,
+)
 def by_training_size(view: View, measure: Measure, rule: str) -> Figure:
     """For the data sets that `train_rows` made."""
     series: dict[str, dict[int, str]] = {}
@@ -120,7 +134,9 @@ def by_training_size(view: View, measure: Measure, rule: str) -> Figure:
             whole = name_under(data.copy_of, data.conditions)
             series.setdefault(whole, {})[data.train_rows] = dataset
     if not series:
-        raise InputError("this figure needs data sets with `train_rows`, which these results lack")
+        raise NotApplicableError(
+            "this figure needs data sets with `train_rows`, which these results lack"
+        )
     view = replace(view, datasets=[name for sizes in series.values() for name in sizes.values()])
     scores = Scores.of(view, measure, rule)
     methods = [m for m in view.methods if any((d, m) in scores.values for d in view.datasets)]
@@ -136,6 +152,7 @@ def by_training_size(view: View, measure: Measure, rule: str) -> Figure:
     return figure
 
 
+@catalogue.figure("threshold", on_page=(70, "Rejection threshold"), metric="cost")
 def by_threshold(view: View, measure: Measure, rule: str) -> Figure:
     """For methods that list several values of `delta`."""
     need = "a method with several values of `delta`"
@@ -163,6 +180,7 @@ def by_threshold(view: View, measure: Measure, rule: str) -> Figure:
     return figure
 
 
+@catalogue.figure("gate", on_page=(80, "Gate"), metric="accuracy")
 def by_gate(view: View, measure: Measure, rule: str) -> Figure:
     """Score against time per query as the gate moves, with one-cell methods as points."""
     need = "a method with several values of `gate`"
@@ -206,11 +224,14 @@ class _Study:
     series: dict[str, list[str]]  # for each set, its data set at each level
 
 
+@catalogue.figure(
+    "robustness", on_page=(10, "Robustness"), notes_rejections=True, across_levels=True
+)
 def robustness(view: View, measure: Measure, rule: str) -> Figure:
     """Every method on one axis, in a panel for each study."""
     studies = [study for condition in CONDITIONS for study in _studies(view, condition)]
     if not studies:
-        raise InputError(
+        raise NotApplicableError(
             "this figure needs a data set at two or more levels of `label_noise`, `imbalance` or "
             "`missing_share`, which these results lack"
         )
@@ -220,7 +241,7 @@ def robustness(view: View, measure: Measure, rule: str) -> Figure:
     scores = Scores.of(view, measure, rule)
     for row, column in np.argwhere(np.isnan(scores.matrix)):
         dataset, method = view.datasets[row], view.methods[column]
-        raise InputError(
+        raise NotApplicableError(
             f"{method} is {scores.gap(dataset, method)} on {dataset}; "
             "narrow the figure with --method or --dataset"
         )

@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from elmbench.arrays import Bools, Floats
-from elmbench.errors import InputError
+from elmbench.errors import InputError, NotApplicableError
+from elmbench.report import catalogue
 from elmbench.report.figures.canvas import MOST_PANELS, method_lines, panels
 from elmbench.report.paper import HEADINGS
 from elmbench.report.scores import Scores
 from elmbench.report.view import View
-from elmbench.results.grid import Grid
+from elmbench.results.grid import ResultGrid
 from elmbench.results.measures import MEASURES, Measure, positive_class
 
 STEPS = np.linspace(0, 1, 201)
@@ -21,11 +22,13 @@ MOST_LABELLED_CLASSES = 12
 Curve = Callable[[Bools, Floats], Floats]
 
 
+@catalogue.figure("roc", on_page=(20, "ROC curves"), about_one_class=True)
 def roc(view: View, measure: Measure, rule: str) -> Figure:
     """Recall against the rate of false alarms."""
     return _curves(view, rule, "ROC curves", _roc, ("false positive rate", "true positive rate"))
 
 
+@catalogue.figure("precision-recall", on_page=(30, "Precision and recall"), about_one_class=True)
 def precision_recall(view: View, measure: Measure, rule: str) -> Figure:
     """Precision against recall."""
     return _curves(view, rule, "Precision-recall curves", _precisions, ("recall", "precision"))
@@ -51,7 +54,9 @@ def _curves(view: View, rule: str, title: str, curve: Curve, labels: tuple[str, 
     means = {pair: _mean_curve(grid, curve, view.positive) for pair, grid in chosen.items()}
     lines = {pair: (STEPS, mean) for pair, mean in means.items() if mean is not None}
     if not lines:
-        raise InputError("this figure needs scores; run the config with `keep_predictions: true`")
+        raise NotApplicableError(
+            "this figure needs scores; run the config with `keep_predictions: true`"
+        )
     about = "the rare class" if view.positive is None else f"the class {view.positive!r}"
     caption = f"{view.title}{title} of {about}, averaged over folds and seeds."
     if view.positive is None and any(len(chosen[pair].data.classes) > 2 for pair in lines):
@@ -65,7 +70,7 @@ def _curves(view: View, rule: str, title: str, curve: Curve, labels: tuple[str, 
     return figure
 
 
-def _mean_curve(grid: Grid, curve: Curve, positive: str | None) -> Floats | None:
+def _mean_curve(grid: ResultGrid, curve: Curve, positive: str | None) -> Floats | None:
     classes = grid.data.classes
     wanted = [grid.data.rare_class] if len(classes) == 2 else range(len(classes))
     if positive is not None:
@@ -87,13 +92,15 @@ def _mean_curve(grid: Grid, curve: Curve, positive: str | None) -> Floats | None
     return np.mean(found, axis=0) if found else None
 
 
+@catalogue.figure("5", experiments=("cifar10",))
+@catalogue.figure("confusion", notes_rejections=True)
 def confusion_matrices(view: View, measure: Measure, rule: str) -> Figure:
     """Each method's test counts on the first data set, as shares of each true class."""
     dataset = view.datasets[0]
     classes = view.results.datasets[dataset].classes
     chosen = {m: grid for m in view.methods if (grid := view.results.chosen(dataset, m, rule))}
     if not chosen:
-        raise InputError(f"{dataset} has no finished results; run its config again")
+        raise NotApplicableError(f"{dataset} has no finished results; run its config again")
     caption = (
         f"{view.title}Confusion matrices on {dataset}, pooled over folds and seeds, in percent of "
         "each true class. The Gmean is the table's: the mean over folds, not that of these counts. "

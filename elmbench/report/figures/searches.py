@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from elmbench.arrays import Floats
-from elmbench.errors import InputError, listing
+from elmbench.errors import InputError, NotApplicableError, listing
 from elmbench.migrations.results import even_evaluations
+from elmbench.report import catalogue
 from elmbench.report.figures.canvas import (
     MOST_PANELS,
     cell_name,
@@ -21,7 +22,7 @@ from elmbench.report.figures.canvas import (
 )
 from elmbench.report.paper import HEADINGS
 from elmbench.report.view import View
-from elmbench.results.grid import Grid
+from elmbench.results.grid import ResultGrid
 from elmbench.results.manifest import MethodRecord
 from elmbench.results.measures import Measure
 from elmbench.results.selection import mean_of_defined
@@ -33,6 +34,7 @@ def _restarts(method: MethodRecord) -> bool:
     return len(method.grid.get("restart", ())) > 1
 
 
+@catalogue.figure("3", experiments=("figures",))
 def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
     """DE's best fitness after each iteration."""
     need = "runs of de-welm (elmbench run figures)"
@@ -58,6 +60,7 @@ def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
     return figure
 
 
+@catalogue.figure("convergence", on_page=(50, "Convergence"))
 def convergence(view: View, measure: Measure, rule: str) -> Figure:
     """Each search's best fitness against the candidates it has judged, in the chosen cells."""
     chosen = replace(view, datasets=view.datasets[:MOST_PANELS]).chosen(rule)
@@ -65,7 +68,7 @@ def convergence(view: View, measure: Measure, rule: str) -> Figure:
         pair: _mean_trace(traces) for pair, grid in chosen.items() if (traces := _traces(grid))
     }
     if not lines:
-        raise InputError("this figure needs a weight search, which these results lack")
+        raise NotApplicableError("this figure needs a weight search, which these results lack")
     searches = (pair for pair in chosen if view.runs[pair].method.is_search)
     idle = dict.fromkeys(view.heading(m) for d, m in searches if (d, m) not in lines)
     left_out = f" Not drawn, having judged none: {listing(idle)}." if idle else ""
@@ -81,7 +84,7 @@ def convergence(view: View, measure: Measure, rule: str) -> Figure:
     return figure
 
 
-def _traces(grid: Grid) -> list[tuple[Floats, Floats]]:
+def _traces(grid: ResultGrid) -> list[tuple[Floats, Floats]]:
     """For each seed and fold, the counts of evaluations and the best fitness after each."""
     traces = []
     for row in grid.records():
@@ -110,6 +113,7 @@ def _mean_trace(traces: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
     return marks, 100 * np.mean(each, axis=0)
 
 
+@catalogue.figure("4", experiments=("figures",))
 def first_populations(view: View, measure: Measure, rule: str) -> Figure:
     """The test score for each first population, beside the methods that have none."""
     need = "a search with several values of `restart` (elmbench run figures)"
@@ -127,7 +131,9 @@ def first_populations(view: View, measure: Measure, rule: str) -> Figure:
             scores = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
             starts = grid.parameters.get("restart", [0])
             if len(set(starts)) != len(scores):
-                raise InputError(f"this figure needs {method} to vary in nothing but `restart`")
+                raise NotApplicableError(
+                    f"this figure needs {method} to vary in nothing but `restart`"
+                )
             name = view.results.methods[method].method
             label = f"{HEADINGS.get(name, method)} ({cell_name(grid, 0)})"
             if len(scores) > 1:

@@ -8,7 +8,7 @@ from elmbench.datasets.names import OFFICIAL
 from elmbench.errors import InputError, listing
 from elmbench.results.folder import MANIFEST
 from elmbench.results.manifest import DataRecord
-from elmbench.results.summary import SummarisedRun, read_summary
+from elmbench.results.summary import SummarisedResult, read_summary
 
 FOLDER = Path(__file__).parent
 LEADERBOARD = "leaderboard"
@@ -25,7 +25,7 @@ class Collection:
 
     def open(
         self, own: Sequence[DataRecord], keel_source: str
-    ) -> tuple[list[DataRecord], list[SummarisedRun]]:
+    ) -> tuple[list[DataRecord], list[SummarisedResult]]:
         """The runs on the user's `own` data sets or, without any, on `keel_source` if it can."""
         checksums = {data.name: data.checksum for data in own}
         if checksums:
@@ -91,7 +91,7 @@ def file_of(config: str) -> Path:
     return FOLDER / f"{config.replace('/', '_')}.csv.xz"
 
 
-def read(config: str) -> tuple[list[DataRecord], list[SummarisedRun]]:
+def read(config: str) -> tuple[list[DataRecord], list[SummarisedResult]]:
     """One summary's data sets and runs."""
     datasets, runs = read_summary(file_of(config))
     return datasets, [replace(run, shipped_config=config) for run in runs]

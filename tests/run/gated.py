@@ -1,5 +1,6 @@
 """A method for tests of interruption: files beside it make tasks wait, fail or kill the worker."""
 
+import asyncio
 import ctypes
 import os
 import time
@@ -22,6 +23,11 @@ class Gated(WELM1):
         while (HERE / f"hold-{l}").exists():
             (HERE / f"waiting-{os.getpid()}").touch()
             time.sleep(0.02)
+        if (HERE / f"freeze-{l}").exists():
+            (HERE / f"waiting-{os.getpid()}").touch()
+            ctypes.PyDLL(None).sleep(300)  # in compiled code, where no thread of its own can run
+        if (HERE / f"cancel-{l}").exists():
+            raise asyncio.CancelledError("a library gave up")
         if (HERE / f"fail-{l}").exists():
             raise RuntimeError("told to fail")
         if (HERE / f"die-{l}").exists():

@@ -14,8 +14,8 @@ from support import blobs, plan_of, run, table_of
 from elmbench import load_results
 from elmbench.errors import InputError
 from elmbench.fitting.fold import fold_of
-from elmbench.report.figures import PAINTERS
-from elmbench.report.report import Request
+from elmbench.report.catalogue import figures
+from elmbench.report.report import Report
 
 METHODS = "methods: {welm-w1: {C: [1, 2^10], l: 12}, elm: {C: 64, l: 12}}\nsplit: {folds: 3}\n"
 STUDY = f"""
@@ -152,7 +152,7 @@ def test_a_method_that_is_limited_to_a_set_runs_on_its_levels(tmp_path):
 datasets: [{name: pima, label_noise: [0.1, 0.2]}, appendicitis]
 methods: {src: {datasets: [pima]}, b: {method: src, datasets: ["pima@label_noise=0.2"]}}
 """
-    pairs = [(run.benchmark.conditions, run.grid.label) for run in plan_of(tmp_path, text).runs]
+    pairs = [(run.benchmark.conditions, run.grid.label) for run in plan_of(tmp_path, text).groups]
     assert pairs == [({"label_noise": n}, m) for n, m in ((0.1, "src"), (0.2, "src"), (0.2, "b"))]
 
 
@@ -201,8 +201,8 @@ def test_rows_are_chosen_by_level_and_by_set(elmbench, study):
 
 
 def drawn(*paths, **options):
-    request = Request(paths, figure="robustness", **options)
-    return PAINTERS["robustness"](request.view(), request.measure(), "validated").axes
+    request = Report(paths, figure="robustness", **options)
+    return figures()["robustness"].paint(request.view(), request.measure(), "validated").axes
 
 
 def test_the_figure_has_the_means_and_quartiles_over_the_sets(study):

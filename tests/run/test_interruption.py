@@ -62,7 +62,12 @@ def test_a_worker_killed_from_outside_costs_nothing(gates, jobs):
 
 @pytest.mark.parametrize(
     ("fault", "cause", "jobs"),
-    [("fail", "told to fail", 1), ("die", "process died", 1), ("die", "process died", 2)],
+    [
+        ("fail", "told to fail", 1),
+        ("cancel", "CancelledError: a library gave up", 2),
+        ("die", "process died", 1),
+        ("die", "process died", 2),
+    ],
 )
 def test_a_bad_task_is_recorded_spares_the_others_and_is_retried(
     gates, elmbench, fault, cause, jobs
@@ -80,6 +85,27 @@ def test_a_bad_task_is_recorded_spares_the_others_and_is_retried(
     assert "3 tasks computed, 6 already done" in elmbench(*RUN).err
     assert not (gates.out / "failures.csv").exists()
     gates.assert_equal_to_an_uninterrupted_run()
+
+
+@posix_signals
+def test_a_worker_inside_compiled_code_ends_with_a_killed_runner(gates):
+    gates.set("freeze-5")
+    process = start(*RUN[:-1], 1, cwd=gates.folder)
+    (worker,) = map(psutil.Process, gates.wait_for(finished=0, waiting=1))
+    process.kill()
+    wait_until(lambda: gone(worker), seconds=30)
+    process.communicate(timeout=60)
+
+
+@pytest.mark.parametrize("when", ["on import", "in a dry run"])
+def test_a_cancellation_in_the_runners_own_process_shows_no_traceback(gates, elmbench, when):
+    for l in (5, 10, 20):
+        gates.set(f"cancel-{l}")
+    if when == "on import":
+        write(gates.folder / "gated.py", "import asyncio\nraise asyncio.CancelledError")
+    answer = elmbench("run", "config.yaml", "--dry-run")
+    assert answer.code == (2 if when == "on import" else 1)
+    assert "CancelledError" in answer.err.splitlines()[-1]
 
 
 def test_a_second_run_on_the_folder_waits_for_the_first(gates):
@@ -128,7 +154,7 @@ def test_one_job_has_one_worker_of_its_own(gates):
     process = start(*RUN[:-1], 1, cwd=gates.folder)
     held = gates.wait_for(finished=6, waiting=1)
     children = psutil.Process(process.pid).children(recursive=True)
-    workers = [c.pid for c in children if "resource_tracker" not in " ".join(c.cmdline())]
+    workers = [c.pid for c in children if "reap" not in " ".join(c.cmdline())]
     gates.clear("hold-20")
     process.communicate(timeout=60)
     assert (workers, process.returncode) == (held, 0)

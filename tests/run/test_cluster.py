@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -15,6 +16,8 @@ from support import (
     environment,
     not_on_windows,
     plan_of,
+    posix_signals,
+    rows_of,
     run,
     start,
     stored_rows,
@@ -23,8 +26,6 @@ from support import (
     write_keel,
 )
 
-from elmbench.fitting.fold import fold_of
-from elmbench.run.progress import Stopwatch
 from elmbench.workers.cluster import run_on_cluster, worker_memory
 
 pytestmark = pytest.mark.slow
@@ -156,20 +157,33 @@ def test_the_work_that_is_out_follows_the_size_of_the_cluster(
                 sent.append(key)
             return super().submit(*arguments, key=key, **options)
 
-    def fold_for(task):
-        return fold_of(task.run.benchmark, task.fold)
-
     cluster.add_worker()
-    tasks = plan_of(gates.folder, gates.config + "seeds: 20").tasks()
+    plan = plan_of(gates.folder, gates.config + "seeds: 20")
+    tasks, fold_for = plan.tasks(), partial(rows_of, plan)
     with Grown(cluster.address, set_as_default=False) as client:
-        for task, result in run_on_cluster(tasks, fold_for, client, Stopwatch()):
+        for task, result in run_on_cluster(tasks, fold_for, client, lambda task: None):
             ahead.append(len(sent) - len(done))
             done.append(task)
-            assert task.block.id in result.text
+            assert task.block in result.text
             if len(done) == 1:
                 time.sleep(2)  # a slow disk
     assert (len(done), set(done)) == (180, set(tasks))
     assert fewest <= max(ahead) <= most
+
+
+@posix_signals
+def test_the_task_of_a_runner_that_has_gone_is_killed_and_blocks_no_later_run(gates, cluster):
+    gates.set("freeze-5")
+    cluster.add_worker()
+    for stop in (subprocess.Popen.terminate, subprocess.Popen.kill):
+        process = cluster.start_run(gates)
+        (pid,) = gates.wait_for(finished=0, waiting=1)
+        stop(process)
+        process.communicate(timeout=60)
+        wait_until(lambda pid=pid: not psutil.pid_exists(pid), seconds=30)
+        gates.clear(f"waiting-{pid}")
+    gates.clear("freeze-5")
+    assert "9 tasks computed" in finish(cluster.start_run(gates))
 
 
 def test_a_lost_scheduler_ends_the_run_and_keeps_finished_work(gates, cluster):

@@ -121,7 +121,7 @@ def test_changed_data_or_settings_are_never_reused(tmp_path):
 
     def files(method=METHODS[1], rest=""):
         tasks = plan_of(tmp_path, config("[own.dat]", [method], rest)).tasks()
-        return {(task.run.identity.key, task.place) for task in tasks}
+        return {(task.identity.key, task.place) for task in tasks}
 
     before = files()
     assert files("elm: {l: [40, 5], C: [1048576.0, 1]}") == before
