@@ -1,10 +1,10 @@
-"""The `elmbench` command, and `python -m elmbench`."""
+"""Starts the `elmbench` command, and `python -m elmbench`."""
 
 from elmbench.interrupts import ending_quietly
 
 
 def main() -> None:
-    """Be ready for Ctrl-C before anything slow is imported."""
+    """Run the command line, ready for Ctrl-C before anything slow is imported."""
     with ending_quietly():
         from elmbench.cli import main as run_command
 

@@ -1,4 +1,4 @@
-"""Errors that the command line shows as one line."""
+"""Defines the errors that the command line shows as one line, and helps to word them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -6,23 +6,23 @@ from difflib import get_close_matches
 
 
 class ElmbenchError(Exception):
-    """Work could not be finished. Exit code 1."""
+    """An error that kept work from being finished. The exit code is 1."""
 
     exit_code = 1
 
 
 class InputError(ElmbenchError, ValueError):
-    """A file, key or argument is wrong. Exit code 2."""
+    """An error in a file, key or argument. The exit code is 2."""
 
     exit_code = 2
 
 
 class NotApplicableError(InputError):
-    """The results are sound, but lack what a table or a figure needs. A page leaves that out."""
+    """An error for sound results that lack what a table or figure needs. A page leaves that out."""
 
 
 class MissingInputError(InputError):
-    """Data or an extra is not on this machine. The message says how to get it."""
+    """An error for data or an extra that is not on this machine. It says how to get it."""
 
     def __init__(self, cause: str, advice: str = "", place: str = "") -> None:
         self.cause, self.advice = cause, advice
@@ -30,12 +30,12 @@ class MissingInputError(InputError):
         super().__init__(f"{place}: {self.reason}" if place else self.reason)
 
     def at(self, place: str) -> "MissingInputError":
-        """The same error, naming the part of a config that needs the input."""
+        """Give the same error, naming the part of a config that needs the input."""
         return MissingInputError(self.cause, self.advice, place)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
-    """The items joined by commas, cut short after `most`."""
+    """Join the items with commas, and cut the list short after `most`."""
     words = [str(item) for item in items]
     rest = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest
@@ -51,7 +51,7 @@ def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An exception from other people's code, in one line."""
+    """Describe an exception from other people's code in one line."""
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
 
 

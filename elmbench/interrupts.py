@@ -1,4 +1,4 @@
-"""Ending quietly on Ctrl-C and SIGTERM, whatever the program is doing at that moment."""
+"""Ends the program quietly on Ctrl-C and SIGTERM, whatever it is doing at that moment."""
 
 import signal
 import sys
@@ -15,7 +15,11 @@ class Resumable(KeyboardInterrupt):
 
 @contextmanager
 def ending_quietly() -> Iterator[None]:
-    """Exit with one line. A library that is being imported may turn the signal into any error."""
+    """Exit with one line if the block is interrupted.
+
+    Any error after the signal counts, since a library that is being imported may turn the signal
+    into one.
+    """
     received = []
 
     def interrupt(number: int, frame: FrameType | None) -> None:

@@ -34,7 +34,7 @@ class FineClock(threading.local):
         self._last, self._seconds = (counted(), passed()), 0.0
 
     def __call__(self) -> float:
-        """Seconds since an arbitrary moment."""
+        """Give the thread's CPU seconds since an arbitrary moment."""
         counted, passed = self._counted(), self._passed()
         self._seconds += min(passed - self._last[1], counted - self._last[0] + WINDOWS_TICK)
         self._last = counted, passed
@@ -48,14 +48,14 @@ cpu_seconds: Callable[[], float] = (
 
 
 def available_bytes() -> float:
-    """Free memory, within the limit of a container or a batch job if there is one."""
+    """Give the free memory, within the limit of a container or a batch job if there is one."""
     return min([float(psutil.virtual_memory().available), *memory_limits()])
 
 
 def memory_limits(
     membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
 ) -> Iterator[float]:
-    """Those of this process's control group and of each group above it, in version 1 and 2.
+    """Yield the memory limits of this process's cgroup and each one above it, in version 1 or 2.
 
     A container may see its own group at the root, under another name than it is listed by.
     """
@@ -74,7 +74,7 @@ def room_to_grow() -> float:
     """Give the bytes that this process can still take, within `ulimit` too."""
     process = psutil.Process()
     used = process.memory_info()
-    rooms = [psutil.virtual_memory().available, *(own - used.rss for own in memory_limits())]
+    rooms = [psutil.virtual_memory().available, *(cap - used.rss for cap in memory_limits())]
     if psutil.LINUX:
         for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
             if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
@@ -83,7 +83,7 @@ def room_to_grow() -> float:
 
 
 def machine() -> dict[str, Any]:
-    """The hardware and BLAS, for the manifest."""
+    """Describe the hardware and BLAS, for the manifest."""
     keys = ("internal_api", "version", "architecture")
     blas = [info for info in threadpool_info() if info["user_api"] == "blas"]
     return _hardware() | {
@@ -94,7 +94,10 @@ def machine() -> dict[str, Any]:
 
 @cache
 def machine_id() -> str:
-    """Stands in each row, since a run may be resumed elsewhere or shared out over a cluster."""
+    """Give a short hash of the hardware.
+
+    Each result row has it, since a run may be resumed elsewhere or shared out over a cluster.
+    """
     return f"m{digest(_hardware())[:7]}"  # the letter keeps a spreadsheet from seeing a number
 
 
@@ -110,7 +113,7 @@ def _hardware() -> dict[str, Any]:
 
 
 def how_many_fit(what: str, needed: float, memory: float) -> int:
-    """Refuse work that needs more than `memory`."""
+    """Count how many times `needed` bytes fit in `memory`, and refuse work that does not fit."""
     if needed > memory:
         raise InputError(
             f"{what} needs about {needed / 2**30:,.1f} GB, but {memory / 2**30:,.1f} GB are "

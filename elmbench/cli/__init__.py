@@ -1,4 +1,7 @@
-"""The `elmbench` command. Commands import what they need when run, so that --help is quick."""
+"""Defines the `elmbench` command and its entry point.
+
+Commands import what they need when run, so that --help is quick.
+"""
 
 import io
 import os

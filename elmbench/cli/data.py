@@ -1,4 +1,4 @@
-"""`elmbench data`."""
+"""Defines `elmbench data`, which lists, inspects and downloads data sets."""
 
 import json
 from pathlib import Path

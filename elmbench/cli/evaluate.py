@@ -1,4 +1,4 @@
-"""`elmbench evaluate`."""
+"""Defines `elmbench evaluate`, which scores a saved model on labelled rows."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`elmbench export`."""
+"""Defines `elmbench export`, which writes results as one summary CSV."""
 
 import gzip
 import lzma

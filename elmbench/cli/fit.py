@@ -1,4 +1,4 @@
-"""`elmbench fit`."""
+"""Defines `elmbench fit`, which fits a model to a data set and saves it."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`elmbench methods`."""
+"""Defines `elmbench methods`, which lists the built-in methods."""
 
 import textwrap
 

@@ -1,4 +1,4 @@
-"""Options and output that several commands share."""
+"""Defines the options, checks and messages that several commands share."""
 
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -85,14 +85,14 @@ positive_option = click.option(
 
 
 def class_index(label: str | None, classes: Sequence[str]) -> int | None:
-    """The place of what --positive names."""
+    """Give the index of the class that --positive names, or None if it is not given."""
     if label is not None and label not in classes:
         raise InputError(f"--positive: {unknown('class', label, classes)}")
     return None if label is None else classes.index(label)
 
 
 def is_model(path: Path) -> bool:
-    """A model is an archive of arrays with a description."""
+    """Tell whether a file looks like a model: an archive of arrays with a description."""
     if not (path.is_file() and zipfile.is_zipfile(path)):
         return False
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
@@ -101,7 +101,7 @@ def is_model(path: Path) -> bool:
 
 
 def say(message: str) -> None:
-    """Tell the user something, apart from the results on standard output."""
+    """Print a message on standard error, apart from the results on standard output."""
     click.echo(message, err=True)
 
 

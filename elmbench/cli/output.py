@@ -1,4 +1,4 @@
-"""The file that --out or --plot names: what it may not be, and how it is written."""
+"""Checks and writes the file that --out or --plot names."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ HELD_IN_MEMORY = 2**24  # bytes; more wait in a temporary file
 
 @contextmanager
 def held_back(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """A file whose content goes to `stream` if the block ends without an error."""
+    """Give a file whose content goes to `stream` if the block ends without an error."""
     with SpooledTemporaryFile(HELD_IN_MEMORY) as file:
         yield file
         file.seek(0)
@@ -57,17 +57,20 @@ class Output:
 
     @property
     def is_stream(self) -> bool:
-        """Whether it can only be written to, and not replaced."""
+        """Whether the path can only be written to and not replaced, as with a pipe or a device."""
         return self._is(1) or self._is(2) or (self.path.exists() and not self.path.is_file())
 
     def write(self, content: bytes) -> None:
-        """A file is replaced whole, through any link and with its mode."""
+        """Write the content. A file is replaced whole, through any link, and keeps its mode."""
         with self.opened() as file:
             file.write(content)
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
-        """As `write`, piece by piece. Nothing arrives unless the block ends without an error."""
+        """Give a file to write piece by piece, which has the effect of `write` at the end.
+
+        Nothing arrives unless the block ends without an error.
+        """
         if descriptor := next((n for n in (1, 2) if self._is(n)), None):
             sys.stdout.flush()
             # Opening it anew would empty it.

@@ -1,4 +1,4 @@
-"""`elmbench predict`."""
+"""Defines `elmbench predict`, which labels new rows with a saved model."""
 
 import csv
 import io
@@ -100,7 +100,7 @@ def predict(
 
 
 def _as_text(lines: "Lines", guarded: "Mentions") -> "Lines":
-    """With no cell that a spreadsheet would run. Those that had to change join `guarded`."""
+    """Escape each cell that a spreadsheet would run as a formula, and add it to `guarded`."""
     cells = dict.fromkeys(chain.from_iterable(lines))
     changes = {cell: safe for cell in cells if (safe := as_text(cell)) != cell}
     guarded.add(changes)

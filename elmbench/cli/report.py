@@ -1,4 +1,4 @@
-"""`elmbench report`."""
+"""Defines `elmbench report`, which makes tables and figures from stored results."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
@@ -19,7 +19,7 @@ _BY_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex"}
 
 
 class _LazyChoice(click.Choice[str]):
-    """Looks its choices up only when they are needed, so that other commands start quickly."""
+    """A choice whose values are looked up only when needed, so other commands start quickly."""
 
     def __init__(self, look_up: Callable[[], Iterable[str]]) -> None:
         self._look_up, self.case_sensitive = look_up, True
@@ -144,7 +144,7 @@ def report(
         from elmbench.report.formats import WRITERS
 
         most = 1 if form == "csv" else None  # one plain table a metric
-        tables = [table for own in reports for table in own.tables(view)[:most]]
+        tables = [table for each in reports for table in each.tables(view)[:most]]
         for table in tables if form == "csv" else ():
             say("\n".join([table.caption, *table.notes]))
         text = "\n".join(map(WRITERS[form], tables))

@@ -1,4 +1,4 @@
-"""`elmbench reproduce`, which `make reproduce` calls."""
+"""Defines `elmbench reproduce`, which checks the paper's tables. `make reproduce` calls it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -62,8 +62,8 @@ def reproduce(
         if reasons := dict.fromkeys(skipped[n] for n in table.experiments if n in skipped):
             verdicts.append(f"Table {number}: skipped, since {'; '.join(reasons)}")
             continue
-        own = tuple(folders[name] for name in table.experiments)
-        verdict, found = _check(number, own, reference, update)
+        table_folders = tuple(folders[name] for name in table.experiments)
+        verdict, found = _check(number, table_folders, reference, update)
         verdicts.append(f"Table {number}: {verdict}")
         breaches += found
     if not (numbers or update):
@@ -81,7 +81,7 @@ def reproduce(
 def _check(
     number: int, folders: tuple[Path, ...], reference: Path, update: bool
 ) -> tuple[str, list[str]]:
-    """Print a table, and hold it to its reference under each rule that was run."""
+    """Print a table, and compare it with its reference under each rule that was run."""
     from elmbench import atomic
     from elmbench.report.formats import as_csv, as_plain_text
     from elmbench.report.paper import TABLES, drift

@@ -1,4 +1,4 @@
-"""The part of `elmbench reproduce` that holds the shipped summaries to the code."""
+"""Recomputes a sample of the shipped summaries and compares them, for `elmbench reproduce`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +27,7 @@ TOLERANCE = Tolerance(cell=2.0, average=2.0)  # rounding can send a search down 
 
 
 def check_shipped(data_dir: Path, jobs: int | None) -> tuple[list[str], list[str]]:
-    """A verdict on each summary, and the breaches."""
+    """Recompute a sample of each shipped summary; give the verdicts and the values that drifted."""
     verdicts, breaches = [], []
     for config, keel_source in shipped.CONFIGS.items():
         try:
@@ -57,9 +57,10 @@ def _sampled(config: str, keel_source: str) -> ConfigFile:
 
 
 def compare(folder: Path, summary: Path, methods: tuple[str, ...] = ()) -> tuple[float, list[str]]:
-    """The largest difference and the breaches, in Gmean and ROC AUC under each rule.
+    """Compare a folder with a summary, in Gmean and ROC AUC under each rule.
 
-    The folder must have every method of the summary, unless `methods` names fewer.
+    Give the largest difference, and a line for each value beyond the tolerance. The folder must
+    have every method of the summary, unless `methods` names fewer.
     """
     view = Report((folder,)).view()
     stored = Report((summary,), datasets=tuple(view.datasets), methods=methods).view()
@@ -67,7 +68,7 @@ def compare(folder: Path, summary: Path, methods: tuple[str, ...] = ()) -> tuple
     for metric in ("gmean", "roc-auc"):
         for rule in view.results.rules:
             report = Report(metric=metric, selection=rule)
-            ours, theirs = (as_csv(report.tables(own)[0]) for own in (view, stored))
+            ours, theirs = (as_csv(report.tables(side)[0]) for side in (view, stored))
             found = drift(ours, theirs, TOLERANCE)
             largest = max(largest, found.largest)
             breaches += [f"{metric}, {rule}: {breach}" for breach in found.breaches]

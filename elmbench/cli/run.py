@@ -1,4 +1,4 @@
-"""`elmbench run`."""
+"""Defines `elmbench run`, which runs or resumes an experiment."""
 
 import shutil
 from collections import Counter, defaultdict
@@ -100,7 +100,11 @@ def introduce(plan: "Plan") -> None:
     say(f"{plan.config.name}: {len(plan.grids)} method(s) on data sets: {data}")
     for note in plan.notes:
         say(f"Note: {note}")
-    notes = ((own.plain_name, note) for own in plan.benchmarks for note in own.data.notes)
+    notes = (
+        (benchmark.plain_name, note)
+        for benchmark in plan.benchmarks
+        for note in benchmark.data.notes
+    )
     for name, note in dict.fromkeys(notes):
         say(f"Note: {name}: {note}")
 
@@ -130,13 +134,13 @@ def execute(
     )
     say(f"{tally.computed} tasks computed, {tally.reused} already done, in {folder}")
     alike = defaultdict(list)
-    for task, failure in sorted(tally.failures, key=lambda own: (own[0].pair, own[0].place)):
+    for task, failure in sorted(tally.failures, key=lambda entry: (entry[0].pair, entry[0].place)):
         alike[task.label, failure.cause].append((task, failure))
     for (label, cause), failed in sorted(alike.items(), key=lambda item: -len(item[1]))[
         :FAILURES_SHOWN
     ]:
         task, failure = failed[0]
-        names = listing(dict.fromkeys(own.dataset for own, _ in failed), 4)
+        names = listing(dict.fromkeys(failed_task.dataset for failed_task, _ in failed), 4)
         place = f"{task.dataset}, fold {task.fold}, seed {task.seed}"
         say(f"Failed: {len(failed)} task(s) of {label} on {names}: {cause}")
         say(f"  The first was {'; '.join([place, *failure.circumstances])}.")
@@ -153,7 +157,10 @@ def execute(
 
 
 def execute_anew(plan: "Plan", folder: Path, jobs: int | None) -> None:
-    """For a check, whose earlier results are worth nothing and would only pile up."""
+    """Delete the folder's earlier results, and run the plan from the start.
+
+    This is for a check, whose earlier results are worth nothing and would only pile up.
+    """
     from elmbench.results.folder import EARLIER, MANIFEST, NEXT
 
     for name in ("runs", EARLIER):

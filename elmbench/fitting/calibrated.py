@@ -37,7 +37,7 @@ class CalibratedFit:
         seeds: Seeds,
         fit: Callable[[TrainingSet], tuple[Any, CheapScores]] | None = None,
     ) -> None:
-        """`fit` stands in for the cell's `fit_with_held_out`."""
+        """Fit the cell. `fit`, if given, stands in for the cell's `fit_with_held_out`."""
         train, self.preparation, self._present = training_set(fold, slice(None), cell, seeds)
         self.model: Any
         self.model, cheap = (fit or cell.fit_with_held_out)(train)
@@ -58,7 +58,7 @@ class CalibratedFit:
 
     @property
     def calibration(self) -> Calibration:
-        """For the class rates of the training rows."""
+        """The calibration for the class rates of the training rows, made on first use."""
         with self._lock:
             if self._calibration is None:
                 self.calibrate()
@@ -66,12 +66,12 @@ class CalibratedFit:
             return self._calibration
 
     def scores(self, X: Floats) -> Floats:
-        """Of raw rows, for each of the fold's classes."""
+        """Give the scores of raw rows, with a column for each of the fold's classes."""
         scores = per_class(self.model.scores(self.preparation(X)))
         return for_all_classes(scores, self._present, len(self.class_sizes))
 
     def predict(self, X: Floats) -> Ints:
-        """The model's own answers for raw rows."""
+        """Give the model's own answers for raw rows."""
         return np.asarray(np.append(self._present, REJECT)[self.model.predict(self.preparation(X))])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -85,9 +85,9 @@ class CalibratedFit:
 def _calibrated(
     cell: Method, fold: Fold, folds: int, seeds: Seeds, cheap: CheapScores, present: Ints
 ) -> tuple[Calibration, HeldOut]:
-    if own := cheap() if callable(cheap) else cheap:
-        scores = for_all_classes(per_class(own.scores), present, fold.n_classes)
-        held_out = HeldOut(own.rows, scores)
+    if given := cheap() if callable(cheap) else cheap:
+        scores = for_all_classes(per_class(given.scores), present, fold.n_classes)
+        held_out = HeldOut(given.rows, scores)
     else:
         held_out = _cross_validated(cell, fold, folds, seeds)
     rows, scores, y = held_out.rows, held_out.scores, fold.y_train
@@ -99,7 +99,10 @@ def _calibrated(
 
 
 def _cross_validated(cell: Method, fold: Fold, folds: int, seeds: Seeds) -> HeldOut:
-    """For a method that has no leave-one-out scores. Each fit prepares its inputs anew."""
+    """Get held-out scores by cross-validation, for a method that has no leave-one-out scores.
+
+    Each fit prepares its inputs anew.
+    """
     rows: list[Ints] = [np.zeros(0, dtype=np.intp)]
     scores: list[Floats] = [np.zeros((0, fold.n_classes))]
     for split in inner_splits(fold.y_train, folds, seeds.child("held-out"), fold.grouping):
@@ -107,9 +110,9 @@ def _cross_validated(cell: Method, fold: Fold, folds: int, seeds: Seeds) -> Held
         # The final fit knows every class, so one that lacks a row's says nothing of its scores.
         known = split.test[np.isin(fold.y_train[split.test], present)]
         if train.n_classes > 1 and len(known):
-            own = cell.fit(train).scores(prepare(fold.X_train[known]))  # type: ignore[attr-defined]
+            split_scores = cell.fit(train).scores(prepare(fold.X_train[known]))  # type: ignore[attr-defined]
             rows.append(known)
-            scores.append(for_all_classes(per_class(own), present, fold.n_classes))
+            scores.append(for_all_classes(per_class(split_scores), present, fold.n_classes))
     return HeldOut(np.concatenate(rows), np.concatenate(scores))
 
 

@@ -1,4 +1,4 @@
-"""One split's rows, and what a method may see of them."""
+"""Holds one split's rows, and prepares the training set that a method may see of them."""
 
 from dataclasses import dataclass, replace
 
@@ -33,7 +33,7 @@ class Fold:
     stands_for: Floats | None = None  # by class, the rows of a longer table behind each row
 
     def within(self, split: Split) -> "Fold":
-        """A split of the training part, as a fold of its own."""
+        """Give a split of the training part as a fold of its own."""
         X, y = self.X_train, self.y_train
         return replace(
             self,
@@ -47,7 +47,7 @@ class Fold:
 
 
 def fold_of(benchmark: Benchmark, fold: int) -> Fold:
-    """The rows of one split. Folds count from 1, as KEEL's do."""
+    """Give the rows of one of the benchmark's splits. Folds count from 1, as KEEL's do."""
     data, split = benchmark.data, benchmark.splits[fold - 1]
     train = TrainingPart(benchmark, fold)
     return Fold(
@@ -66,9 +66,10 @@ def fold_of(benchmark: Benchmark, fold: int) -> Fold:
 def training_set(
     fold: Fold, rows: Ints | slice, cell: Method, seeds: Seeds
 ) -> tuple[TrainingSet, Preparation, Ints]:
-    """What a cell sees of the training `rows`, and the classes that its indices stand for.
+    """Prepare the training `rows` for a cell.
 
-    Classes with no row are left out, so that no method can predict them.
+    Give the training set, its preparation, and the classes that its indices stand for. Classes with
+    no row are left out, so that no method can predict them.
     """
     X = fold.X_train[rows]
     present, y = np.unique(fold.y_train[rows], return_inverse=True)

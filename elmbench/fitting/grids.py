@@ -1,4 +1,4 @@
-"""A method's entry in a config, expanded into checked cells and cut into blocks."""
+"""Expands a method's entry in a config into checked cells, and cuts them into blocks."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -30,12 +30,12 @@ class Block:
 
     @cached_property
     def parameters(self) -> list[dict[str, Any]]:
-        """The cells as plain values."""
+        """Each cell's parameters, as plain values."""
         return [cell.stored_parameters() for cell in self.cells]
 
     @cached_property
     def id(self) -> str:
-        """Changes with any parameter of any cell."""
+        """A short hash that changes with any parameter of any cell."""
         return digest(self.parameters)[:10]
 
 
@@ -50,12 +50,12 @@ class MethodGrid:
 
     @property
     def method(self) -> type[Method]:
-        """The cells' class."""
+        """The method's class, of which each cell is an instance."""
         return type(self.blocks[0].cells[0])
 
     @cached_property
     def n_cells(self) -> int:
-        """In all the blocks."""
+        """The number of cells in all the blocks."""
         return sum(len(block.cells) for block in self.blocks)
 
     @cached_property
@@ -65,7 +65,7 @@ class MethodGrid:
         return {k: list({repr(cell[k]): cell[k] for cell in cells}.values()) for k in cells[0]}
 
     def cut_for(self, shape: Shape, stored: Mapping[str, int] | None = None) -> tuple[Block, ...]:
-        """The blocks for data of this size. Long ones are parted, to fill cores and to resume.
+        """Give the blocks for data of this size, with long ones split to fill cores and resume.
 
         Short ones are joined if the method gains by it, but so that the `stored` blocks of an
         earlier grid, given by id and size, serve again.
@@ -94,7 +94,7 @@ class MethodGrid:
         return (*cut, *self._joined(blocks[start:], shape))
 
     def _joined(self, blocks: list[Block], shape: Shape) -> list[Block]:
-        """Neighbours made one, by halves, as far as time and memory allow."""
+        """Join the blocks into one if time and memory allow, or else try each half of them."""
         if len(blocks) <= 1:
             return blocks
         whole = _whole(blocks)
@@ -106,7 +106,7 @@ class MethodGrid:
         return self._joined(blocks[:half], shape) + self._joined(blocks[half:], shape)
 
     def cut_as(self, sizes: Mapping[str, int]) -> tuple[Block, ...]:
-        """The blocks with these ids and sizes; none unless they are a cut of this very grid."""
+        """Cut the grid into blocks with these ids and sizes; give none if it has no such cut."""
         if list(sizes) == [block.id for block in self.blocks]:
             return self.blocks
         cells = (cell for block in self.blocks for cell in block.cells)
@@ -121,7 +121,7 @@ def _whole(blocks: Sequence[Block]) -> Block:
 
 
 def _stored_run(blocks: Sequence[Block], stored: Mapping[str, int]) -> int:
-    """How many leading blocks together make a stored one; 0 if none do."""
+    """Count the leading blocks that together make a stored one; give 0 if none do."""
     sizes = accumulate(len(block.cells) for block in blocks) if stored else ()
     counts = (count for count, size in enumerate(sizes, 1) if size in stored.values())
     return next((count for count in counts if _whole(blocks[:count]).id in stored), 0)
@@ -136,7 +136,7 @@ class GridError(InputError):
 
 
 def source_of(method: Any, settings: Mapping[str, Any], folder: Path) -> MethodSource:
-    """The method that is named, with the user's functions that the settings put in its slots."""
+    """Find the named method, with the user's functions that the settings put in its slots."""
     source = MethodSource.resolve(method, folder)
     for slot in open_slots(source.load()):
         try:
@@ -150,7 +150,7 @@ def source_of(method: Any, settings: Mapping[str, Any], folder: Path) -> MethodS
 def expand(
     label: str, source: MethodSource, settings: Mapping[str, Any], other_keys: Sequence[str] = ()
 ) -> MethodGrid:
-    """Every combination of the given values, with the method's own grid for the rest.
+    """Make a cell of each combination of the given values, with the method's grid for the rest.
 
     `other_keys` are what else a misspelt key may have meant.
     """

@@ -1,4 +1,4 @@
-"""Fitting and scoring cells on one split. Test labels are used for counting and nothing else."""
+"""Fits and scores cells on one split. Test labels are used for counting and nothing else."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -98,7 +98,7 @@ def _score(
 
 
 def _columns(outcomes: Iterator[Outcome], n_cells: int) -> list[Any]:
-    """The outcomes' fields, each for all the cells. The scores are let go."""
+    """Give each field of the outcomes for all the cells, and drop the scores."""
     fields = [
         (o.predictions, o.fits, o.seconds, o.predict_seconds, o.extras, o.standalone)
         for o in outcomes
@@ -109,7 +109,7 @@ def _columns(outcomes: Iterator[Outcome], n_cells: int) -> list[Any]:
 
 
 class _Ranker:
-    """Turns the scores of passing outcomes into ROC AUC and average precision, in batches."""
+    """A collector that turns outcomes' scores into ROC AUC and average precision, in batches."""
 
     def __init__(self, y: Ints, present: Ints, n_classes: int, n_cells: int, keep: bool) -> None:
         self.roc_auc, self.average_precision = np.full((2, n_cells, n_classes), np.nan)
@@ -130,7 +130,10 @@ class _Ranker:
         self._rank()
 
     def _scores_of(self, outcome: Outcome) -> Floats | None:
-        """Scores are optional, so faulty ones cost a method only its AUC, unless all are NaN."""
+        """Give an outcome's checked scores, or None if it has no usable ones.
+
+        Scores are optional, so faulty ones cost a method only its AUC, unless all are NaN.
+        """
         try:
             scores = outcome.scores
             if callable(scores):
@@ -162,7 +165,9 @@ class _Ranker:
         start = cpu_seconds()
         cells = np.array(list(self._batch))
         # Class by class in memory, which is how they are read.
-        scores = np.array([own.T for own in self._batch.values()]).transpose(0, 2, 1)
+        scores = np.array([cell_scores.T for cell_scores in self._batch.values()]).transpose(
+            0, 2, 1
+        )
         self._batch = {}
         if not (usable := ~np.isnan(scores.min(axis=(1, 2)))).all():
             warnings.warn("a method's scores are left out (some are NaN)", stacklevel=1)
@@ -170,6 +175,6 @@ class _Ranker:
         if len(cells):
             self.roc_auc[cells], self.average_precision[cells] = ranking_metrics(self._y, scores)
         if self._keep:
-            for cell, own in zip(cells, per_class(scores), strict=True):
-                self.kept[cell] = own
+            for cell, cell_scores in zip(cells, per_class(scores), strict=True):
+                self.kept[cell] = cell_scores
         self.seconds += cpu_seconds() - start

@@ -1,1 +1,1 @@
-"""The one door through which what earlier releases stored reaches today's formats."""
+"""Upgrades the models and results that earlier releases stored to the current formats."""

@@ -1,4 +1,4 @@
-"""The one door through which a stored model's description reaches today's format.
+"""Upgrades a stored model's description to the current format.
 
 A description is a tree of plain values, in which {"part": TAG, "fields": {...}} stands for an
 object. Each step takes it up by one format, so the rest of the code knows only the last.
@@ -13,14 +13,17 @@ Description = dict[str, Any]
 
 
 def upgraded_model(description: Description, version: int) -> Description:
-    """Changed in place. The model gives the answers that it gave."""
+    """Upgrade a description in place, and return it. The model's answers stay the same."""
     for step in _MODEL_STEPS[version - 1 :]:
         step(description)
     return description
 
 
 def _from_format_1(predictor: Description) -> None:
-    """It had no layout, but a file without a header gave its columns such names."""
+    """Add a layout, and empty values for the other fields that format 1 lacked.
+
+    The names of the columns show whether the file had a header.
+    """
     names = [column["name"] for column in _parts(predictor, "column")]
     header = not all(re.fullmatch(r"column \d+", name) for name in names)
     predictor["fields"] |= {
@@ -31,11 +34,14 @@ def _from_format_1(predictor: Description) -> None:
 
 
 def _from_format_2(predictor: Description) -> None:
-    """Format 3 only added kinds of part."""
+    """Change nothing, since format 3 only added kinds of part."""
 
 
 def _from_format_3(predictor: Description) -> None:
-    """Inputs were not held to the training range, and radial nodes sat on training rows."""
+    """Leave the inputs unbounded, and mark the models that keep training rows.
+
+    In format 3, inputs were not held to the training range, and radial nodes sat on training rows.
+    """
     for blend in _parts(predictor, "blend"):
         blend |= {"low": -math.inf, "high": math.inf}
     holders = "kernel-network", "kernel-machine", "dictionary", "radial"
@@ -44,7 +50,10 @@ def _from_format_3(predictor: Description) -> None:
 
 
 def _from_format_4(predictor: Description) -> None:
-    """Each kind of network had a class of its own, where there is now one with other layers."""
+    """Rewrite each kind of network as the one `network` part, with layers to match.
+
+    In format 4, each kind had a class of its own.
+    """
     for cascade in _parts(predictor, "cascade"):
         cascade["network"] = _on_unit_rows(cascade["network"])
     renewals: dict[str, Callable[..., Description]] = {
@@ -65,7 +74,10 @@ def _from_format_4(predictor: Description) -> None:
 
 
 def _from_format_5(predictor: Description) -> None:
-    """Zones were read in UTC, ranks tied only exactly, and the figures skipped rejected rows."""
+    """Record how format 5 treated time zones, tied ranks and rejected rows.
+
+    Zones were read in UTC, ranks tied only exactly, and the figures skipped rejected rows.
+    """
     for ranked in _parts(predictor, "ranked"):
         ranked["slack"] = 1e-14
     for column in _parts(predictor, "column"):
@@ -100,7 +112,7 @@ MODEL_FORMAT = len(_MODEL_STEPS) + 1
 
 
 def _parts(value: Any, tag: str) -> Iterator[Description]:
-    """The fields of each part with this tag."""
+    """Yield the fields of each part with this tag."""
     return (part["fields"] for part in _tagged(value, tag))
 
 

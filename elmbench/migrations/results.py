@@ -1,4 +1,4 @@
-"""Stored results of earlier formats: manifests, rows and summaries, as they are opened.
+"""Upgrades the manifests, rows and summaries of earlier formats as they are opened.
 
 Format 1 had no checksums and no scores, and its keys were hashes of the code. Format 2 did not
 list an experiment's files, time cells alone, or sum a summary's columns. Nothing is changed on
@@ -39,12 +39,12 @@ _CODES: dict[str, list[str]] = json.loads(
 
 
 def checksum_of(manifest: Content) -> str:
-    """Of all else that it holds."""
+    """Give the checksum of everything in a manifest but its stored checksum."""
     return digest({name: value for name, value in manifest.items() if name != "checksum"})[:16]
 
 
 def upgraded_manifest(manifest: Content, file: Path, folder: Path | None = None) -> Content:
-    """Checked, and changed in place. `format_version` still says how it was stored.
+    """Check a manifest and upgrade it in place. `format_version` still says how it was stored.
 
     `folder` is the results folder that it describes. One in a summary has none.
     """
@@ -65,7 +65,10 @@ def upgraded_manifest(manifest: Content, file: Path, folder: Path | None = None)
 
 
 def _check_format_1(manifest: Content) -> None:
-    """There is no checksum, but whatever decides a number is stated twice."""
+    """Refuse a format 1 manifest that contradicts itself.
+
+    It has no checksum, but whatever decides a number is stated twice.
+    """
     config = manifest["config"]
     if any(config[name] != manifest[name] for name in ("seeds", "inner_folds")):
         raise ValueError("its seeds or inner folds are not its config's")
@@ -86,7 +89,7 @@ def _check_format_1(manifest: Content) -> None:
 
 
 def _from_format_1(manifest: Content) -> None:
-    """The facts that it kept inside names, sources and hashes become fields."""
+    """Make fields of the facts that format 1 kept inside names, sources and hashes."""
     sources = {OFFICIAL: "official", PACKAGED: "packaged"}
     for data in manifest["datasets"]:
         if copy := re.fullmatch(r"(.+)@(\d+)", data["name"]):
@@ -102,7 +105,7 @@ def _from_format_1(manifest: Content) -> None:
 
 
 def _inputs(manifest: Content, folder: Path) -> list[str]:
-    """As far as the config tells."""
+    """List the files that the experiment may have read, as far as its config tells."""
     named = manifest.get("config_file")
     config = (folder.resolve() / named if named else Path(f"{manifest['name']}.yaml")).absolute()
     entries = manifest["config"].get("datasets", [])
@@ -120,7 +123,7 @@ def _folder_hash(settings: Content, label: str, method: str, code: str) -> str:
 
 
 def upgraded_block(header: bytes, body: bytes, key: str, block: str) -> tuple[bytes, bytes]:
-    """The lines of one task's file. Those of format 1 learn where they belong."""
+    """Give a task file's header and lines, adding the format, key and block to format 1's."""
     if b"format" in (name.strip(b'\xef\xbb\xbf"\r') for name in header.split(b",")):
         return header, body
     ending = f",1,{key},{block}\n".encode()
@@ -129,12 +132,15 @@ def upgraded_block(header: bytes, body: bytes, key: str, block: str) -> tuple[by
 
 
 def upgraded_rows(rows: Rows, n_cells: int) -> Rows:
-    """A grid's only cell was timed alone, though before format 3 no row said so."""
+    """Fill in `alone_seconds` for a grid of one cell.
+
+    Such a cell was timed alone, though before format 3 no row said so.
+    """
     return rows | {"alone_seconds": rows["test_seconds"]} if n_cells == 1 else rows
 
 
 def without_rankings(rows: Rows) -> Bools:
-    """The rows whose scores were thrown away, and with them ROC AUC and average precision."""
+    """Mark the rows of format 1, which kept no scores and so no ROC AUC or average precision."""
     return np.asarray(rows["format"] == 1)
 
 
@@ -149,7 +155,7 @@ def outdated_rows(rows: Rows, rejects: bool) -> dict[str, Bools]:
 
 
 def even_evaluations(row: Mapping[str, Any], length: int) -> Floats:
-    """A guess at the counts behind a search's history, which were not stored before format 3.
+    """Guess the evaluation counts of a search's history, which formats 1 and 2 did not store.
 
     It is made on request, so that no export passes it on as a fact. The steps are equal, and a
     search that stopped early has taken fewer.
@@ -159,7 +165,10 @@ def even_evaluations(row: Mapping[str, Any], length: int) -> Floats:
 
 
 def upgraded_summary(chosen: dict[str, Rows], version: int, by_gmean: bool) -> dict[str, Rows]:
-    """One run's rows by rule, in one order. Those without sums must be what the rules choose."""
+    """Check and upgrade one run's summary rows, which are given by rule and in one order.
+
+    Before format 3 there were no sums to check, so the rows must be what the rules would choose.
+    """
     if version >= 3:
         return chosen
     if mean := chosen.get("test-mean"):

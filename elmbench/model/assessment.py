@@ -1,4 +1,4 @@
-"""How well answers fit the truth, with intervals: the figures of `fit` and of `evaluate`."""
+"""Computes the figures that `fit` and `evaluate` report, with their bootstrap intervals."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,18 +41,18 @@ class Answered:
     stands_for: Floats | None = None  # by class, the rows of a longer table behind each row
 
     def take(self, rows: Ints) -> "Answered":
-        """Only these rows."""
+        """Give only these rows, with their answers."""
         y, predictions, scores = self.y[rows], self.predictions[rows], self.scores[rows]
         return Answered(y, predictions, scores, self.fit[rows], self.stands_for)
 
     @property
     def weights(self) -> Floats:
-        """The number of rows that each stands for."""
+        """The number of rows of the whole table that each row stands for."""
         return np.ones(len(self.y)) if self.stands_for is None else self.stands_for[self.y]
 
     @property
     def counts(self) -> Ints:
-        """As `elmbench.metrics` lays them out."""
+        """The confusion matrix: a row for each true class, and a last column for rejected rows."""
         return metrics.confusion(self.y, self.predictions, self.scores.shape[1])
 
 
@@ -67,23 +67,31 @@ class Ranking:
         self._bins = 3 * below + (limits.searchsorted(scores, "right") > below) + members
 
     def areas(self, weights: Floats) -> tuple[Floats, Floats]:
-        """ROC AUC and average precision for each row of `weights`; NaN without both kinds."""
+        """Give the ROC AUC and average precision for each row of `weights`.
+
+        Both are NaN unless the class's members and the other rows both have some weight.
+        """
         sums = _sums(self._bins, weights, 3 * self._n_steps + 3).reshape(len(weights), -1, 3)
-        under, tied, own = sums[:, ::-1].transpose(2, 0, 1)  # from the best score down
-        hits, rivals = own.cumsum(axis=1), (under + tied).cumsum(axis=1) - under
+        under, tied, member_weights = sums[:, ::-1].transpose(2, 0, 1)  # from the best score down
+        hits, rivals = member_weights.cumsum(axis=1), (under + tied).cumsum(axis=1) - under
         n_members, n_others = hits[:, -1], (under + tied).sum(axis=1)
         n_members = np.where(n_members * n_others > 0, n_members, np.nan)
-        precisions = np.divide(hits, hits + rivals, out=np.zeros_like(hits), where=own > 0)
-        area = 1 - np.vecdot(own, rivals - tied / 2) / (n_members * n_others)
-        return area, np.vecdot(own, precisions) / n_members
+        precisions = np.divide(
+            hits, hits + rivals, out=np.zeros_like(hits), where=member_weights > 0
+        )
+        area = 1 - np.vecdot(member_weights, rivals - tied / 2) / (n_members * n_others)
+        return area, np.vecdot(member_weights, precisions) / n_members
 
 
 def _sums(bins: Ints, weights: Floats, n_bins: int) -> Floats:
-    return np.array([np.bincount(bins, own, n_bins) for own in weights], dtype=float)
+    return np.array([np.bincount(bins, weighting, n_bins) for weighting in weights], dtype=float)
 
 
 class _Figures:
-    """Of the class `positive` or, with None, the mean of each class against the rest."""
+    """The figures of some answers, ready to be computed under any weighting of the rows.
+
+    They are those of the class `positive` or, with None, the mean of each class against the rest.
+    """
 
     def __init__(self, answered: Answered, positive: int | None) -> None:
         y, scores, fits = answered.y, answered.scores, np.unique(answered.fit)
@@ -98,13 +106,13 @@ class _Figures:
         ]
 
     def by_class(self, weights: Floats) -> dict[str, Floats]:
-        """Each figure as (weighting, class). Gmean, which is of all classes, has one column."""
+        """Give each figure as (weighting, class). Gmean covers all classes, and has one column."""
         n, labels, weights = self._n_classes, self._labels, weights * self._weights
         counts: Any = _sums(self._cells, weights, n * (n + 1)).reshape(-1, n, n + 1)
         counts = metrics.with_rejections_missed(counts)
         area, precision = _areas(self._pooled, weights)
         if self._by_fit:  # whose rows are not compared, unless no fit has both kinds of row
-            areas = [_areas(own, weights[:, rows])[0] for rows, own in self._by_fit]
+            areas = [_areas(rankings, weights[:, rows])[0] for rows, rankings in self._by_fit]
             apart = mean_of_defined(np.array(areas), axis=0)
             area = np.where(np.isnan(apart), area, apart)
         flagged = counts.sum(axis=1)[:, labels] / weights.sum(axis=1, keepdims=True)
@@ -118,23 +126,25 @@ class _Figures:
         }
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
-        """Each figure for each row of `weights`."""
-        return {name: mean_of_defined(own, axis=1) for name, own in self.by_class(weights).items()}
+        """Give each figure for each row of `weights`."""
+        return {
+            name: mean_of_defined(values, axis=1) for name, values in self.by_class(weights).items()
+        }
 
 
 def _areas(rankings: Sequence[Ranking], weights: Floats) -> Floats:
-    """As (kind, weighting, class)."""
+    """Give the ROC AUCs and then the average precisions, as (figure, weighting, class)."""
     return np.stack([ranking.areas(weights) for ranking in rankings], axis=-1)
 
 
 def figures(answered: Answered, positive: int | None) -> dict[str, float]:
-    """Of the class `positive` or, with None, the mean of each class against the rest."""
+    """Give the figures of the class `positive` or, with None, their means over the classes."""
     found = _Figures(answered, positive)(np.ones((1, len(answered.y))))
     return {name: float(values[0]) for name, values in found.items()}
 
 
 def each_class(answered: Answered, classes: Sequence[str]) -> dict[str, Any]:
-    """The entry `per_class` of the figures, if there are more than two classes."""
+    """Give the `per_class` entry of the figures, or no entry if there are only two classes."""
     if len(classes) <= 2:
         return {}
     found = _Figures(answered, None).by_class(np.ones((1, len(answered.y))))
@@ -148,7 +158,7 @@ def each_class(answered: Answered, classes: Sequence[str]) -> dict[str, Any]:
 
 
 def assess(answered: Answered, positive: int | None, grouping: Grouping | None) -> dict[str, Any]:
-    """The figures, None where undefined, their `intervals`, and the count of `rejected` rows."""
+    """Give the figures, None where undefined, their `intervals`, and the `rejected` row count."""
     found, weighted = figures(answered, positive), _Figures(answered, positive)
     size = answered.scores.size if positive is None else len(answered.y)
     count = int(np.clip(RESAMPLED_SCORES / size, FEWEST_RESAMPLES, RESAMPLES))
@@ -156,13 +166,13 @@ def assess(answered: Answered, positive: int | None, grouping: Grouping | None) 
     for units in units_of(grouping, len(answered.y)):
         drawn = [weighted(weights) for weights in resamples(units, count, answered.counts.size)]
         for name in found:
-            values = np.concatenate([own[name] for own in drawn])
+            values = np.concatenate([batch[name] for batch in drawn])
             if not np.isnan(found[name]) and not np.isnan(values).all():
                 ends[name] += _ends(name, values[~np.isnan(values)], answered, positive, units)
     intervals = {
-        name: [float(min(found[name], *own)), float(max(found[name], *own))]
-        for name, own in ends.items()
-        if own
+        name: [float(min(found[name], *bounds)), float(max(found[name], *bounds))]
+        for name, bounds in ends.items()
+        if bounds
     }
     plain = {name: _defined(value) for name, value in found.items()}
     rejected = int(answered.counts[:, -1].sum())
@@ -172,8 +182,8 @@ def assess(answered: Answered, positive: int | None, grouping: Grouping | None) 
 def widened(expected: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
     """Give the `expected` figures with intervals that take in the `other`'s as well."""
     intervals = {}
-    for name, own in expected["intervals"].items():
-        ends = [*own, *other["intervals"].get(name, ())]
+    for name, interval in expected["intervals"].items():
+        ends = [*interval, *other["intervals"].get(name, ())]
         intervals[name] = [min(ends), max(ends)]
     return expected | {"intervals": intervals}
 
@@ -198,8 +208,8 @@ def units_of(grouping: Grouping | None, n_rows: int) -> list[Ints]:
     """
     if grouping is None:
         return [np.arange(n_rows)]
-    own = stretches(grouping.keys, BLOCKS) if grouping.in_blocks else grouping.ranked().keys
-    return [own, *(units_of(grouping.groups, n_rows) if grouping.groups else ())]
+    units = stretches(grouping.keys, BLOCKS) if grouping.in_blocks else grouping.ranked().keys
+    return [units, *(units_of(grouping.groups, n_rows) if grouping.groups else ())]
 
 
 def resamples(units: Ints, count: int, width: int = 1) -> Iterator[Floats]:
@@ -208,7 +218,7 @@ def resamples(units: Ints, count: int, width: int = 1) -> Iterator[Floats]:
     step = max(1, WEIGHTS_AT_ONCE // max(len(units), width))
     for first in range(0, count, step):
         draws = (rng.integers(n_units, size=n_units) for _ in range(min(step, count - first)))
-        yield np.array([np.bincount(own, minlength=n_units)[units] for own in draws], dtype=float)
+        yield np.array([np.bincount(draw, minlength=n_units)[units] for draw in draws], dtype=float)
 
 
 def _ends(

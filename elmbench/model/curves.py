@@ -1,4 +1,4 @@
-"""The precision-recall and calibration curves of `elmbench evaluate`."""
+"""Draws the precision-recall and calibration curves of `elmbench evaluate`."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ def curves(
     positive: int | None,
     file: str,
 ) -> Figure:
-    """For the class of interest, or else for the rarest few."""
+    """Draw the curves of the class `positive` or, with None, of the rarest few classes."""
     counts = answered.counts
     sizes = counts.sum(axis=1)
     labels = sizes.argsort(kind="stable").tolist() if positive is None else [positive]

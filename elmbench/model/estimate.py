@@ -50,7 +50,7 @@ OTHER_FIT = 2.0
 
 @dataclass(frozen=True)
 class Thresholds:
-    """A fit's point for each aim, and the held-out log-odds on which they were set."""
+    """A fit's operating point for each aim, and the held-out log-odds on which they were set."""
 
     points: list[OperatingPoint]
     log_odds: Floats
@@ -107,7 +107,7 @@ def try_cell(
     aims: list[Aim],
     split: Split,
 ) -> Trial:
-    """Do as `fit_cell` on the split's training rows, and answer its test rows."""
+    """Fit as `fit_cell` does on the split's training rows, and predict its test rows."""
     fold = whole.within(split)
     if len(present := np.unique(fold.y_train)) == 1:  # as early rows may be
         rates = (np.bincount(fold.y_train, minlength=whole.n_classes) + 1) / (
@@ -133,9 +133,9 @@ def _decided(fitted: CalibratedFit, present: Ints, lowest: float, X: Floats) -> 
     """Give answers and scores among all classes. One that the fit lacks has the `lowest` score."""
 
     def decide(inputs: Floats) -> tuple[Ints, Floats]:
-        answers, own = decided(fitted.model, inputs)
+        answers, present_scores = decided(fitted.model, inputs)
         scores = np.full((len(inputs), len(fitted.class_sizes)), lowest)
-        scores[:, present] = own
+        scores[:, present] = present_scores
         return np.append(present, metrics.REJECT)[answers], scores
 
     return over_known_levels(decide, fitted.preparation, fitted.calibration, X)
@@ -151,7 +151,9 @@ def forward_split(data: Dataset) -> tuple[Split, ...]:
     if not (time and time.in_blocks and can_hold_out(data.y, time)):
         return ()
     splits = hold_out(data.y, 1, 0.5, Seeds(()), time)
-    return tuple(own for own in splits if len(np.unique(data.y[own.train])) == len(data.classes))
+    return tuple(
+        split for split in splits if len(np.unique(data.y[split.train])) == len(data.classes)
+    )
 
 
 def periods_of(data: Dataset) -> Ints:
@@ -161,7 +163,7 @@ def periods_of(data: Dataset) -> Ints:
 
 
 def has_trend(X: Floats, members: Bools, log_odds: Floats, periods: Ints) -> bool:
-    """Whether the class's rate, or the effect of an input or of the score, moves with time.
+    """Test whether the class's rate, or the effect of an input or the score, moves with time.
 
     This is the score test for a logistic regression's slopes on time, given held-out `log_odds`.
     A season that the inputs explain leaves no trend in the errors.
@@ -180,7 +182,7 @@ def has_trend(X: Floats, members: Bools, log_odds: Floats, periods: Ints) -> boo
     roots = np.sqrt(weights)[:, None]
     trends -= effects @ np.linalg.lstsq(roots * effects, roots * trends, rcond=None)[0]
     sums, variances = (
-        np.array([np.bincount(periods, own) for own in terms.T])
+        np.array([np.bincount(periods, term) for term in terms.T])
         for terms in (trends * errors[:, None], trends**2 * weights[:, None])
     )
     used = variances.sum(axis=1) > 1e-9
@@ -195,7 +197,7 @@ def has_trend(X: Floats, members: Bools, log_odds: Floats, periods: Ints) -> boo
 
 
 def ranks_worse(members: Bools, scores: Floats, others: Floats, least: float) -> bool:
-    """Whether `scores` have a lower ROC AUC than `others`, by `least` and beyond chance.
+    """Test whether `scores` have a lower ROC AUC than `others`, by `least` and beyond chance.
 
     Each is NaN for the rows that it is not judged on.
     """
@@ -211,7 +213,7 @@ def ranks_worse(members: Bools, scores: Floats, others: Floats, least: float) ->
 
 
 def drifts(data: Dataset, label: int, in_blocks: Floats, forward: Floats) -> bool:
-    """Whether the rows' held-out log-odds of a class show drift. A row without any has NaN.
+    """Test whether the held-out log-odds of a class show drift. A row without any has NaN.
 
     Those `in_blocks` are from the cross-validation, and those `forward` from the earlier half.
     """
@@ -243,7 +245,10 @@ def carried_on(expected: dict[str, Any], later: dict[str, Any]) -> dict[str, Any
 
 
 class Estimate:
-    """An `aim` is a place among the thresholds' points, or None for the model's own decision."""
+    """The figures to expect of a model on new rows, from the trials of its cross-validation.
+
+    An `aim` is an index into the thresholds' points, or None for the model's own decision.
+    """
 
     def __init__(
         self,
@@ -253,7 +258,7 @@ class Estimate:
         interest: int,
         stands_for: Floats | None,
     ) -> None:
-        """`saved` are the thresholds of the model itself, for the class of `interest`."""
+        """Pool the trials. `saved` are the final model's thresholds for the class `interest`."""
         self._data, self.trials, self._saved, self._interest = data, trials, saved, interest
         self._stands_for = stands_for
         self.rows: Ints = np.concatenate([trial.rows for trial in trials])

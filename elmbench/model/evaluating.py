@@ -1,4 +1,4 @@
-"""A saved model on a labelled file."""
+"""Scores a saved model on a labelled file."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,10 @@ from elmbench.reading.table import Reading
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`classes` are the model's, and then any that only the file has."""
+    """A saved model's answers and figures on a labelled file.
+
+    `classes` are the model's, and then any that only the file has.
+    """
 
     classes: list[str]
     positive: int | None
@@ -34,7 +37,7 @@ class Evaluation:
 def evaluate(
     predictor: Predictor, path: Path, options: ReadOptions, positive: int | None, importances: bool
 ) -> Evaluation:
-    """For the class `positive`, or else the one that the model was fitted for."""
+    """Score the model on a file, for the class `positive` or else the one it was fitted for."""
     data = read_test(Reading(str(path), options, predictor.schema))
     classes = list(dict.fromkeys([*predictor.classes, *data.classes]))
     y = np.array([classes.index(label) for label in data.classes])[data.y]
@@ -76,6 +79,6 @@ def evaluate(
 
 
 def _brier(y: Any, probabilities: Floats, positive: int | None) -> float:
-    """The mean squared error of one class's probability, or the mean of that over the classes."""
+    """Give the mean squared error of one class's probability, or its mean over the classes."""
     errors = np.square(probabilities - (y[:, None] == np.arange(probabilities.shape[1])))
     return float((errors if positive is None else errors[:, positive]).mean())

@@ -1,4 +1,4 @@
-"""Choosing a cell by cross-validation, fitting it on all rows, and estimating what it will do."""
+"""Chooses a cell by cross-validation, fits it on all rows, and estimates how it will do."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -49,7 +49,10 @@ Work = Callable[[], Any]
 
 @dataclass(frozen=True)
 class Fitted:
-    """The model, chosen among `n_cells`. Its `expected` says how it did in cross-validation."""
+    """A model chosen among `n_cells`, with what `fit` reports about it.
+
+    The predictor's `expected` says how it did in cross-validation.
+    """
 
     predictor: Predictor
     n_cells: int
@@ -59,7 +62,7 @@ class Fitted:
 
 
 def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
-    """The cells to choose from."""
+    """Give the grid of cells to choose from. Refuse a method that cannot be saved."""
     named = MethodSource.resolve(method, Path())
     kind = named.load()
     if kind.network or (named.is_own and _is_estimator(kind)):
@@ -89,7 +92,10 @@ def fit_best(
     aim: Aim | None = None,
     positive: int | None = None,
 ) -> Fitted:
-    """The `validated` rule, with all the rows as the training part."""
+    """Choose the grid's best cell, fit it, and estimate how it will do on new rows.
+
+    The choice follows the `validated` rule, with all the rows as the training part.
+    """
     n_classes, seeds, table = len(data.classes), Seeds(("fit", seed)), data.pooled()
     data, stands_for = _thinned(table, grid, seeds)
     rows_and_none = data.X, data.y, data.X[:0], data.y[:0]
@@ -116,8 +122,8 @@ def fit_best(
     parameters, *by_fold = _choose(grid, whole, tried, folds, seeds, run)
     common = whole, folds, seeds, interest, aims
     works: list[Work] = [partial(fit_cell, grid.source, parameters, *common)]
-    for own, split in zip(by_fold, tried, strict=True):
-        works.append(partial(try_cell, grid.source, own, *common, split))
+    for chosen, split in zip(by_fold, tried, strict=True):
+        works.append(partial(try_cell, grid.source, chosen, *common, split))
     (final, thresholds), *trials = run("Fitting", works)
     estimate = Estimate(data, trials[: len(splits)], thresholds, interest, stands_for)
     answered = estimate.answered(-1 if aim else None)
@@ -159,7 +165,7 @@ def fit_best(
 
 
 def _thinned(table: Dataset, grid: MethodGrid, seeds: Seeds) -> tuple[Dataset, Floats | None]:
-    """Give the rows to work on and, if they are a sample, how many each class's stand for.
+    """Give the rows to work on and, for a sample, how many rows each stands for, by class.
 
     auto-welm fits on a far smaller sample anyway, so further rows could only narrow the intervals.
     """
@@ -171,7 +177,7 @@ def _thinned(table: Dataset, grid: MethodGrid, seeds: Seeds) -> tuple[Dataset, F
 
 
 def estimate_seeds(seed: int) -> Seeds:
-    """Those of the folds that the estimate comes from."""
+    """Give the seeds of the folds that the estimate comes from."""
     return Seeds(("fit", seed)).child("inner")
 
 
@@ -185,7 +191,10 @@ def _splits(
 
 
 def _refuse_untestable(data: Dataset, splits: Sequence[Split]) -> None:
-    """Nothing could set such a class's probability, or its threshold."""
+    """Refuse splits in which some class is never tested by a fit that has seen it.
+
+    Nothing could set such a class's probability, or its threshold.
+    """
     if data.grouping and (label := untestable_class(data, splits)):
         raise InputError(
             f"split {manner(data.grouping)}, no row of the class {label!r} is ever "
@@ -202,7 +211,7 @@ def _workers(data: Dataset, grid: MethodGrid, jobs: int | None) -> int:
 
 
 def _run(label: str, workers: int, progress: bool, title: str, works: Sequence[Work]) -> list[Any]:
-    """The results in order. The first failure ends all."""
+    """Run the calls on local workers, and give their results in order. A failure ends them all."""
     found = {}
     results = run_locally(range(len(works)), works.__getitem__, workers)
     with closing(results), progress_bar(title, len(works), progress) as bar:
@@ -222,7 +231,7 @@ def _choose(
     seeds: Seeds,
     run: Callable[[str, list[Work]], list[Any]],
 ) -> list[dict[str, Any]]:
-    """The best cell for all the rows, and then for the training part of each split."""
+    """Give the best cell for all the rows, and then for the training part of each split."""
     cells = [cell for block in grid.blocks for cell in block.parameters]
     parts = [None, *splits]
     if len(cells) == 1:

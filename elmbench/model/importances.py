@@ -46,7 +46,7 @@ class FileColumns:
 
     @classmethod
     def of(cls, inputs: Sequence[Column]) -> "FileColumns":
-        """Inputs with one name are one column."""
+        """Group the inputs by the column that they come from, which is their name."""
         places: dict[str, int] = {}
         of_input = [
             UNUSED if column.part == "unused" else places.setdefault(column.name, len(places))
@@ -66,21 +66,21 @@ class Swaps:
     def scores(
         self, rank: Ranker, X: Floats, usual: Floats, donors: Floats, columns: FileColumns
     ) -> Floats:
-        """As (swap, class). A swap that changes nothing keeps the row's `usual` scores."""
+        """Give the scores as (swap, class). A swap that changes nothing keeps the `usual` ones."""
         scores, step = usual[self.rows], max(1, VALUES_AT_ONCE // X.shape[1])
         for first in range(0, len(scores), step):
             part = slice(first, first + step)
-            own, swapped = X[self.rows[part]], columns.of_input == self.columns[part, None]
-            new = np.where(swapped, donors[self.donors[part]], own)
-            changed = ((new != own) & ~(np.isnan(new) & np.isnan(own))).any(axis=1)
+            old, swapped = X[self.rows[part]], columns.of_input == self.columns[part, None]
+            new = np.where(swapped, donors[self.donors[part]], old)
+            changed = ((new != old) & ~(np.isnan(new) & np.isnan(old))).any(axis=1)
             if changed.any():
                 scores[part][changed] = rank(new[changed])
         return scores
 
 
 def stratified(strata: Ints, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """About `size` rows, spread evenly over the strata, and how many rows each stands for."""
-    parts = sorted((np.flatnonzero(strata == own) for own in np.unique(strata)), key=len)
+    """Sample about `size` rows evenly over the strata, and give how many each stands for."""
+    parts = sorted((np.flatnonzero(strata == stratum) for stratum in np.unique(strata)), key=len)
     weights = np.zeros(len(strata))
     for done, rows in enumerate(parts):
         taken = min(len(rows), max(1, size // (len(parts) - done)))
@@ -90,7 +90,10 @@ def stratified(strata: Ints, size: int, rng: np.random.Generator) -> tuple[Ints,
 
 
 class Shuffling:
-    """Labelled rows, and for each of `answered.fit` the model that has not seen them."""
+    """Permutation importances: the average precision that is lost when a column is shuffled.
+
+    `rankers` has, for each value of `answered.fit`, the model that has not seen those rows.
+    """
 
     def __init__(
         self,
@@ -101,14 +104,14 @@ class Shuffling:
         positive: int | None,
         units: Ints | None = None,
     ) -> None:
-        """The rows of one of the `units` are one piece of evidence."""
+        """Keep the labelled rows. Those that share one of the `units` are resampled together."""
         self._units = np.arange(len(X)) if units is None else units
         self._X, self._columns, self._answered, self._rankers = X, columns, answered, rankers
         self._positive, self._rng = positive, Seeds(("shuffling",)).rng()
         self._labels = np.unique(answered.y).tolist() if positive is None else [positive]
 
     def of_all(self) -> dict[str, float | None]:
-        """Every column's loss, the largest first. None if the rows have only one class."""
+        """Give every column's loss, the largest first; None if the rows have only one class."""
         everything = np.arange(len(self._columns.names))
         return self._named(everything, self._losses(everything, MOST_ROWS)[0])
 
@@ -137,7 +140,10 @@ class Shuffling:
         }
 
     def _moves(self, chosen: Ints, size: int) -> Floats:
-        """How far shuffling each column moves the scores, which takes far fewer rows to tell."""
+        """Measure how far shuffling each column moves the scores.
+
+        That takes far fewer rows to tell than a loss of average precision does.
+        """
         rows, _ = self._sample(size)
         moves = self._shuffled(rows, chosen, self._donors()) - self._answered.scores[rows]
         return np.asarray(np.square(moves[..., self._labels]).mean(axis=(1, 2)))
@@ -156,14 +162,18 @@ class Shuffling:
         usual = precision(self._answered.scores[rows])
         n_shuffles = min(MOST_SHUFFLES, max(1, size // len(rows)))
         losses = np.zeros((n_shuffles, len(chosen), len(weights)))
-        for own in losses:
+        for shuffle_losses in losses:
             donors = self._donors()
             for n in range(len(chosen)):
-                own[n] = usual - precision(self._shuffled(rows, chosen[[n]], donors)[0])
+                shuffle_losses[n] = usual - precision(self._shuffled(rows, chosen[[n]], donors)[0])
         return np.asarray(losses.mean(axis=0).T)
 
     def _sample(self, size: int) -> tuple[Ints, Floats]:
-        """Average precision turns on the class's rows and on the others that rank high."""
+        """Sample about `size` rows, and give their weights.
+
+        Average precision depends most on the class's rows and on the others that rank high, so each
+        of those is a stratum.
+        """
         y, positive = self._answered.y, self._positive
         if positive is None:
             return stratified(y, size, self._rng)
@@ -173,22 +183,22 @@ class Shuffling:
         return stratified(strata, size, self._rng)
 
     def _donors(self) -> Ints:
-        """A permutation that keeps each row among those of its own fit."""
+        """Draw a permutation that keeps each row among those of its own fit."""
         fit = self._answered.fit
         donors = np.empty(len(fit), dtype=np.intp)
         donors[np.argsort(fit, kind="stable")] = np.lexsort((self._rng.random(len(fit)), fit))
         return donors
 
     def _shuffled(self, rows: Ints, chosen: Ints, donors: Ints) -> Floats:
-        """The rows' scores as (column, row, class)."""
+        """Give the rows' scores with each chosen column shuffled, as (column, row, class)."""
         usual = self._answered.scores
         scores = np.empty((len(chosen), len(rows), usual.shape[1]))
         for fit, rank in enumerate(self._rankers):
-            own = self._answered.fit[rows] == fit
-            again = np.tile(rows[own], len(chosen))
-            swaps = Swaps(again, chosen.repeat(own.sum()), donors[again])
+            in_fit = self._answered.fit[rows] == fit
+            again = np.tile(rows[in_fit], len(chosen))
+            swaps = Swaps(again, chosen.repeat(in_fit.sum()), donors[again])
             found = swaps.scores(rank, self._X, usual, self._X, self._columns)
-            scores[:, own] = found.reshape(len(chosen), own.sum(), usual.shape[1])
+            scores[:, in_fit] = found.reshape(len(chosen), in_fit.sum(), usual.shape[1])
         return scores
 
 
@@ -206,7 +216,7 @@ class Leak:
 def alone(
     X: Floats, inputs: Sequence[Column], answered: Answered, positive: int | None
 ) -> tuple[tuple[Leak, ...], Ints]:
-    """The leaks, and the file's columns in the order of what each can do alone."""
+    """Give the leaks, and the file's columns in the order of how well each predicts alone."""
     rows, weights = stratified(answered.y, MOST_ROWS_FOR_LEAKS, Seeds(("leaks",)).rng())
     weights *= answered.weights[rows]
     X, y, fit, columns = X[rows], answered.y[rows], answered.fit[rows], FileColumns.of(inputs)
@@ -223,7 +233,7 @@ def alone(
             members = y == label
             bins = _bins(X[:, place], members, inputs[place].levels is not None)
             ranking = Ranking(_held_out_rates(bins, members, weights, fit), members)
-            found = Leak(name, label, *(float(own[0]) for own in ranking.areas(weights[None])))
+            found = Leak(name, label, *(float(area[0]) for area in ranking.areas(weights[None])))
             best[column] = max(best[column], found.roc_auc)
             if _is_leak(found, members, weights, len(inputs) * len(labels)):
                 leaks[name] = max(leaks.get(name, found), found, key=lambda leak: leak.roc_auc)
@@ -232,7 +242,10 @@ def alone(
 
 
 def _worth_a_look(X: Floats, inputs: Sequence[Column], y: Ints, labels: list[int]) -> Ints:
-    """In a wide table, categories and the inputs whose values, spread or gaps follow a class."""
+    """Choose the inputs to test for leaks, which is all of them unless the table is wide.
+
+    In a wide one, they are categories and the inputs whose values, spread or gaps follow a class.
+    """
     if len(inputs) <= MOST_INPUTS or not labels:
         return np.arange(len(inputs))
     classes, gaps = _unit_columns(np.equal.outer(y, labels).astype(float)), np.isnan(X)
@@ -252,19 +265,19 @@ def _unit_columns(values: Floats) -> Floats:
 
 
 def _bins(values: Floats, members: Bools, is_category: bool) -> Ints:
-    """A level or a range of numbers for each row. The gaps have a bin of their own."""
+    """Give each row a bin: a level, a range of numbers, or the one for missing values."""
     distinct, codes = np.unique(values, return_inverse=True)
     if is_category or len(distinct) <= FEW_VALUES:
         return codes
     gaps, edges = np.isnan(values), []
     for rows in (members, ~members):
-        if len(own := np.sort(codes[rows & ~gaps])):
-            edges += [*own[len(own) * np.arange(BINS) // BINS], own[-1] + 1]
+        if len(ordered := np.sort(codes[rows & ~gaps])):
+            edges += [*ordered[len(ordered) * np.arange(BINS) // BINS], ordered[-1] + 1]
     return np.where(gaps, len(edges) + 1, np.sort(edges).searchsorted(codes, "right"))
 
 
 def _held_out_rates(bins: Ints, members: Bools, weights: Floats, fit: Ints) -> Floats:
-    """The class's rate in each row's bin, among the rows of the other folds."""
+    """Give the class's rate in each row's bin, among the rows of the other folds."""
     cells = bins * (fit.max() + 1) + fit
 
     def elsewhere(counts: Floats) -> Floats:

@@ -38,7 +38,7 @@ class Model:
         self.feature_names_in_ = np.array(FileColumns.of(predictor.columns).names, dtype=object)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """A label for each row, or None where the model rejects it."""
+        """Give a label for each row, or None where the model rejects it."""
         inputs = self._inputs(X)
         answers = self._predictor.scored(inputs).answers if len(inputs) else np.zeros(0, dtype=int)
         if (answers == REJECT).any():
@@ -46,7 +46,7 @@ class Model:
         return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's probability, for the class rates of the training file."""
+        """Give each class's probability for each row, at the class rates of the training file."""
         inputs = self._inputs(X)
         return (
             self._predictor.probabilities(self._predictor.scored(inputs).scores)
@@ -71,7 +71,7 @@ class Model:
 
 
 def _typed(labels: Sequence[str]) -> NDArray[Any]:
-    """Booleans or numbers if all the labels are, and stay different as such; or else text."""
+    """Give the labels as booleans or numbers if all are and stay distinct, or else as text."""
     words = [label.casefold() for label in labels]
     if sorted(words) == ["false", "true"]:
         return np.array([word == "true" for word in words])
@@ -83,7 +83,10 @@ def _typed(labels: Sequence[str]) -> NDArray[Any]:
 
 
 def _refuse_lost_levels(table: RawTable, schema: Schema) -> None:
-    """pandas reads a category such as None as missing, and then nobody can tell which it was."""
+    """Refuse NaN in a column where it may stand for a category.
+
+    pandas reads a category such as None as missing, and then nobody can tell which it was.
+    """
     for column in schema.columns:
         name = table.find(column.name)
         if name is None or not column.levels or not table.frame[name].isna().any():

@@ -1,4 +1,7 @@
-"""The model file: a NumPy .npz of arrays and one JSON description. Loading it runs no code."""
+"""Writes and reads model files, which are NumPy .npz archives with one JSON description.
+
+Loading one runs no code from it.
+"""
 
 import io
 import json
@@ -27,7 +30,7 @@ MAX_ITEMS = {b",": 5_000_000, b"[{": 1_000_000}  # values, and lists or mappings
 
 
 def packed(predictor: Predictor) -> bytes:
-    """The file's content."""
+    """Give the bytes of the predictor's model file."""
     arrays: dict[str, Any] = {}
     described = _describe(predictor, arrays)
     header = {"format_version": MODEL_FORMAT, "elmbench": __version__, "content": described}
@@ -40,7 +43,7 @@ def packed(predictor: Predictor) -> bytes:
 
 
 def refuse_unsavable(model: Any) -> None:
-    """Say why, if a model file could not hold it."""
+    """Refuse a fitted model that a model file could not hold, and say why."""
     _describe(model, {})
 
 
@@ -69,7 +72,7 @@ def load(path: Path) -> Predictor:
 def _check_sizes(archive: zipfile.ZipFile, file: str) -> None:
     described = archive.getinfo("description.npy").file_size
     check_bytes(f"{file}'s description", described, MAX_DESCRIPTION_BYTES)
-    check_bytes(file, size := sum(own.file_size for own in archive.infolist()), MAX_ARRAY_BYTES)
+    check_bytes(file, size := sum(entry.file_size for entry in archive.infolist()), MAX_ARRAY_BYTES)
     check_memory(file, size + 3 * described)
 
 

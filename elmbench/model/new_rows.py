@@ -1,4 +1,4 @@
-"""A file to predict, read part by part, with the notes that reading it whole would give."""
+"""Reads a file to predict part by part, and gives the notes that reading it whole would give."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +30,7 @@ MOSTLY = 0.5
 
 @dataclass(frozen=True)
 class NewRows:
-    """Raw inputs, and which of the rows had nothing in them."""
+    """The raw inputs of some rows to predict, and which of the rows had nothing in them."""
 
     X: Floats
     empty: Bools
@@ -39,7 +39,10 @@ class NewRows:
 
 
 def in_batches(parts: Iterable[NewRows], size: int) -> Iterator[NewRows]:
-    """The rows, `size` at a time. A score's last digit would else depend on where a part ends."""
+    """Regroup the rows into batches of `size`.
+
+    Otherwise a score's last digit would depend on where a part of the file ends.
+    """
     waiting: list[tuple[NewRows, Ints]] = []
     room = size
     for part in parts:
@@ -61,8 +64,8 @@ def _joined(pieces: list[tuple[NewRows, Ints]]) -> NewRows:
     def cells(name: str, rows: Ints) -> list[str]:
         found = np.empty(len(rows), dtype=object)
         for owner in np.unique(owners[rows]):
-            own = owners[rows] == owner
-            found[own] = pieces[owner][0].cells(name, places[rows[own]])
+            in_piece = owners[rows] == owner
+            found[in_piece] = pieces[owner][0].cells(name, places[rows[in_piece]])
         return list(found)
 
     X = np.concatenate([part.X[rows] for part, rows in pieces])
@@ -71,7 +74,7 @@ def _joined(pieces: list[tuple[NewRows, Ints]]) -> NewRows:
 
 
 class Oddities:
-    """Columns that are far out of the training range, or mostly empty."""
+    """A tally of the columns of new rows that are far out of the training range or mostly empty."""
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor, self._n_rows = predictor, 0
@@ -79,18 +82,18 @@ class Oddities:
         self.gaps = np.zeros(len(predictor.columns), dtype=int)
 
     def add(self, X: Floats) -> "Oddities":
-        """Count these rows in."""
+        """Add these rows to the tally."""
         self._n_rows += len(X)
         self.gaps += np.isnan(X).sum(axis=0)
         for column, (low, high) in self._predictor.preparation.ranges.items():
-            own, margin = X[:, column], FAR * (high - low)
-            if len(far := own[(own < low - margin) | (own > high + margin)]):
+            values, margin = X[:, column], FAR * (high - low)
+            if len(far := values[(values < low - margin) | (values > high + margin)]):
                 count, first = self._far.get(column, (0, far[0]))
                 self._far[column] = count + len(far), first
         return self
 
     def notes(self) -> list[str]:
-        """One on each such column."""
+        """Give a note on each column that is far out of range or mostly empty."""
         columns, ranges = self._predictor.columns, self._predictor.preparation.ranges
         notes = [
             f"column {columns[n].name!r} is far outside its training range of "
@@ -100,14 +103,17 @@ class Oddities:
         ]
         shares = self.gaps / max(self._n_rows, 1)
         usual_shares = self._predictor.gaps or 0 * shares
-        for own, share, usual in zip(columns, shares, usual_shares, strict=True):
+        for column, share, usual in zip(columns, shares, usual_shares, strict=True):
             if share > MOSTLY and share > usual + MOSTLY / 2:
-                notes.append(f"column {own.name!r} is empty in {share:.0%} of the rows")
+                notes.append(f"column {column.name!r} is empty in {share:.0%} of the rows")
         return list(dict.fromkeys(notes))
 
 
 class NewFile:
-    """Iterate over its parts, which have a row for each data row. Then `notes` covers them all."""
+    """A file to predict, which iterates over its parts. They have a row for each data row.
+
+    Once they are read, `notes` covers them all.
+    """
 
     def __init__(
         self, predictor: Predictor, path: Path, options: ReadOptions, keep: tuple[str, ...] = ()
@@ -138,7 +144,7 @@ class NewFile:
             yield rows
 
     def notes(self) -> list[str]:
-        """On what was guessed or met."""
+        """Give the notes on what was guessed or found in the parts read so far."""
         notes = [*self._of_file, *self._of_values]
         for name in dict.fromkeys(column.name for column in self._schema.columns):
             notes += describe_respellings(f"column {name!r}", self._respelt[name])
@@ -149,9 +155,9 @@ class NewFile:
         if self._valueless:
             notes.append(f"the row on line {self._valueless.listed(5)} has no value for any input")
         notes += [
-            new_levels_note(column, own.listed(12, natural_order))
+            new_levels_note(column, levels.listed(12, natural_order))
             for column in self._schema.columns
-            if (own := self._new_levels.get(column.name))
+            if (levels := self._new_levels.get(column.name))
         ]
         if gaps := self._oddities.gaps[self._one_a_column].sum():
             notes.append(f"{gaps} missing value(s) were filled as in training")
@@ -189,7 +195,7 @@ class NewFile:
         return NewRows(X, empty, list(dict.fromkeys(kept)), cells)
 
     def _settle_decimal_mark(self, table: RawTable, X: Floats, found: Schema) -> None:
-        """Once a mark has been used, it holds for the rest of the file."""
+        """Keep the decimal mark that this part used, if any, for the rest of the file."""
         if self._decimal or not table.reading.goes_on:
             return
         numbers = [c.levels is None and not c.date_format for c in found.columns]
@@ -199,7 +205,7 @@ class NewFile:
             self._decimal = found.layout.decimal
 
     def _settle_date_formats(self, table: RawTable, X: Floats) -> None:
-        """The first dates set their column's format. No later part may put the day elsewhere."""
+        """Fix each column's date format by its first dates, and refuse a later part in another."""
         if not (table.reading.goes_on or self._date_formats):
             return
         columns = self._schema.columns
@@ -224,16 +230,18 @@ class NewFile:
         self._inherit(self._date_formats)
 
     def _look_ahead(self, table: RawTable) -> None:
-        """If the first dates leave the order of day and month open, read on for one that tells."""
+        """Read on for a date that shows the order of day and month, if the first dates do not."""
         can_be_read_again = Path(self._reading.file).is_file()  # unlike a pipe
         if not (table.reading.goes_on and can_be_read_again):
             return
         open_ones = {
-            (own.name, name): (own.date_format, rivals)
-            for own in self._schema.columns
-            if own.date_format and own.part != "unused" and own.name not in self._date_formats
-            if (name := table.find(own.name))
-            if len(rivals := dates.fitting_formats(table, name, own.date_format)) > 1
+            (column.name, name): (column.date_format, rivals)
+            for column in self._schema.columns
+            if column.date_format
+            and column.part != "unused"
+            and column.name not in self._date_formats
+            if (name := table.find(column.name))
+            if len(rivals := dates.fitting_formats(table, name, column.date_format)) > 1
         }
         shown: dict[str, str] = {}
         for part in read_in_parts(self._reading) if open_ones else ():
@@ -257,10 +265,10 @@ class NewFile:
     def _gather_levels(self, table: RawTable, found: Schema) -> list[str]:
         """Add the part's new and respelt levels, and give its own notes on the latter."""
         notes = []
-        for known, own in zip(self._schema.columns, found.columns, strict=True):
-            if known.levels is None or own.levels is None:
+        for known, extended in zip(self._schema.columns, found.columns, strict=True):
+            if known.levels is None or extended.levels is None:
                 continue
-            self._new_levels[known.name].add(islice(own.levels, len(known.levels), None))
+            self._new_levels[known.name].add(islice(extended.levels, len(known.levels), None))
             if not table.notes:
                 continue
             name = table.find(known.name) or known.name

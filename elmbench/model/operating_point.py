@@ -1,4 +1,4 @@
-"""A threshold that serves an aim, set on held-out scores."""
+"""Sets a threshold on held-out scores, to meet an aim for recall, precision or cost."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ FEWEST_HITS = 5  # a precision that rests on fewer is luck
 @saved_as("aim")
 @dataclass(frozen=True)
 class Aim:
-    """A recall, a precision, or what a missed row costs in false alarms."""
+    """What a threshold is set for: a recall, a precision, or a miss's cost in false alarms."""
 
     kind: Literal["recall", "precision", "cost"]
     value: float
@@ -30,7 +30,7 @@ class Aim:
 @saved_as("operating-point")
 @dataclass(frozen=True)
 class OperatingPoint:
-    """A row is flagged if the log-odds of the class of interest reach `log_odds`."""
+    """A threshold set for an aim. It flags a row whose log-odds of the class reach `log_odds`."""
 
     aim: Aim
     log_odds: float
@@ -38,7 +38,7 @@ class OperatingPoint:
 
     @property
     def probability(self) -> float:
-        """The same threshold."""
+        """The threshold as a probability."""
         return float(expit(self.log_odds))
 
 
@@ -49,7 +49,7 @@ def operating_point(
     units: Ints | None = None,
     weights: Floats | None = None,
 ) -> OperatingPoint:
-    """From the held-out rows' log-odds, and which of them are of the class.
+    """Set the aim's threshold from held-out rows' log-odds, and which rows are of the class.
 
     Rows of one of the `units`, such as a patient's, are one piece of evidence. The `weights` undo
     a thinning of the classes.
@@ -73,18 +73,18 @@ def operating_point(
 def _for_recall(aim: Aim, log_odds: Floats, members: Bools, m: int) -> OperatingPoint:
     # A new row of the class is as likely to fall in any gap between the m known ones, so the
     # k-th highest catches k / (m + 1) of new rows. Each of the m may stand for several rows.
-    own = np.sort(log_odds[members])[::-1]
-    needed = max(math.ceil(aim.value * (m + 1) * len(own) / m - 1e-9), 1)
-    kind = "rows" if m == len(own) else "groups"
+    ranked = np.sort(log_odds[members])[::-1]
+    needed = max(math.ceil(aim.value * (m + 1) * len(ranked) / m - 1e-9), 1)
+    kind = "rows" if m == len(ranked) else "groups"
     shortfall = f"{m} held-out {kind} of the class can promise at most {m / (m + 1):.1%}"
-    threshold = _just_below(own[min(needed, len(own)) - 1], log_odds)
-    return OperatingPoint(aim, threshold, shortfall * (needed > len(own)))
+    threshold = _just_below(ranked[min(needed, len(ranked)) - 1], log_odds)
+    return OperatingPoint(aim, threshold, shortfall * (needed > len(ranked)))
 
 
 def _for_precision(
     aim: Aim, log_odds: Floats, members: Bools, weights: Floats | None
 ) -> OperatingPoint:
-    """The most recall that has the precision, or else the best precision."""
+    """Set the threshold with the most recall at the aimed precision, or else the best precision."""
     from sklearn.metrics import precision_recall_curve
 
     precisions, recalls, thresholds = precision_recall_curve(
@@ -104,11 +104,14 @@ def _for_precision(
 
 
 def _just_below(value: float, log_odds: Floats) -> float:
-    """So that rounding cannot drop a row with that very score, as votes often have."""
+    """Give a threshold slightly below `value`.
+
+    Rounding then cannot drop a row with that very score, as votes often have.
+    """
     return float(value - 1e-6 * (np.ptp(log_odds) or 1))
 
 
 def at_threshold(scores: Floats, log_odds: Floats, positive: int, point: OperatingPoint) -> Ints:
-    """The class of interest where it reaches the threshold, and elsewhere the best other."""
+    """Predict the class `positive` where it reaches the threshold, and else the best other."""
     others = np.where(np.arange(scores.shape[1]) == positive, -np.inf, scores).argmax(axis=1)
     return np.where(log_odds[:, positive] >= point.log_odds, positive, others)

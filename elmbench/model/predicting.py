@@ -29,9 +29,10 @@ Lines = list[Sequence[str]]
 
 
 def usual_values(X: Floats, nominal: Sequence[int], rare: Bools) -> Floats:
-    """A few for each input, gaps included. Each input is sorted alone, so they make up no row.
+    """Give a few typical values of each input, missing ones included.
 
-    Levels are sorted by their rate of the `rare` class, so that those taken span the risks.
+    Each input is sorted alone, so the values make up no training row. Levels are sorted by their
+    rate of the `rare` class, so that those taken span the risks.
     """
     places = SHARES * (len(X) - 1)
     usual = shared_quantiles(X, SHARES)
@@ -41,7 +42,7 @@ def usual_values(X: Floats, nominal: Sequence[int], rare: Bools) -> Floats:
 
 
 def _from_preparation(preparation: Preparation, n_inputs: int) -> Floats:
-    """For a model that stores no usual values: the median of a number, and a category's levels."""
+    """Make usual values for a model that stores none: a number's median, a category's levels."""
     usual = np.full((LEVELS_TRIED, n_inputs), np.nan)  # a gap is filled with the median
     is_level = np.isfinite(preparation.level) & (preparation.level != MISSING_LEVEL)
     for column in np.unique(preparation.source[is_level]):
@@ -51,7 +52,10 @@ def _from_preparation(preparation: Preparation, n_inputs: int) -> Floats:
 
 
 class Reasons:
-    """A row's reasons depend on that row and the model alone."""
+    """A finder of the columns that raise a row's score, compared with their usual values.
+
+    A row's reasons depend on that row and the model alone.
+    """
 
     def __init__(self, predictor: Predictor) -> None:
         self.columns = FileColumns.of(predictor.columns)
@@ -62,14 +66,17 @@ class Reasons:
         # Equal values are tried once, and count as often as they occur.
         trials = []
         for column in range(len(self.columns.names)):
-            own = np.nan_to_num(usual[:, self.columns.of_input == column], nan=np.inf)
-            _, donors, sizes = np.unique(own, axis=0, return_index=True, return_counts=True)
+            values = np.nan_to_num(usual[:, self.columns.of_input == column], nan=np.inf)
+            _, donors, sizes = np.unique(values, axis=0, return_index=True, return_counts=True)
             trials += [(column, *pair) for pair in zip(donors, sizes, strict=True)]
         self._tried, self._donors, sizes = np.array(trials).T
         self._shares = sizes / len(usual)
 
     def strongest(self, X: Floats, rankings: Floats, labels: Ints, count: int) -> Ints:
-        """For each row, the columns that raise the odds of its label most; then NO_REASON."""
+        """Give the `count` columns that most raise the odds of each row's label.
+
+        NO_REASON fills the places that are left.
+        """
         found = np.full((len(X), count), NO_REASON)
         step = max(1, VALUES_AT_ONCE // (len(self._tried) * rankings.shape[1]))
         for first in range(0, len(X), step):
@@ -81,7 +88,7 @@ class Reasons:
         return found
 
     def _rises(self, X: Floats, rankings: Floats, labels: Ints) -> Floats:
-        """As (row, column)."""
+        """Give how far each value raises its label's odds over usual values, as (row, column)."""
         rows = np.arange(len(X)).repeat(len(self._tried))
         swaps = Swaps(rows, np.tile(self._tried, len(X)), np.tile(self._donors, len(X)))
         scores = swaps.scores(self._rank, X, rankings, self._usual, self.columns)
@@ -110,12 +117,15 @@ class _Batch:
 
 
 class Predictions:
-    """Each row is scored once, however much is asked of it, but for the trials behind reasons."""
+    """The lines of `predict`'s output, made batch by batch.
+
+    Each row is scored once, however much is asked of it, but for the trials behind reasons.
+    """
 
     def __init__(
         self, predictor: Predictor, probabilities: bool, reasons: int, positive: int | None
     ) -> None:
-        """Reasons are for the class `positive` or, with None, for each row's own label."""
+        """Set what the lines hold. Reasons are for the class `positive`, or else a row's label."""
         self._predictor, self._probabilities, self._positive = predictor, probabilities, positive
         self._n_reasons, self._reasons = reasons, Reasons(predictor) if reasons else None
         self._kept: list[str] = []
@@ -124,14 +134,17 @@ class Predictions:
         self.rejected = 0
 
     def of_all(self, parts: Iterable[NewRows]) -> Iterator[Lines]:
-        """The header, and a line for each row."""
+        """Yield the header, and then a line for each row."""
         for number, (part, batch) in enumerate(self._scored(parts)):
             if not number:
                 yield [self._header()]
             yield self._lines(self._with_cells(batch, part, np.arange(len(part.X))))
 
     def of_likeliest(self, parts: Iterable[NewRows], count: int) -> Iterator[Lines]:
-        """The header, and the rows likeliest to be of the class. Ties keep the file's order."""
+        """Yield the header, and the lines of the `count` rows likeliest to be of the class.
+
+        Ties keep the file's order.
+        """
         found: list[_Batch] = []
         bar = -np.inf  # which a row must pass, once there are enough
         for part, batch in self._scored(parts):
@@ -139,7 +152,7 @@ class Predictions:
             order = order[~batch.empty[order] & (batch.rankings[order, self._positive] > bar)]
             if len(order) or not found:
                 found.append(self._with_cells(batch, part, order))
-            if sum(len(own.X) for own in found) >= 2 * count:
+            if sum(len(held.X) for held in found) >= 2 * count:
                 found = [self._best(found, count)]
                 bar = found[0].rankings[:, self._positive].min()
         best = self._best(found, count)

@@ -1,4 +1,4 @@
-"""A fitted model with all that it needs to read new rows and name its answers."""
+"""Holds a fitted model with all that it needs to read new rows and name its answers."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +33,7 @@ class Scored:
 @saved_as("predictor")
 @dataclass(frozen=True)
 class Predictor:
-    """What a model file holds."""
+    """A fitted model with its columns, preparation and calibration: what a model file holds."""
 
     method: str
     parameters: dict[str, Any]
@@ -57,7 +57,7 @@ class Predictor:
     sketch: Sketch | None = None  # by which a file of the training rows is recognised
 
     def scored(self, X: Floats) -> Scored:
-        """Of raw rows."""
+        """Give the answers, scores and rankings of raw rows."""
         decide = partial(
             over_known_levels, partial(decided, self.model), self.preparation, self.calibration
         )
@@ -70,16 +70,16 @@ class Predictor:
         return Scored(answers, scores, rankings)
 
     def rankings(self, X: Floats) -> Floats:
-        """Those of `scored`."""
+        """Give, for each class, values that put raw rows in the order of its probability."""
         return self.scored(X).rankings
 
     def labels(self, X: Floats) -> list[str | None]:
-        """The original label for each raw row; None where the model rejects it."""
+        """Give the predicted label of each raw row, or None where the model rejects it."""
         names = [*self.classes, None]
         return [names[index] for index in self.scored(X).answers]
 
     def probabilities(self, scores: Floats) -> Floats:
-        """Of each class, at the class rates of the training rows."""
+        """Turn scores into each class's probability, at the class rates of the training rows."""
         if self.calibration is None:
             raise InputError(
                 "this model was saved by an earlier release, which calibrated no probabilities; "
@@ -89,7 +89,7 @@ class Predictor:
 
     @property
     def schema(self) -> Schema:
-        """What the training file was."""
+        """The columns, target, classes and layout of the training file."""
         return Schema(self.columns, self.target, self.classes, self.layout)
 
 

@@ -21,10 +21,11 @@ VALUES_AT_ONCE = 2**20
 @saved_as("sketch")
 @dataclass(frozen=True)
 class Sketch:
-    """Each different row is hashed to one of the `bits` and to a vote, and the majority is kept.
+    """A summary of the training rows, by which a file of them is recognised.
 
-    A new row's vote matches its bit half of the time, and a training row's about seven times in
-    ten. That says little of any one row, but plainly shows a few hundred of them.
+    Each different row is hashed to one of the `bits` and to a vote, and the majority is kept. A new
+    row's vote matches its bit half of the time, and a training row's about seven times in ten. That
+    says little of any one row, but plainly shows a few hundred of them.
     """
 
     bits: Bools

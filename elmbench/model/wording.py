@@ -1,4 +1,4 @@
-"""What `fit`, `evaluate` and `data info` print about a model."""
+"""Writes the text and tables that `fit`, `evaluate` and `data info` print about a model."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ LUCKY_AREA = 0.56  # noise can lift the low end of a cross-validated ROC AUC thi
 
 
 def percent(value: float | None) -> str:
-    """With one decimal; n/a if undefined."""
+    """Write a share as a percentage with one decimal, or n/a if it is undefined."""
     return "n/a" if value is None or value != value else f"{100 * value:z.1f}%"
 
 
@@ -28,7 +28,7 @@ def _table(rows: Sequence[Sequence[object]], header: Sequence[str]) -> str:
 
 
 def subject(classes: Sequence[str], positive: int | None) -> str:
-    """What the figures are about."""
+    """Say what the figures are about: one class, or the mean over the classes."""
     return (
         "the mean of each class against the rest"
         if positive is None
@@ -37,7 +37,7 @@ def subject(classes: Sequence[str], positive: int | None) -> str:
 
 
 def figure_table(found: Mapping[str, Any]) -> str:
-    """Each figure that is defined, with its interval."""
+    """Tabulate the figures with their intervals, and say how any rejected rows count."""
     rows = [
         [title, percent(found[name]), " to ".join(map(percent, found["intervals"].get(name, ())))]
         for name, title in TITLES.items()
@@ -56,10 +56,10 @@ def figure_table(found: Mapping[str, Any]) -> str:
 
 
 def class_table(found: Mapping[str, Any]) -> list[str]:
-    """Each class against the rest, if there are more than two."""
+    """Give a table of each class against the rest, or no table if there are only two."""
     rows = [
-        [label, own["rows"], *(percent(own[name]) for name in OF_A_CLASS)]
-        for label, own in found.get("per_class", {}).items()
+        [label, figures["rows"], *(percent(figures[name]) for name in OF_A_CLASS)]
+        for label, figures in found.get("per_class", {}).items()
     ]
     header = ["class", "rows", *(TITLES[name] for name in OF_A_CLASS)]
     return [_table(rows, header)] if rows else []
@@ -68,7 +68,7 @@ def class_table(found: Mapping[str, Any]) -> list[str]:
 def importance_table(
     importances: Mapping[str, float | None], margins: Mapping[str, float] | None = None
 ) -> str:
-    """In the order given."""
+    """Tabulate the columns' importances in the order given, with any margins."""
     rows = [[name, percent(loss)] for name, loss in importances.items()]
     header = ["column", "average precision lost when shuffled"]
     if margins:
@@ -78,7 +78,7 @@ def importance_table(
 
 
 def what_matters(predictor: Predictor) -> list[str]:
-    """The columns that `fit` found to matter most, or how to find them."""
+    """List the columns that `fit` found to matter most, or say how to find them."""
     losses, margins = predictor.importances, predictor.importance_margins
     if losses is None:
         return ["`elmbench evaluate --importances` shows which columns matter."]
@@ -129,7 +129,7 @@ def _drift_remarks(predictor: Predictor) -> list[str]:
 
 
 def _leak_remarks(predictor: Predictor) -> list[str]:
-    """A warning for each of the first few. If most columns can do it, the task is merely easy."""
+    """Warn of each of the first few leaks. If most columns leak, the task is merely easy."""
     leaks, names = predictor.leaks, [repr(leak.column) for leak in predictor.leaks]
     if len(leaks) > max(2, len(FileColumns.of(predictor.columns).names) / 2):
         return [f"Note: most columns part the classes almost alone: {listing(names)}"]
@@ -145,7 +145,7 @@ def _leak_remarks(predictor: Predictor) -> list[str]:
 
 
 def threshold_table(thresholds: Sequence[Mapping[str, float]]) -> str:
-    """What other values of --recall would give."""
+    """Tabulate what other values of --recall would give."""
     rows = [
         [f"--recall {row['aim']:g}", f"{row['probability']:.3g}"]
         + [percent(row[name]) for name in ("recall", "precision", "flagged")]
@@ -155,7 +155,7 @@ def threshold_table(thresholds: Sequence[Mapping[str, float]]) -> str:
 
 
 def confusion_table(classes: Sequence[str], counts: Ints) -> str:
-    """A row for each true class."""
+    """Tabulate the confusion matrix, with a row for each true class."""
     shown = len(classes) + int(counts[:, -1].any())
     header = ["true \\ predicted", *classes, "rejected"][: shown + 1]
     return _table(
@@ -164,7 +164,7 @@ def confusion_table(classes: Sequence[str], counts: Ints) -> str:
 
 
 def validation(predictor: Predictor) -> str:
-    """How the estimate was made."""
+    """Name the cross-validation that made the estimate."""
     layout, folds = predictor.schema.layout, (predictor.expected or {})["folds"]
     how = "blocks of time" if "later" in (predictor.expected or {}) else "later rows"
     ways = [f" on {how} by {layout.time!r}"] if layout.time else []
@@ -174,7 +174,7 @@ def validation(predictor: Predictor) -> str:
 
 
 def privacy(predictor: Predictor) -> list[str]:
-    """A line if the file must be guarded as the data is."""
+    """Give a line of warning if the model file must be guarded as the data is."""
     if predictor.keeps_rows:
         return ["The model contains training rows, so share it only as you would share the data."]
     if predictor.sketch is None:
@@ -183,7 +183,7 @@ def privacy(predictor: Predictor) -> list[str]:
 
 
 def threshold(predictor: Predictor) -> str:
-    """How the model decides."""
+    """Say at what threshold the model flags a row."""
     if predictor.point is None or predictor.positive is None:
         return "Threshold: the method's own"
     label, point = predictor.classes[predictor.positive], predictor.point
@@ -193,7 +193,7 @@ def threshold(predictor: Predictor) -> str:
 
 
 def facts(predictor: Predictor) -> dict[str, Any]:
-    """The JSON of `data info`."""
+    """Give the facts that `data info --json` prints about a model."""
     point, layout = predictor.point, predictor.schema.layout
     columns = [
         {"name": c.name, "type": "numeric" if c.levels is None else "nominal"}
@@ -234,7 +234,7 @@ def facts(predictor: Predictor) -> dict[str, Any]:
 
 
 def description(predictor: Predictor) -> str:
-    """The text of `data info`."""
+    """Give the text that `data info` prints about a model."""
     known = facts(predictor)
     settings = ", ".join(f"{name} = {value}" for name, value in predictor.parameters.items())
     method = f"{predictor.method} ({settings})" if settings else predictor.method

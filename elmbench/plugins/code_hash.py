@@ -1,4 +1,4 @@
-"""Hashing code that is not elmbench's: installed packages by version, other files by content."""
+"""Hashes code that is not elmbench's: installed packages by version, other files by content."""
 
 import ast
 import sys
@@ -26,7 +26,7 @@ _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
 @dataclass(frozen=True)
 class Import:
-    """`from ..a import b` is level 2, module "a" and the one name "b"."""
+    """One import statement. `from ..a import b` is level 2, module "a" and the one name "b"."""
 
     level: int
     module: str
@@ -34,21 +34,21 @@ class Import:
 
     @property
     def targets(self) -> list[str]:
-        """What it may load: the module, and each name in case that is a module too."""
+        """The modules that it may load: its module, and each name in case that is one too."""
         prefix = f"{self.module}." if self.module else ""
         return list(filter(None, [self.module, *(prefix + name for name in self.names)]))
 
 
 @dataclass
 class Reach:
-    """All that some code depends on."""
+    """The files, packages and parts of elmbench that some code depends on."""
 
     files: dict[Path, str] = field(default_factory=dict)  # each one's hash
     packages: set[str] = field(default_factory=set)
     ours: set[str] = field(default_factory=set)  # the names that it imports from elmbench
 
     def add_module(self, name: str) -> None:
-        """An imported module. Its file counts even if installed, as it may be edited in place."""
+        """Add an imported module. Its file counts even if installed, as it may be edited there."""
         file = getattr(sys.modules.get(name), "__file__", None)
         if is_ours(name):
             self.ours.add(name)
@@ -58,11 +58,11 @@ class Reach:
             self.packages.add(installed_version(name))
             self.files[Path(file)] = read_code(Path(file).read_bytes())[0]
         else:
-            for own in {Path(file), *own_files(name, [])}:
-                self.add_file(own, own.read_bytes())
+            for path in {Path(file), *own_files(name, [])}:
+                self.add_file(path, path.read_bytes())
 
     def add_file(self, path: Path, source: bytes, root: Path | None = None) -> None:
-        """A file and all that it imports, followed through the user's own modules."""
+        """Add a file and all that it imports, following the user's own modules."""
         if path in self.files:
             return
         self.files[path], imports = read_code(source)
@@ -85,7 +85,7 @@ class Reach:
 
 
 def read_code(source: bytes) -> tuple[str, list[Import]]:
-    """A hash of the code, comments and docstrings aside, and what it imports."""
+    """Give a hash of the code without its comments and docstrings, and what it imports."""
     try:
         tree = _parse(source)
     except (SyntaxError, ValueError):  # a module that is imported only on some other path
@@ -128,17 +128,20 @@ def _imports(tree: ast.AST) -> Iterator[Import]:
 
 
 def is_ours(module: str) -> bool:
-    """Whether it is part of elmbench."""
+    """Tell whether a module is part of elmbench."""
     return module.split(".")[0] == "elmbench"
 
 
 def is_installed(file: Path) -> bool:
-    """Whether a package manager put it there."""
+    """Tell whether a file lies in a folder of installed packages."""
     return bool(_INSTALL_FOLDERS & set(file.parts))
 
 
 def own_files(name: str, folders: list[Path]) -> list[Path]:
-    """What importing a module runs, its own source last, unless it is installed or standard."""
+    """List the files that importing a module runs, its source last.
+
+    An installed or standard module gives none.
+    """
     top = name.split(".")[0]
     if top in sys.stdlib_module_names:
         return []
@@ -158,7 +161,7 @@ def own_files(name: str, folders: list[Path]) -> list[Path]:
 
 
 def _files_in(folder: Path, name: str) -> list[Path]:
-    """The `__init__.py` of each package on the way from `folder` to a module, and its source."""
+    """List the `__init__.py` of each package from `folder` down to a module, and its source."""
     steps = [folder.joinpath(*name.split(".")[:depth]) for depth in range(name.count(".") + 2)]
     files = [step / "__init__.py" for step in steps]
     files += [steps[-1].parent / f"{steps[-1].name}.py"] if name else []
@@ -166,7 +169,7 @@ def _files_in(folder: Path, name: str) -> list[Path]:
 
 
 def installed_version(module: str) -> str:
-    """Of the package that provides it; empty for the standard library."""
+    """Give `name==version` of the package that provides a module; empty for a standard one."""
     top = module.split(".")[0]
     if top in sys.stdlib_module_names:
         return ""

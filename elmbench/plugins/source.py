@@ -1,4 +1,4 @@
-"""Where a method's code comes from, in a form that travels to workers.
+"""Finds and loads a method's code, and records its source in a form that travels to workers.
 
 A method is built in, a class on the import path, a class in the user's own file, or a pipeline
 of such classes. Its slots may name functions in the same ways. Naming a user's code runs it.
@@ -30,7 +30,7 @@ _ESTIMATORS = re.compile(r"elmbench(\.\w+Classifier|\.estimators\b.*|\.methods\.
 
 @dataclass(frozen=True)
 class Reference:
-    """One class or function. A file's text is carried along, so workers run what was hashed."""
+    """A class or function by name. A file's text is carried, so workers run what was hashed."""
 
     name: str
     file: str | None = None
@@ -38,7 +38,7 @@ class Reference:
 
     @classmethod
     def resolve(cls, given: str, folder: Path) -> "Reference":
-        """`package.module.Class`, or `file.py:Class` relative to `folder`."""
+        """Parse `package.module.Class`, or `file.py:Class` and read that file from `folder`."""
         if given.endswith(".py"):
             raise InputError(f"name the class or function too: {given}:NAME")
         relative = given.rpartition(":")[0]
@@ -57,7 +57,7 @@ class Reference:
         return where, attribute
 
     def load(self) -> Any:
-        """The class, or whatever else has that name."""
+        """Import or run the code, and give the class or whatever else has the name."""
         where, attribute = self.place
         if not where or where.startswith("."):
             raise InputError(f"{self.name!r} is neither package.module.Class nor file.py:Class")
@@ -68,12 +68,12 @@ class Reference:
         return getattr(module, attribute)
 
     def defining_module(self) -> str:
-        """Where the class or function was written, or an instance's class."""
+        """Name the module that defines the class or function, or an instance's class."""
         loaded = self.load()
         return str(getattr(loaded, "__module__", None) or type(loaded).__module__)
 
     def own_file(self) -> Path | None:
-        """The user's file that has the name; None if an installed package has it."""
+        """Give the user's file that has the name; None for elmbench or an installed package."""
         self.load()
         file = self.file or getattr(sys.modules.get(self.place[0]), "__file__", None)
         theirs = not file or (
@@ -82,7 +82,7 @@ class Reference:
         return None if theirs else Path(str(file))
 
     def add_to(self, reach: Reach) -> None:
-        """Add the code behind it."""
+        """Add the files and packages behind this class or function to `reach`."""
         if self.file:
             reach.add_file(Path(self.file), self.source)
             return
@@ -103,7 +103,7 @@ class MethodSource:
 
     @classmethod
     def resolve(cls, given: Any, folder: Path) -> "MethodSource":
-        """Understand the value of a `method` key."""
+        """Parse the value of a `method` key: a name, or a list of names for a pipeline."""
         names = given if isinstance(given, list) else [given]
         if not names or not all(isinstance(name, str) for name in names):
             raise InputError(f"must be a name, or a list of names for a pipeline; got {given!r}")
@@ -112,23 +112,23 @@ class MethodSource:
         return cls(" + ".join(names), tuple(Reference.resolve(name, folder) for name in names))
 
     def with_settings(self, settings: Any, samplers: Any, folder: Path) -> "MethodSource":
-        """With the classes that the settings name, and behind any sampler or list of them."""
+        """Give a copy with the classes that the settings name, and behind any samplers."""
         nested = tuple(
             Reference.resolve(name, folder) for name in sorted(set(_classes_in(settings)))
         )
-        own = replace(self, nested=nested) if self.parts else self
+        source = replace(self, nested=nested) if self.parts else self
         if samplers is None:
-            return own
+            return source
         names = samplers if isinstance(samplers, list) else [samplers]
         if not names or not all(isinstance(name, str) for name in names):
             raise InputError(
                 f"`resample` must name a sampler's class, or list several; got {samplers!r}"
             )
         parts = tuple(Reference.resolve(name, folder) for name in names)
-        return MethodSource(" + ".join([*names, self.name]), parts, nested, own)
+        return MethodSource(" + ".join([*names, self.name]), parts, nested, source)
 
     def with_function(self, slot: str, given: Any, folder: Path) -> "MethodSource":
-        """With those of a slot's values that name a user's function."""
+        """Give a copy with the user's functions that a slot's values name."""
         values = given if isinstance(given, list) else [given]
         names = sorted({name for name in values if isinstance(name, str) and _is_own(name)})
         added = ((slot, Reference.resolve(name, folder)) for name in names)
@@ -136,7 +136,7 @@ class MethodSource:
 
     @property
     def is_own(self) -> bool:
-        """Whether any of its code is not elmbench's."""
+        """Whether any of the method's code comes from outside elmbench."""
         return bool(self.parts or self.functions)
 
     @property
@@ -145,19 +145,19 @@ class MethodSource:
         return [*self.parts, *(reference for _, reference in self.functions)]
 
     def load(self) -> type[Method]:
-        """The method's class."""
+        """Load the method's class."""
         return _load(self)
 
     def code(self) -> str:
-        """A hash of a user's method, wherever its file lies; empty for a built-in one."""
+        """Hash a user's method, wherever its file lies. A built-in one gives an empty string."""
         return _code(self) if self.is_own else ""
 
     def reach(self) -> Reach:
-        """The files and packages behind a user's method."""
+        """Give the files and packages behind a user's method."""
         return _reach(self)
 
     def own_files(self) -> list[Path]:
-        """The user's own code behind it, the file that the config names first."""
+        """List the user's files behind the method, the one that the config names first."""
         behind = self.behind.own_files() if self.behind else []
         named = [part.own_file() for part in self.references]
         reached = self.reach().files
@@ -165,7 +165,7 @@ class MethodSource:
         return [file for file in files if not is_installed(file)]
 
     def home(self) -> Path:
-        """The folder of a user's own method."""
+        """Give the folder of the user's first file, or the current folder if there is none."""
         return next((file.parent for file in self.own_files()), Path())
 
     def unload(self) -> None:
@@ -178,7 +178,7 @@ class MethodSource:
         _load.cache_clear()
 
     def raised_revisions(self) -> dict[str, int]:
-        """Of the built-in methods that a user's code imports, those past their first revision."""
+        """Give the revision of each built-in method that a user's code imports, if above 1."""
         imported = self.reach().ours
         everything = any(_ESTIMATORS.fullmatch(name) for name in imported)
         used = [
@@ -214,7 +214,9 @@ def _load(source: MethodSource) -> type[Method]:
         return resampled(source.behind.load(), parts, classes)
     method = parts[0] if parts else built_in(source.name)
     if len(parts) <= 1 and isinstance(method, type) and issubclass(method, Method):
-        return with_slots(method, {(slot, own.name): own.load() for slot, own in source.functions})
+        return with_slots(
+            method, {(slot, function.name): function.load() for slot, function in source.functions}
+        )
     from elmbench.methods.estimator import method_for  # imports scikit-learn, which is slow
 
     return method_for(parts, classes)
@@ -232,7 +234,7 @@ def _reach(source: MethodSource) -> Reach:
 def _code(source: MethodSource) -> str:
     reach, parts = source.reach(), source.references
     movable = [part.own_file() for part in parts]
-    names = [p.place[1] if own else p.name for p, own in zip(parts, movable, strict=True)]
+    names = [p.place[1] if path else p.name for p, path in zip(parts, movable, strict=True)]
     if not source.parts:
         names.append(source.name)
     files = [

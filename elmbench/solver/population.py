@@ -27,7 +27,7 @@ NEAR_TIE = 1e-6
 
 
 class Population:
-    """One H, whose first `n_scored` rows judge the weight vectors."""
+    """A hidden-layer output H on which weight vectors are judged, by its first `n_scored` rows."""
 
     def __init__(self, H: Floats, y: Ints, n_classes: int, n_scored: int) -> None:
         self.ridge = Ridge(H, encode(y, n_classes))
@@ -37,7 +37,7 @@ class Population:
 
     @cached_property
     def spectrum(self) -> "Spectrum":
-        """The decomposition that serves every C."""
+        """The decomposition of H that serves every C."""
         from elmbench.solver.iteration import Spectrum
 
         return Spectrum(self.ridge, len(self.scored_labels))
@@ -53,12 +53,12 @@ class Population:
         _ = self.spectrum
 
     def at(self, C: float) -> "Judge":
-        """A fresh judge, so that no search depends on the ones before it."""
+        """Give a fresh judge for this C, so that no search depends on the ones before it."""
 
         return Judge(self, C)
 
     def exact_hits(self, weights: Floats, C: float) -> Bools:
-        """Which scored rows one weight vector gets right, by a direct float64 solve."""
+        """Mark the scored rows that one weight vector gets right, by a direct float64 solve."""
         outputs = self.ridge.H[: len(self.scored_labels)] @ self.ridge.solve(weights, C)
         return np.asarray(decode(outputs) == self.scored_labels)
 
@@ -81,7 +81,7 @@ def load_loops() -> None:
 
 
 class Judge:
-    """Scores one search's generations at one C."""
+    """The scorer of one search's generations of weight vectors, at one C."""
 
     def __init__(self, population: Population, C: float) -> None:
         from elmbench.solver.iteration import Iteration
@@ -94,7 +94,7 @@ class Judge:
     def hits(
         self, weights: Floats, wanted: Floats | None = None, until_perfect: bool = False
     ) -> Bools:
-        """For each row of `weights`, which scored rows its fit classifies rightly.
+        """Mark, for each row of `weights`, the scored rows that its fit classifies rightly.
 
         A candidate whose Gmean is sure to be below `wanted` is given up early, with its doubtful
         rows counted as right. With `until_perfect`, the candidates after one that gets every row
