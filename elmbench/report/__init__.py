@@ -1,1 +1,1 @@
-"""Tables and figures from stored results. Nothing here fits a model."""
+"""Makes tables and figures from stored results. Nothing here fits a model."""

@@ -50,7 +50,7 @@ _WIDE_LATEX = 9  # and from which it is also shrunk to the line if need be
 
 @dataclass(frozen=True)
 class Score:
-    """A mean, perhaps with its standard deviation."""
+    """A cell with a mean, perhaps its standard deviation, and whether it is marked as the best."""
 
     mean: float
     digits: int
@@ -64,13 +64,13 @@ class Score:
 
 @dataclass(frozen=True)
 class PaperScore:
-    """The paper's figure, and ours minus it."""
+    """A cell with the paper's score, and the gap: ours minus theirs."""
 
     published: float
     gap: float
 
     def words(self) -> list[str]:
-        """The gap has one decimal, so that seven methods fit in 120 characters."""
+        """Write the score and the gap, the gap to one decimal so 7 methods fit in 120 columns."""
         words = number(self.published), number(self.gap, 1, signed=True)
         return [word for word in words if word != UNDEFINED]
 
@@ -83,7 +83,10 @@ Cell = str | Score | PaperScore
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows. `footer` rows sum up the ones above."""
+    """A table's cells, caption and notes, ready for any format.
+
+    The first column names the rows. `footer` rows sum up the ones above.
+    """
 
     caption: str
     headings: Sequence[str]
@@ -97,14 +100,14 @@ class Table:
 
 
 def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
-    """NaN is undefined, and -0.00 is 0.00."""
+    """Write a number to `digits` decimals, with NaN as n/a and -0.00 as 0.00."""
     if isnan(value):
         return UNDEFINED
     return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
 
 
 def rows_of(columns: Iterable[Sequence[T]]) -> list[list[T]]:
-    """The cells the other way round."""
+    """Transpose columns into rows."""
     return [list(row) for row in zip(*columns, strict=True)]
 
 
@@ -119,7 +122,7 @@ def _alignment(table: Table) -> list[str]:
 def _written(
     rows: Sequence[Sequence[Cell]], write: Callable[[Cell], str], best: str
 ) -> list[list[str]]:
-    """Each cell as `write` has it. One that is its row's best goes in the place of {} in `best`."""
+    """Write each cell with `write`. One that is marked best goes in the place of {} in `best`."""
     return [
         [best.replace("{}", write(c)) if isinstance(c, Score) and c.best else write(c) for c in row]
         for row in rows
@@ -127,8 +130,8 @@ def _written(
 
 
 def as_plain_text(table: Table) -> str:
-    """For a terminal."""
-    rows, footer = (_written(own, _printable, "*{}") for own in (table.rows, table.footer))
+    """Write a table as plain text, for a terminal."""
+    rows, footer = (_written(part, _printable, "*{}") for part in (table.rows, table.footer))
     body = tabulate(
         [*rows, *([SEPARATING_LINE, *footer] if footer else [])],
         table.headings,
@@ -147,7 +150,7 @@ def _markdown(text: Cell) -> str:
 
 
 def as_markdown(table: Table) -> str:
-    """A pipe table."""
+    """Write a table as a Markdown pipe table, with its caption and notes."""
     rows = _written([*table.rows, *table.footer], _markdown, "**{}**")
     headings = list(map(_markdown, table.headings))
     body = tabulate(rows, headings, "pipe", disable_numparse=True, colalign=_alignment(table))
@@ -156,7 +159,7 @@ def as_markdown(table: Table) -> str:
 
 
 def as_csv(table: Table) -> str:
-    """The cells alone, with gaps left empty."""
+    """Write a table's headings and cells as CSV, with missing values left empty."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text, table.csv_header or table.headings))
@@ -167,7 +170,7 @@ def as_csv(table: Table) -> str:
 
 
 def as_html(table: Table) -> str:
-    """A figure element, for the page."""
+    """Write a table as an HTML figure element, for the page."""
 
     def lines(rows: Sequence[Sequence[Cell]], tag: str) -> str:
         kinds = [' class="words"' if side == "left" else "" for side in _alignment(table)]
@@ -222,7 +225,7 @@ def _latex_heading(text: str, dense: bool) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A booktabs table float, or one a page. Wide tables also need graphicx."""
+    """Write a table as a booktabs float, or one float a page. Wide tables also need graphicx."""
     dense, wide = (len(table.headings) >= least for least in (_DENSE_LATEX, _WIDE_LATEX))
     crowded = dense and any(_has_two_numbers(cell) for row in table.rows for cell in row)
 
@@ -233,7 +236,7 @@ def as_latex(table: Table) -> str:
         r"{\fontseries{b}\selectfont {}}" if crowded else r"\textbf{{}}"
     )  # the former is narrower
     cell = partial(_latex_cell, dense=dense, crowded=crowded)
-    rows, footer = (_written(own, cell, bold) for own in (table.rows, table.footer))
+    rows, footer = (_written(part, cell, bold) for part in (table.rows, table.footer))
     columns = "".join(side[0] for side in _alignment(table))
     headings = [_latex(table.headings[0]), *(_latex_heading(h, dense) for h in table.headings[1:])]
     if dense:

@@ -1,4 +1,4 @@
-"""One self-contained HTML page: tables and figures, with no script and no link to elsewhere."""
+"""Writes tables and figures as one self-contained HTML page, with no script or outside link."""
 
 import base64
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def html_page(reports: Sequence[Report], view: View, say: Say) -> str:
-    """The answer, then the contents, what was asked for, and whatever else the results allow."""
+    """Write the page: the verdict, the contents, what was asked for, and what else applies."""
     title = escape(view.title + ", ".join(view.results.names))
     page = _Page(reports, view, say)
     sections = dict(page.sections())
@@ -68,8 +68,10 @@ class _Page:
 
     @property
     def report(self) -> Report:
-        """The one that the verdict and the figures are about."""
-        return next((own for own in self.reports if own.metric in MEASURES), self.reports[0])
+        """The report that the verdict and the figures are about."""
+        return next(
+            (report for report in self.reports if report.metric in MEASURES), self.reports[0]
+        )
 
     @property
     def is_comparison(self) -> bool:
@@ -77,11 +79,11 @@ class _Page:
 
     @property
     def rule(self) -> str:
-        """Validated, if it was run and no other was asked for."""
+        """The page's selection rule: validated, if it was run and no other was asked for."""
         return self.report.rules(self.view)[-1]
 
     def answer(self) -> str:
-        """Who wins, if anyone does, and how surely."""
+        """Say in HTML which method wins, if any does, and how surely."""
         if not self.is_comparison:
             return ""
         measure, parts = self.report.measure(), []
@@ -97,7 +99,10 @@ class _Page:
         if not self.is_comparison:
             yield "Results", "\n".join(map(self.tables, asked))
             return
-        yield "Results", "\n".join(self.tables(replace(own, selection=self.rule)) for own in asked)
+        yield (
+            "Results",
+            "\n".join(self.tables(replace(each, selection=self.rule)) for each in asked),
+        )
         plain = replace(self.report, stats=False, compare=False, selection=self.rule)
         extras: dict[str, Callable[[], str]] = {
             "Significance": partial(self.tables, replace(plain, stats=True))
@@ -106,9 +111,9 @@ class _Page:
             extras["Chosen on test data"] = partial(
                 self.tables, replace(self.report, stats=False, selection="test-mean")
             )
-        if self.report.table and not self.report.compare and (own := self._papers_part()):
+        if self.report.table and not self.report.compare and (part := self._papers_part()):
             beside = replace(plain, compare=True, spread=False)
-            extras["Gap to the paper"] = partial(self.tables, beside, own)
+            extras["Gap to the paper"] = partial(self.tables, beside, part)
         for name, heading in _sections(catalogue.figures()):
             extras[heading] = partial(self.plot, name, heading)
         for name, heading in _sections(catalogue.TABLES):
@@ -119,7 +124,7 @@ class _Page:
                 yield heading, make()
 
     def _papers_part(self) -> View | None:
-        """The paper's data sets, and its methods under their own names."""
+        """Narrow the view to the paper's data sets, and its methods that were not relabelled."""
         view, theirs = self.view, published_scores(self.view.datasets)
         names = {name for row in theirs.values() for name in row}
         methods = [m for m in view.methods if m in names and view.results.methods[m].method == m]

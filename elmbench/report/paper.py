@@ -1,4 +1,4 @@
-"""The paper's numbered tables: the results behind each, and how far a recomputed one may drift."""
+"""Defines the paper's numbered tables, finds their results, and checks a recomputed one's drift."""
 
 import csv
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from elmbench.results.results import Results
 
 @dataclass(frozen=True)
 class Tolerance:
-    """In the table's own unit."""
+    """How far a cell and an average may differ from the reference, in the table's unit."""
 
     cell: float
     average: float
@@ -27,7 +27,7 @@ EXACT = Tolerance(0, 0)
 
 @dataclass(frozen=True)
 class Drift:
-    """The largest difference between numbers, and every breach."""
+    """How a table differs from its reference: the largest difference, and each breach."""
 
     largest: float
     breaches: list[str]
@@ -43,16 +43,16 @@ def drift(table: str, reference: str, tolerance: Tolerance) -> Drift:
     largest, breaches = 0.0, []
     for row, expected in zip(ours[1:], theirs[1:], strict=True):
         allowed = tolerance.average if row[0] == "average" else tolerance.cell
-        for column, own, other in zip(ours[0], row, expected, strict=True):
-            if own == other:
+        for column, value, other in zip(ours[0], row, expected, strict=True):
+            if value == other:
                 continue
             try:
-                difference = round(abs(float(own) - float(other)), 9)
+                difference = round(abs(float(value) - float(other)), 9)
                 largest = max(largest, difference)
             except ValueError:
                 difference = float("inf")
             if not difference <= allowed:
-                found = f"{own or 'nothing'}, reference {other or 'nothing'}"
+                found = f"{value or 'nothing'}, reference {other or 'nothing'}"
                 breaches.append(f"{row[0]}, {column}: {found}, tolerance {allowed:g}")
     return Drift(largest, breaches)
 
@@ -74,7 +74,10 @@ HEADINGS = {
 
 @dataclass(frozen=True)
 class PaperTable:
-    """`experiments` are shipped configs; each has a twin that `make reproduce` runs."""
+    """One of the paper's tables: its data sets, and the shipped configs that compute it.
+
+    Each of the `experiments` has a twin that `make reproduce` runs.
+    """
 
     experiments: tuple[str, ...]
     datasets: tuple[str, ...]
@@ -106,7 +109,7 @@ TABLES = {
 
 
 def latest_results() -> Path:
-    """The folder of the experiment that was run last."""
+    """Find the folder of the experiment that was run last, and refuse if there is none."""
     if (folder := last_run()) is None:
         raise InputError(
             f"no results in {RESULTS}/; make some with: elmbench run quickstart; {_OR_SHIPPED}"
@@ -117,7 +120,7 @@ def latest_results() -> Path:
 
 
 def default_folders(experiments: Sequence[str], what: str, validated: bool = False) -> list[Path]:
-    """Each experiment's results: the last run if it is of that one, or else its usual folder."""
+    """Find each experiment's folder: the last run's if that ran it, or else its usual one."""
     known = {}
     with suppress(InputError):
         last = latest_results()
@@ -125,7 +128,7 @@ def default_folders(experiments: Sequence[str], what: str, validated: bool = Fal
     folders = []
     for name in experiments:
         names = [f"{name}_validated", name] if validated else [name]
-        places = (known.get(own, RESULTS / own) for own in names)
+        places = (known.get(option, RESULTS / option) for option in names)
         folders += [place for place in places if (place / MANIFEST).is_file()][:1]
     if folders:
         return folders
@@ -134,13 +137,15 @@ def default_folders(experiments: Sequence[str], what: str, validated: bool = Fal
     if experiments[0].startswith("keel"):
         advice.append(_OR_SHIPPED)
     checks = (RESULTS / f"reproduce_{name}" for name in experiments)
-    if small := [f"--results {shell.quoted(own)}" for own in checks if (own / MANIFEST).is_file()]:
+    if small := [
+        f"--results {shell.quoted(check)}" for check in checks if (check / MANIFEST).is_file()
+    ]:
         advice.append(f"or the small grids of `make reproduce` with: {' '.join(small)}")
     raise InputError(f"no results for {what} in {RESULTS}/; {'; '.join(advice)}")
 
 
 def paper_view(number: int, results: Results) -> View:
-    """The table's data sets that the results have, and all their methods, in the paper's order."""
+    """Give the view for a table of the paper, with its data sets and all their methods in order."""
     table = TABLES[number]
     datasets = [name for name in table.datasets if name in results.datasets]
     if not datasets:
@@ -154,10 +159,10 @@ def paper_view(number: int, results: Results) -> View:
             f"Covers {len(datasets)} of the paper's {len(table.datasets)} data sets; "
             f"not run: {listing(lacking, 3)}."
         )
-    run = [m for m in results.methods if any((d, m) in results.runs for d in datasets)]
-    methods = [m for m in HEADINGS if m in run] + [m for m in run if m not in HEADINGS]
+    present = [m for m in results.methods if any((d, m) in results.runs for d in datasets)]
+    methods = [m for m in HEADINGS if m in present] + [m for m in present if m not in HEADINGS]
     headings = {
-        m: title for m, title in HEADINGS.items() if m in run and results.methods[m].method == m
+        m: title for m, title in HEADINGS.items() if m in present and results.methods[m].method == m
     }
     return View(
         results, datasets, methods, f"Table {number}. ", headings, tuple(remarks), number < 7

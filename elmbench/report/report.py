@@ -1,4 +1,4 @@
-"""From what `elmbench report` was asked to the results and tables that answer it."""
+"""Turns the options of `elmbench report` into the results and tables that they ask for."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -62,7 +62,7 @@ class Report:
         return any(collection.name == shipped.LEADERBOARD for collection in meant)
 
     def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Report"]:
-        """One for each metric. Without any, the leaderboard opens with its standings."""
+        """Give a report for each metric. Without any, the leaderboard opens with its standings."""
         if metrics:
             return [replace(self, metric=m, metric_given=True) for m in dict.fromkeys(metrics)]
         specific = self.table or self.figure or self.stats or self.compare or self.spread
@@ -90,10 +90,10 @@ class Report:
             datasets = [dataset for dataset in datasets if dataset not in copies]
             remark = f"For {listing(copies, 2)}, use --dataset or --figure training-size."
             view = replace(view, remarks=(*view.remarks, remark))
-        run = [m for m in view.methods if any((d, m) in results.runs for d in datasets)]
-        methods = _narrowed(run, self.methods, "method")
-        if self.table and not self.methods and (extra := self._shipped_extras(results, run)):
-            methods = [method for method in run if method not in extra]
+        present = [m for m in view.methods if any((d, m) in results.runs for d in datasets)]
+        methods = _narrowed(present, self.methods, "method")
+        if self.table and not self.methods and (extra := self._shipped_extras(results, present)):
+            methods = [method for method in present if method not in extra]
             remark = f"Also shipped: {listing(extra, 9)}. Name them with --method, or drop --table."
             if not self.describes_data:
                 view = replace(view, remarks=(*view.remarks, remark))
@@ -109,7 +109,10 @@ class Report:
         return standings.with_design_marked(view) if self.is_leaderboard else view
 
     def _rows(self, view: View) -> list[str]:
-        """A set's name stands for its levels, unless it is a row that a table can show alone."""
+        """List the data sets to show, as narrowed by --dataset and --level.
+
+        A set's name stands for its levels, unless it is a row that a table can show alone.
+        """
         records = {name: view.results.datasets[name] for name in view.datasets}
         across = self.levels or (self._figure and self._figure.across_levels)
         wanted: list[str] = []
@@ -127,9 +130,9 @@ class Report:
         asked = {key: level for key, level in self.levels if level}
         if found := [name for name in rows if records[name].conditions == asked]:
             return found
-        run = dict.fromkeys(_level_name(records[name].conditions) for name in rows)
+        present = dict.fromkeys(_level_name(records[name].conditions) for name in rows)
         raise InputError(
-            f"--level: nothing was run at {_level_name(asked)}; there is {listing(run)}"
+            f"--level: nothing was run at {_level_name(asked)}; there is {listing(present)}"
         )
 
     def _results(self) -> Results:
@@ -139,7 +142,7 @@ class Report:
         results = Results(
             paths, self.select_by, self.positive, "official" if official else "packaged"
         )
-        any_shipped = any(run.shipped_config for run in results.runs.values())
+        any_shipped = any(result.shipped_config for result in results.runs.values())
         if official and any_shipped and not set(self.methods) <= set(results.methods):
             return Results(paths, self.select_by, self.positive, "packaged")
         return results
@@ -154,9 +157,9 @@ class Report:
         return "validated" if table and table.needs_validation else self.selection
 
     def _shipped_extras(self, results: Results, methods: list[str]) -> list[str]:
-        """The shipped methods that are not the paper's, and that nobody asked for."""
-        own = {m for (_, m), run in results.runs.items() if not run.shipped_config}
-        wanted = {*own, *paper.HEADINGS, self.control}
+        """List the shipped methods that are not the paper's, and that nobody asked for."""
+        computed = {m for (_, m), result in results.runs.items() if not result.shipped_config}
+        wanted = {*computed, *paper.HEADINGS, self.control}
         return [m for m in methods if not {m, results.methods[m].method} & wanted]
 
     def _default_folders(self) -> list[Path]:
@@ -168,13 +171,17 @@ class Report:
         return [paper.latest_results()]
 
     def rules(self, view: View) -> list[str]:
-        """The rule asked for, or else validated unless a test rule is all that the run has."""
+        """List the selection rules to show: the one asked for, or else validated.
+
+        Results without validation get test-mean, and a table of the paper from its own configs gets
+        both.
+        """
         rule = self._rule_asked_for
         if rule not in (None, "validated"):
             return [str(rule)]
-        lacking = [run for run in view.runs.values() if not run.supports_validated]
-        own = (run for run in view.runs.values() if not run.shipped_config)
-        validated = any(run.inner_folds and run.record.n_cells > 1 for run in own)
+        lacking = [result for result in view.runs.values() if not result.supports_validated]
+        computed = (result for result in view.runs.values() if not result.shipped_config)
+        validated = any(result.inner_folds and result.record.n_cells > 1 for result in computed)
         if lacking and (rule or validated):
             raise NotApplicableError(_no_validation(lacking, others=validated))
         if lacking:
@@ -184,12 +191,12 @@ class Report:
         return ["validated"]
 
     def _is_papers_own(self, view: View) -> bool:
-        """Whether it is a table of the paper, from the configs that reproduce it."""
+        """Tell whether it is a table of the paper, from the configs that reproduce it."""
         names = paper.TABLES[self.table].experiments if self.table else ()
         return {name.removeprefix("reproduce_") for name in view.results.names} <= set(names)
 
     def measure(self) -> Measure:
-        """The metric as one number a run; some figures have a default of their own."""
+        """Give the measure that --metric names or, without one, the figure's default or Gmean."""
         usual = self._figure.metric if self._figure and not self.metric_given else None
         name = usual or self.metric
         if name not in MEASURES:
@@ -197,7 +204,7 @@ class Report:
         return MEASURES[name].about(self.positive)
 
     def tables(self, view: View) -> list[Table]:
-        """One table for each rule, where a rule matters, each with a label of its own."""
+        """Make the tables, one for each rule where a rule matters, each with a distinct label."""
         name = f"table{self.table}" if self.table else slug(view.results.names[0]).replace("_", "-")
         for key, level in self.levels:
             name += f"-{key.replace('_', '-')}-{level:g}"
@@ -207,7 +214,7 @@ class Report:
         ]
 
     def _tables(self, view: View) -> dict[str, Table]:
-        """By how their labels end."""
+        """Make the tables, keyed by the endings of their labels."""
         if self.table in (1, 2):
             theirs, binary = published(self.table), self.table == 1
             return {"": tables.data_table(view, theirs, binary=binary, compare=self.compare)}
@@ -245,18 +252,18 @@ def metric_names() -> list[str]:
 
 
 def _no_validation(lacking: list[Result], others: bool) -> str:
-    methods = listing(dict.fromkeys(run.record.method for run in lacking), 4)
+    methods = listing(dict.fromkeys(result.record.method for result in lacking), 4)
     rest = (
         f"; or leave out {methods} with --method, or ask for --selection test-mean"
         if others
         else ""
     )
-    if any(run.shipped_config for run in lacking):
+    if any(result.shipped_config for result in lacking):
         return (
             "the shipped results on KEEL's official folds have no validation; to join those that "
             f"do, run your config with `keel_source: packaged`{rest}"
         )
-    names = listing(dict.fromkeys(run.manifest.name for run in lacking))
+    names = listing(dict.fromkeys(result.manifest.name for result in lacking))
     hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
     return f"{names} has no validation; set `inner_folds: 3` in its config and run it{hint}{rest}"
 

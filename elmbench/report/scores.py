@@ -1,4 +1,4 @@
-"""The table of a score by data set and method, with the best marked and ranks beneath."""
+"""Makes the table of a score by data set and method, with the best marked and ranks beneath."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from elmbench.results.selection import mean_of_defined
 
 @dataclass(frozen=True)
 class Scores:
-    """A value for each (seed, fold) of the pairs that have one."""
+    """A measure's value for each (seed, fold), by data set and method, where there is one."""
 
     view: View
     values: Mapping[tuple[str, str], Floats]
@@ -36,7 +36,7 @@ class Scores:
 
     @classmethod
     def of(cls, view: View, measure: Measure, rule: str) -> "Scores":
-        """The measure on the test part of the cells that `rule` chooses."""
+        """Compute the measure on the test part of the cells that `rule` chooses."""
         values = {
             pair: measure.of(grid, "test")[..., 0]
             for pair, grid in view.chosen(rule).items()
@@ -45,7 +45,7 @@ class Scores:
         return cls(view, values, measure)
 
     def mean(self, dataset: str, method: str) -> float:
-        """Over folds, then over seeds. NaN if there is none."""
+        """Average a result's values over folds, then over seeds. Give NaN if it has none."""
         if (dataset, method) not in self.values:
             return np.nan
         return float(mean_of_defined(mean_of_defined(self.values[dataset, method], axis=1)))
@@ -56,21 +56,21 @@ class Scores:
         return np.array([[self.mean(d, m) for m in self.view.methods] for d in self.view.datasets])
 
     def gap(self, dataset: str, method: str) -> str:
-        """What stands in the place of an undefined mean."""
+        """Give the word that stands in the place of an undefined mean."""
         if (dataset, method) in self.values:
             return UNDEFINED
         return self.view.gap(dataset, method, self.measure)
 
 
 def ranked(merits: Floats) -> tuple[Floats, list[int]]:
-    """Each column's mean rank, where 1 is the largest merit, and the columns from best to worst."""
+    """Give each column's mean rank, 1 for the largest merit, and the columns from best to worst."""
     signs = np.sign(merits[:, :, None] - merits[:, None, :])
     ranks = ((merits.shape[1] + 1) / 2 - signs.sum(axis=2) / 2).mean(axis=0)
     return ranks, [int(index) for index in np.lexsort((-merits.mean(axis=0), ranks))]
 
 
 def family_means(matrix: Floats, families: Sequence[str]) -> Floats:
-    """A row for each family, from a row for each data set."""
+    """Average the rows of each family's data sets, giving a row for each family."""
     each = np.array(families)
     return np.array([matrix[each == family].mean(axis=0) for family in dict.fromkeys(families)])
 
@@ -78,7 +78,7 @@ def family_means(matrix: Floats, families: Sequence[str]) -> Floats:
 def score_table(
     view: View, measure: Measure, rule: str, *, compare: bool = False, spread: bool = False
 ) -> Table:
-    """The measure of the chosen cells, optionally with its spread or the paper's figures."""
+    """Tabulate the chosen cells' measure, optionally with its spread or the paper's scores."""
     caption = f"{view.title}{measure.title}. {view.selection(rule)}"
     if unranked := view.why_unranked(measure, rule):
         view = replace(view, remarks=(*view.remarks, f"{unranked}."))
@@ -87,7 +87,7 @@ def score_table(
 
 @catalogue.table("optimism", on_page=(10, "Optimism"), needs_validation=True)
 def optimism_table(view: View) -> Table:
-    """How much choosing on test data flatters each method."""
+    """Tabulate how much choosing on test data flatters each method."""
     goal = view.results.goal
     best, honest = (Scores.of(view, goal, rule).values for rule in ("test-mean", "validated"))
     gaps = {pair: goal.sign * (best[pair] - honest[pair]) for pair in honest}
@@ -110,32 +110,35 @@ class _Column:
 
     @classmethod
     def of(cls, scores: Scores, method: str, compare: bool, spread: bool) -> "_Column":
-        """The average is given only over all the rows, so that averages can always be compared."""
+        """Collect one method's column. It has an average only if every data set has a mean.
+
+        That way the averages of all columns can be compared.
+        """
         view = scores.view
         means = _with_average(scores.matrix[:, view.methods.index(method)].tolist())
         gaps = [scores.gap(dataset, method) for dataset in view.datasets]
         gaps.append(next((gap for gap in (INCOMPLETE, NOT_STORED) if gap in gaps), UNDEFINED))
         paper = []
         if compare and not np.isnan(theirs := view.published(method)).all():
-            paper = [PaperScore(p, own - p) for own, p in zip(means, theirs, strict=True)]
+            paper = [PaperScore(p, ours - p) for ours, p in zip(means, theirs, strict=True)]
         spreads = _spread_over_folds(scores, method) if spread else {}
         if spread or paper:  # a gap means little until it exceeds what another seed changes
             spreads |= _spread_over_seeds(scores, method)
         return cls(method, scores.measure.digits, means, gaps, spreads, paper)
 
     def text(self, row: int) -> str:
-        """The mean, or why there is none."""
+        """Write a row's mean, or the word for why there is none."""
         return self.gaps[row] if np.isnan(self.means[row]) else number(self.means[row], self.digits)
 
     def cell(self, row: int, best: str | None) -> Cell:
-        """Whatever looks equal to the row's `best` is marked alike."""
+        """Make a row's cell, marked if it is written the same as the row's `best`."""
         if np.isnan(self.means[row]):
             return self.gaps[row]
-        spread = next((own[row] for own in self.spreads.values()), np.nan)
+        spread = next((spreads[row] for spreads in self.spreads.values()), np.nan)
         return Score(self.means[row], self.digits, spread, self.text(row) == best)
 
     def for_programs(self) -> list[list[str]]:
-        """A column, under its heading, for each kind of number."""
+        """Give the columns for CSV: one for each kind of number, with its heading first."""
         columns = [[self.method, *map(self.text, range(len(self.means)))]]
         for kind, spreads in self.spreads.items():
             columns.append([f"{self.method} {kind}", *(number(s, self.digits) for s in spreads)])
@@ -206,22 +209,25 @@ def _by_seed_and_fold(scores: Scores, method: str) -> list[Floats]:
 
 
 def _spread_over_folds(scores: Scores, method: str) -> dict[str, list[float]]:
-    """Nothing for one split."""
+    """Give each data set's standard deviation over folds, and their mean; nothing for one split."""
     each = _by_seed_and_fold(scores, method)
-    spreads = [float(np.mean([_deviation(folds) for folds in own])) for own in each]
+    spreads = [float(np.mean([_deviation(folds) for folds in by_seed])) for by_seed in each]
     return {} if np.isnan(spreads).all() else {"sd folds": _with_average(spreads)}
 
 
 def _spread_over_seeds(scores: Scores, method: str) -> dict[str, list[float]]:
-    """Nothing for one seed. The average has a spread of its own, well below that of a data set."""
-    means = [mean_of_defined(own, axis=1) for own in _by_seed_and_fold(scores, method)]
-    alike = len({len(own) for own in means}) == 1
+    """Give the standard deviation over seeds of each data set and of their average.
+
+    The average's is well below that of a data set. With one seed, give nothing.
+    """
+    means = [mean_of_defined(values, axis=1) for values in _by_seed_and_fold(scores, method)]
+    alike = len({len(by_seed) for by_seed in means}) == 1
     spreads = [*map(_deviation, means), _deviation(np.mean(means, axis=0)) if alike else np.nan]
     return {} if np.isnan(spreads).all() else {"sd seeds": spreads}
 
 
 def _standing(scores: Scores) -> tuple[list[list[str]], list[str]]:
-    """The rows of ranks and wins, and a note on them."""
+    """Make the footer rows of ranks and wins, and a note on them."""
     view, merits = scores.view, scores.measure.sign * scores.matrix
     shared = merits[~np.isnan(merits).any(axis=1)].round(6)  # so that rounding noise is a tie
     if len(shared) < 2:
@@ -229,7 +235,7 @@ def _standing(scores: Scores) -> tuple[list[list[str]], list[str]]:
     ranks, order = ranked(shared)
     rival = view.methods.index(view.control) if view.control else order[0]
     signs = np.sign(shared - shared[:, [rival]])
-    records = ["/".join(str((own == sign).sum()) for sign in (1, 0, -1)) for own in signs.T]
+    records = ["/".join(str((column == sign).sum()) for sign in (1, 0, -1)) for column in signs.T]
     records[rival] = ""
     against = view.heading(view.methods[rival])
     if len(shared) < len(merits):
@@ -239,7 +245,10 @@ def _standing(scores: Scores) -> tuple[list[list[str]], list[str]]:
 
 
 def _both_test_rules(scores: Scores) -> str:
-    """The paper does not say which rule it used, and the two are points apart."""
+    """Write a note with the averages under both test rules.
+
+    The paper does not say which rule it used, and the two are points apart.
+    """
     view = scores.view
     by_mean, by_fold = (
         Scores.of(view, scores.measure, rule).matrix.mean(axis=0)

@@ -1,4 +1,4 @@
-"""A leaderboard's tables: where each method stands in all, by imbalance and in each family."""
+"""Makes a leaderboard's tables: where each method stands in all, by imbalance and by family."""
 
 import math
 from collections.abc import Callable
@@ -25,7 +25,7 @@ _BY_FAMILY = "Sets cut from one table are a family, which counts once, by its me
 
 
 def with_design_marked(view: View) -> View:
-    """A method has an advantage on the sets that it was designed on, so tables mark them."""
+    """Mark the data sets that auto-welm was designed on, where it has an advantage."""
     if all(view.results.methods[method].method != "auto-welm" for method in view.methods):
         return view
     development = Document.read(shipped_configs()["development"]).value["datasets"]
@@ -67,29 +67,29 @@ class _Field:
 
     @cached_property
     def order(self) -> list[int]:
-        """The methods, from the best mean rank to the worst."""
+        """The indices of the methods, from the best mean rank to the worst."""
         return ranked(family_means(self.gmeans, self.families).round(6))[1]
 
     def means(self, measure: str) -> Floats:
         return np.asarray(family_means(self.scores(measure), self.families).mean(axis=0))
 
     def ranks(self, among: NDArray[np.bool_]) -> Floats:
-        """Over the families of some of the sets. Rounding noise is a tie."""
+        """Give the mean ranks over the families of the sets in `among`. Rounding noise is a tie."""
         means = family_means(self.gmeans[among], list(compress(self.families, among)))
         return ranked(means.round(6))[0]
 
     def parts(self) -> dict[str, NDArray[np.bool_]]:
-        """The groups of data sets that have ranks of their own."""
+        """Give a mask for each group of data sets that gets its own column of ranks."""
         view = self.view
         sizes = [view.results.datasets[name].sizes for name in view.datasets]
-        ratios = np.array([max(own) / max(min(own), 1) for own in sizes])
+        ratios = np.array([max(counts) / max(min(counts), 1) for counts in sizes])
         parts = {name: (low <= ratios) & (ratios < high) for name, (low, high) in BANDS.items()}
         if view.designed_on:
             parts["unmarked"] = np.array([name not in view.designed_on for name in view.datasets])
         return {name: among for name, among in parts.items() if among.any()}
 
     def seconds(self, method: str) -> float:
-        return sum(run.totals.seconds for run in self.view.runs_of(method) if run.totals)
+        return sum(r.totals.seconds for r in self.view.runs_of(method) if r.totals)
 
     @property
     def over(self) -> str:
@@ -98,7 +98,7 @@ class _Field:
 
 @catalogue.table("standings", under_a_rule=True)
 def standings_table(view: View, rule: str) -> Table:
-    """A row for each method, the best mean rank on top."""
+    """Tabulate each method's ranks, scores and time, with the best mean rank on top."""
     field = _Field.of(view, rule)
     view, parts = field.view, field.parts()
     columns: dict[str, list[Cell]] = {
@@ -112,7 +112,8 @@ def standings_table(view: View, rule: str) -> Table:
     }
     rows = rows_of(columns.values())
     sizes = (
-        f"{name}, {_counted(list(compress(field.families, own)))}" for name, own in parts.items()
+        f"{name}, {_counted(list(compress(field.families, among)))}"
+        for name, among in parts.items()
     )
     notes = [
         f"{_BY_FAMILY} Ranks are by Gmean, and 1 is best. Gmean and average precision (AP) are in "
@@ -122,7 +123,7 @@ def standings_table(view: View, rule: str) -> Table:
         "The time is for every cell on all folds, per seed. It leaves out the inner folds, which "
         "a method with several cells needs as well.",
     ]
-    if len({(bool(run.shipped_config), *run.hardware) for run in view.runs.values()}) > 1:
+    if len({(bool(result.shipped_config), *result.hardware) for result in view.runs.values()}) > 1:
         notes.append(f"{MIXED_MACHINES}.")
     if "unmarked" in parts:
         notes.append(
@@ -136,7 +137,7 @@ def standings_table(view: View, rule: str) -> Table:
 
 @catalogue.table("family-ranks", under_a_rule=True)
 def family_ranks_table(view: View, rule: str) -> Table:
-    """A row for each family, with the rank of each method's mean Gmean in it."""
+    """Tabulate the rank of each method's mean Gmean, with a row for each family."""
     field = _Field.of(view, rule)
     view, families = field.view, np.array(field.families)
     rows: list[list[Cell]] = []
@@ -154,14 +155,14 @@ def family_ranks_table(view: View, rule: str) -> Table:
 def _best_marked(
     values: Floats, best_of: Callable[[list[float]], float], digits: int = 2
 ) -> list[Cell]:
-    """Whatever looks equal to the best is marked alike."""
+    """Make a cell of each value, and mark all that equal the best once rounded."""
     defined = values[~np.isnan(values)].tolist()
     best = number(best_of(defined), digits) if len(defined) > 1 else None
     return [Score(value, digits, best=number(value, digits) == best) for value in values.tolist()]
 
 
 def _counted(families: list[str]) -> str:
-    """`families` has an entry for each data set."""
+    """Say how many data sets and families there are, given the family of each set."""
     sets, distinct = len(families), len(set(families))
     return (
         f"{sets} data {'set' if sets == 1 else 'sets'} in "

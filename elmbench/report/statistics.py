@@ -1,4 +1,4 @@
-"""Ranks and significance tests. The text and the diagram both come from one `Comparison`."""
+"""Ranks methods and tests their differences. Text and diagram both come from one `Comparison`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,10 @@ ALPHA = 0.05
 
 @dataclass(frozen=True)
 class Pair:
-    """Two methods, the control or else the better-ranked first. `p` has Holm's correction."""
+    """The test of two methods, the control or else the better-ranked first.
+
+    `p` has Holm's correction, and `raw_p` does not.
+    """
 
     first: str
     second: str
@@ -39,13 +42,13 @@ class Pair:
 
     @property
     def significant(self) -> bool:
-        """At the level `ALPHA`."""
+        """Whether the difference is significant at the level `ALPHA`."""
         return self.p < ALPHA
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Methods from best mean rank to worst, over `blocks` families, data sets or splits."""
+    """Ranks and tests of methods, best first, over `blocks` families, data sets or splits."""
 
     methods: list[str]
     ranks: list[float]
@@ -62,17 +65,17 @@ class Comparison:
 
     @property
     def over(self) -> str:
-        """The blocks, in words."""
+        """What the methods were compared over, in words, such as "42 data sets"."""
         if self.by_set and not self.sole_family:
             return f"{self.by_set.blocks} data sets in {self.blocks} {self.unit}"
         return f"{self.blocks} {self.unit}"
 
     def pair(self, one: str, other: str) -> Pair:
-        """In whichever order it has them."""
+        """Give the pair of these two methods, in whichever order it has them."""
         return next(pair for pair in self.pairs if {pair.first, pair.second} == {one, other})
 
     def groups(self) -> list[tuple[int, int]]:
-        """The longest runs of methods, by position, within which no pair differs."""
+        """Give the first and last index of each longest stretch of methods that do not differ."""
         differing = {(pair.first, pair.second) for pair in self.pairs if pair.significant}
         groups: list[tuple[int, int]] = []
         for start in range(len(self.methods)):
@@ -88,7 +91,7 @@ class Comparison:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """Holm's step-down adjustment."""
+    """Adjust p-values by Holm's step-down method."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(
@@ -103,7 +106,7 @@ def _signed_ranks(differences: Floats) -> Floats:
 
 
 def wilcoxon(differences: Floats) -> float:
-    """The exact two-sided p of the signed-rank test. Zeros are dropped, and ties share a rank.
+    """Give the exact two-sided p of the signed-rank test. Zeros are dropped; ties share a rank.
 
     SciPy picks an exact or an approximate method by its version and by whether there are ties.
     """
@@ -119,20 +122,20 @@ def wilcoxon(differences: Floats) -> float:
 
 
 def iman_davenport(chi_squared: float, blocks: int, methods: int) -> tuple[float, float]:
-    """Friedman's statistic as an F, which is less conservative, and its p-value."""
+    """Convert Friedman's statistic to an F, which is less conservative, with its p-value."""
     room = blocks * (methods - 1) - chi_squared
     F = (blocks - 1) * chi_squared / room if room > 1e-9 else np.inf
     return F, float(stats.f.sf(F, methods - 1, (methods - 1) * (blocks - 1)))
 
 
 def nemenyi_distance(blocks: int, methods: int) -> float:
-    """How far apart two mean ranks must be to differ at the level `ALPHA`."""
+    """Compute how far apart two mean ranks must be to differ at the level `ALPHA`."""
     q = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / np.sqrt(2)
     return float(q * np.sqrt(methods * (methods + 1) / (6 * blocks)))
 
 
 def corrected_t_test(differences: Floats, test_over_train: float) -> float:
-    """Nadeau and Bengio's test, which allows for splits that share training rows."""
+    """Give the p of Nadeau and Bengio's t-test, which allows for splits sharing training rows."""
     variance = differences.var(ddof=1) * (1 / len(differences) + test_over_train)
     if variance == 0:
         return float(differences.mean() == 0)
@@ -195,16 +198,19 @@ def compare(
 
 
 def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
-    """Over the families of the data sets that every method has; for one set, over its splits."""
+    """Compare the view's methods over the families of the data sets that all of them have.
+
+    With one data set, compare them over its splits.
+    """
     view.check_ranked(measure, rule, "comparison")
     scores, names = Scores.of(view, measure, rule), list(map(view.heading, view.methods))
     matrix = scores.matrix
     if by_split := len(view.datasets) == 1 and not np.isnan(matrix).any():
         each = (scores.values[view.datasets[0], method] for method in view.methods)
-        matrix = np.column_stack([mean_of_defined(own, axis=0) for own in each])
+        matrix = np.column_stack([mean_of_defined(values, axis=0) for values in each])
     whole = np.asarray(~np.isnan(matrix).any(axis=1))
     if len(names) < 2 or whole.sum() < 2:
-        lacking = [name for name, own in zip(names, matrix.T, strict=True) if np.isnan(own).all()]
+        lacking = [name for name, col in zip(names, matrix.T, strict=True) if np.isnan(col).all()]
         cause = f" ({listing(lacking)}: {measure.if_undefined or 'no value'})" if lacking else ""
         raise NotApplicableError(
             "a comparison needs two methods with results on two data sets, or on two splits of "
@@ -232,7 +238,7 @@ def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
 def _by_family(
     matrix: Floats, families: list[str], compared: Callable[..., Comparison]
 ) -> Comparison:
-    """Sets that were cut from one table share rows, so they count once, with their mean score."""
+    """Compare by each family's mean score, since sets that were cut from one table share rows."""
     by_set, distinct = compared(matrix), list(dict.fromkeys(families))
     if len(distinct) == len(families):
         return by_set

@@ -34,7 +34,7 @@ METHOD = (
 
 
 def _imbalance(counts: Sequence[int]) -> str:
-    """IR (Eq. 17): the smallest class over the largest."""
+    """Write the imbalance ratio IR (Eq. 17): the smallest class over the largest."""
     return number(min(counts) / max(counts), 4)
 
 
@@ -59,7 +59,7 @@ def _facts(data: DataRecord, binary: bool, beyond_paper: bool) -> dict[str, str]
 def data_table(
     view: View, published: Published | None = None, *, binary: bool = False, compare: bool = False
 ) -> Table:
-    """Tables 1 (`binary`) and 2, and their like for any experiment."""
+    """Tabulate the data sets' sizes and imbalance, as in the paper's Tables 1 (`binary`) and 2."""
     facts = {d: _facts(view.results.datasets[d], binary, not published) for d in view.datasets}
     whose = "that training part" if binary else "the whole set"
     caption = (
@@ -70,7 +70,7 @@ def data_table(
 
 
 def parts_table(view: View, published: Published, *, compare: bool = False) -> Table:
-    """Tables 5, 6 and 8: the disjoint parts of one data set."""
+    """Tabulate the disjoint parts of one data set, as in the paper's Tables 5, 6 and 8."""
     data = view.results.datasets[view.datasets[0]]
     parts = [data.extractor_counts, data.splits[0].train, data.splits[0].test]
     if len(sizes := [counts for counts in parts if counts]) != len(published):
@@ -93,21 +93,25 @@ def parts_table(view: View, published: Published, *, compare: bool = False) -> T
 def _with_differences(
     view: View, caption: str, facts: dict[str, dict[str, str]], published: Published, compare: bool
 ) -> Table:
-    """What the data says, and in a last column where the paper says otherwise."""
+    """Tabulate facts about the data, and where the paper says otherwise.
+
+    With `compare`, each fact has the paper's value and the gap beside it. Without, a last column
+    lists the differences.
+    """
     columns = list(next(iter(facts.values())))
     rows, differences = [], []
-    for name, own in facts.items():
+    for name, ours in facts.items():
         theirs = published.get(name, {})
         row = [name]
         for column in columns:
-            row.append(own[column])
+            row.append(ours[column])
             if compare and column in theirs:
-                gap = float(own[column]) - float(theirs[column])
+                gap = float(ours[column]) - float(theirs[column])
                 row += [theirs[column], number(gap, 4 if column == "IR" else 0, signed=True)]
             elif compare:
                 row += [UNDEFINED] * 2
         rows.append(row)
-        differing = (c for c in columns if theirs.get(c, own[c]) != own[c])
+        differing = (c for c in columns if theirs.get(c, ours[c]) != ours[c])
         differences.append("; ".join(f"{column} {theirs[column]}" for column in differing))
     extra = ("published", "gap") if compare else ()
     header = ["dataset", *(h for c in columns for h in (c, *(f"{c} {e}" for e in extra)))]
@@ -120,14 +124,14 @@ def _with_differences(
 
 
 def _machines(view: View) -> str:
-    """The processors that the manifests name."""
-    names = (str(run.manifest.machine.get("processor")) for run in view.results.runs.values())
+    """Name the processors that the manifests record."""
+    names = (str(r.manifest.machine.get("processor")) for r in view.results.runs.values())
     return " and ".join(dict.fromkeys(names))
 
 
 @catalogue.table("time", on_page=(20, "Time"))
 def time_table(view: View) -> Table:
-    """The CPU time and the fits of each whole grid."""
+    """Tabulate the CPU time and the number of fits of each whole grid."""
     columns = [[*view.datasets, "total", "fits"]]
     for method in view.methods:
         each = [view.results.totals(dataset, method) for dataset in view.datasets]
@@ -152,7 +156,7 @@ def time_table(view: View) -> Table:
 
 
 def score_and_time_table(view: View, rule: str, published: Published | None) -> Table:
-    """Table 9: one data set's Gmean and running time."""
+    """Tabulate one data set's Gmean and running time, as in the paper's Table 9."""
     (dataset,) = view.datasets
     scores = Scores.of(view, MEASURES["gmean"], rule)
     names = ["Gmean (%)", "CPU time (s)", "fits"]
@@ -186,7 +190,7 @@ def score_and_time_table(view: View, rule: str, published: Published | None) -> 
 
 
 def _missed_classes(view: View, dataset: str, method: str, rule: str) -> list[str]:
-    """A note on why a Gmean is 0, if it is so for every seed."""
+    """Give a note that names the classes which a method misses under every seed, if any."""
     if not (grid := view.results.chosen(dataset, method, rule)):
         return []
     data, recalls = view.results.datasets[dataset], metrics.recalls(grid.pooled_counts())
@@ -202,7 +206,7 @@ def _missed_classes(view: View, dataset: str, method: str, rule: str) -> list[st
 
 @catalogue.table("class-accuracy", under_a_rule=True)
 def class_table(view: View, rule: str) -> Table:
-    """Each class's accuracy, from the counts of all seeds and folds together."""
+    """Tabulate each class's accuracy, from the counts of all seeds and folds together."""
     rows = []
     for dataset in view.datasets:
         classes = view.results.datasets[dataset].classes
@@ -225,7 +229,7 @@ def class_table(view: View, rule: str) -> Table:
 
 @catalogue.table("parameters", under_a_rule=True)
 def parameter_table(view: View, rule: str) -> Table:
-    """The cell that the rule chooses most often."""
+    """Tabulate the cell that the rule chooses most often, for each data set and method."""
     rows = []
     for dataset in view.datasets:
         for method in view.methods:
@@ -254,7 +258,10 @@ def parameter_table(view: View, rule: str) -> Table:
 
 @dataclass(frozen=True)
 class Statistic:
-    """Of one method's column. `published` is NaN where the paper has none."""
+    """A statistic of one method's Gmeans: as published, over fold means, and on one split.
+
+    `published` is NaN where the paper has none, and `one_split` is the range of 95% of the draws.
+    """
 
     published: float
     fold_means: float  # under test-mean
@@ -262,7 +269,7 @@ class Statistic:
 
 
 def by_protocol(view: View) -> dict[str, tuple[Statistic, Statistic]]:
-    """For each method, the count of perfect Gmeans and their average over the data sets."""
+    """Give each method's count of perfect Gmeans, and its average Gmean over the data sets."""
     means, bests = (Scores.of(view, MEASURES["gmean"], r) for r in ("test-mean", "test-fold"))
     found = {}
     for method, column in zip(view.methods, means.matrix.T, strict=True):
@@ -272,7 +279,7 @@ def by_protocol(view: View) -> dict[str, tuple[Statistic, Statistic]]:
             )
         rng = np.random.default_rng(0)  # afresh, so that a range does not depend on other columns
         splits = (bests.values[dataset, method] for dataset in view.datasets)
-        drawn = np.array([rng.choice(own[~np.isnan(own)], DRAWS) for own in splits])
+        drawn = np.array([rng.choice(scores[~np.isnan(scores)], DRAWS) for scores in splits])
         theirs = view.published(method)
         printed, average = theirs[:-1], float(theirs[-1])
         count = np.nan if np.isnan(printed).any() else _perfect(printed)
@@ -294,7 +301,7 @@ def _range(draws: Floats) -> tuple[float, float]:
 
 @catalogue.table("protocols")
 def protocols_table(view: View) -> Table:
-    """A row for each method."""
+    """Tabulate each method's perfect scores and average, as published and under two protocols."""
     found = by_protocol(view)
     rows = [
         [view.heading(method), *_cells(perfect, 0), *_cells(average, 2)]

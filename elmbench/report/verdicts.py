@@ -1,4 +1,4 @@
-"""What a comparison shows, as tables and in words that claim no more than its tests."""
+"""Puts a comparison into tables, and into words that claim no more than its tests."""
 
 from elmbench.errors import listing
 from elmbench.report.formats import UNDEFINED, Table, number
@@ -19,7 +19,7 @@ _BETTER = "significantly better than"
 
 
 def verdict(found: Comparison) -> str:
-    """Where the control stands, or else the best-ranked method: first against its best rival."""
+    """Say where the control, or else the best-ranked method, stands against each rival."""
     subject = found.control or found.methods[0]
     strongest, *rest = pairs = _pairs_of(found, subject)
     if reason := why_untested(found, pairs):
@@ -38,7 +38,7 @@ def verdict(found: Comparison) -> str:
 
 
 def headline(found: Comparison, measure: Measure) -> str:
-    """Names a winner only if it is significantly better than every other method."""
+    """Sum up a comparison, naming a winner only if it is significantly better than all others."""
     subject = found.control or found.methods[0]
     pairs = _pairs_of(found, subject)
     if why_untested(found, pairs):
@@ -56,7 +56,7 @@ def headline(found: Comparison, measure: Measure) -> str:
 
 
 def why_untested(found: Comparison, pairs: list[Pair]) -> str:
-    """Empty if all these pairs were tested."""
+    """Say why some of these pairs were not tested, or give "" if all were."""
     if found.sole_family:
         return (
             f"all {found.blocks} data sets are of one family, {found.sole_family}, and so count "
@@ -74,7 +74,7 @@ def why_untested(found: Comparison, pairs: list[Pair]) -> str:
 
 
 def _pairs_of(found: Comparison, subject: str) -> list[Pair]:
-    """From its best-ranked rival to its worst."""
+    """List the pairs that have `subject` first, from its best-ranked rival to its worst."""
     return [pair for pair in found.pairs if pair.first == subject]
 
 
@@ -92,7 +92,7 @@ def _p_values(found: Comparison, pair: Pair) -> str:
 
 
 def statistics_tables(view: View, measure: Measure, rule: str) -> dict[str, Table]:
-    """The pairwise tests with their verdict, and the mean ranks."""
+    """Make two tables: the pairwise tests with their verdict, and the mean ranks."""
     found = comparison_of(view, measure, rule)
     over = f"over {found.over}"
     context = [view.selection(rule), view.provenance()]

@@ -1,4 +1,4 @@
-"""The part of some results that a table covers, and the words that say how they were made."""
+"""Selects the part of some results that a table covers, and says in words how they were made."""
 
 import math
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ MIXED_MACHINES = "These times were taken on different machines, so they cannot b
 
 @dataclass(frozen=True)
 class View:
-    """Rows and columns."""
+    """The data sets (rows) and methods (columns) of some results that a table or figure shows."""
 
     results: Results
     datasets: list[str]
@@ -45,41 +45,45 @@ class View:
 
     @cached_property
     def runs(self) -> dict[tuple[str, str], Result]:
-        """Those behind the rows and columns, row by row."""
+        """The results in view, by data set and method, row by row."""
         pairs = ((dataset, method) for dataset in self.datasets for method in self.methods)
-        return {pair: run for pair in pairs if (run := self.results.runs.get(pair))}
+        return {pair: result for pair in pairs if (result := self.results.runs.get(pair))}
 
     def runs_of(self, method: str) -> list[Result]:
-        """Those of one column."""
-        return [run for dataset in self.datasets if (run := self.runs.get((dataset, method)))]
+        """List one method's results on the data sets in view."""
+        return [result for dataset in self.datasets if (result := self.runs.get((dataset, method)))]
 
     def chosen(self, rule: str) -> dict[tuple[str, str], ResultGrid]:
-        """The cells that `rule` chooses, for the pairs that have any."""
-        return {pair: run.chosen[rule] for pair, run in self.runs.items() if rule in run.chosen}
+        """Give the cells that `rule` chooses, for each data set and method that has any."""
+        return {
+            pair: result.chosen[rule] for pair, result in self.runs.items() if rule in result.chosen
+        }
 
     def published(self, method: str) -> Floats:
-        """The paper's Gmean for each data set, and last their average. NaN where it has none."""
+        """Give the paper's Gmean for each data set, then their average; NaN where it has none."""
         name, theirs = self.results.methods[method].method, published_scores(self.datasets)
         scores = np.array([float(theirs.get(d, {}).get(name) or "nan") for d in self.datasets])
         return np.append(scores, float(theirs.get("average", {}).get(name) or scores.mean()))
 
     def heading(self, method: str) -> str:
-        """The paper's name for a method in the paper's tables, and its label elsewhere."""
+        """Give the paper's name for a method in the paper's tables, and its label elsewhere."""
         return self.headings.get(method, method)
 
     def gap(self, dataset: str, method: str, measure: Measure | None = None) -> str:
-        """Why a pair has no value."""
-        if (run := self.runs.get((dataset, method))) is None:
+        """Give the word for why a method has no value on a data set."""
+        if (result := self.runs.get((dataset, method))) is None:
             return NOT_RUN
-        if run.totals is None:
+        if result.totals is None:
             return INCOMPLETE
-        if run.totals.lacks_rankings and (not run.chosen or (measure and measure.needs_rankings)):
+        if result.totals.lacks_rankings and (
+            not result.chosen or (measure and measure.needs_rankings)
+        ):
             return NOT_STORED
-        return NOT_RUN if run.chosen else UNDEFINED
+        return NOT_RUN if result.chosen else UNDEFINED
 
     def unfinished(self) -> str:
-        """Why a pair may be incomplete, and what to do."""
-        for path in dict.fromkeys(run.path for run in self.runs.values()):
+        """Say why a result may be incomplete, and what to do."""
+        for path in dict.fromkeys(result.path for result in self.runs.values()):
             if (progress := progress_of(path)) and progress.running:
                 return str(progress)
         return "some tasks failed or have not run; run the config again"
@@ -98,7 +102,7 @@ class View:
             raise NotApplicableError(f"{MIXED_MACHINES}; narrow the {what} with --method")
 
     def check_ranked(self, measure: Measure, rule: str, what: str) -> None:
-        """Refuse also to rank values that cover different rows."""
+        """Refuse what `check_comparable` does, and to rank values that cover different rows."""
         self.check_comparable(measure, rule, what)
         if reason := self.rejections(measure, rule):
             raise NotApplicableError(f"{reason}, or narrow the {what} with --method")
@@ -106,14 +110,14 @@ class View:
     @property
     def selects(self) -> bool:
         """Whether any method has more than one cell to choose from."""
-        return any(run.method.n_combinations > 1 for run in self.runs.values())
+        return any(result.method.n_combinations > 1 for result in self.runs.values())
 
     def grid_sizes(self, method: str) -> dict[str, int]:
-        """The number of cells on each data set."""
-        return {run.record.dataset: run.record.n_cells for run in self.runs_of(method)}
+        """Give a method's number of cells on each data set."""
+        return {result.record.dataset: result.record.n_cells for result in self.runs_of(method)}
 
     def is_fair(self, first: str, second: str, rule: str) -> bool:
-        """Whether a test may compare the two. Choosing on test data favours the larger grid.
+        """Tell whether a test may compare the two. Choosing on test data favours the larger grid.
 
         The paper's own tables do just that, and are tested as the paper would have them.
         """
@@ -123,13 +127,13 @@ class View:
         return all(size == theirs.get(dataset, size) for dataset, size in ours.items())
 
     def why_unranked(self, measure: Measure, rule: str) -> str:
-        """Empty if the methods' values may be set against each other."""
+        """Say why the methods' values cannot be ranked, or give "" if they can."""
         if self.mixes_machines(measure, rule):
             return MIXED_MACHINES
         return self.rejections(measure, rule)
 
     def rejections(self, measure: Measure, rule: str) -> str:
-        """Names any methods that the measure flatters, as they may skip the hardest rows."""
+        """Name in a note any methods that the measure flatters, as they may reject hard rows."""
         if not measure.skips_rejected:
             return ""
         rejecting = dict.fromkeys(
@@ -145,25 +149,25 @@ class View:
         )
 
     def mixes_machines(self, measure: Measure, rule: str) -> bool:
-        """Whether the measure is a time, and was not all taken on one kind of machine."""
+        """Tell whether the measure is a time that was not all taken on one kind of machine."""
         if not measure.timed:
             return False
         planners, workers = set(), set()
         for pair, grid in self.chosen(rule).items():
             if not np.isnan(measure.of(grid, "test")).all():
-                run = self.runs[pair]
-                planners.add((bool(run.shipped_config), *run.hardware))
-                workers |= {own for own in grid.rows.get("machine", ()) if isinstance(own, str)}
+                result = self.runs[pair]
+                planners.add((bool(result.shipped_config), *result.hardware))
+                workers |= {name for name in grid.rows.get("machine", ()) if isinstance(name, str)}
         return len(planners) > 1 or len(workers) > 1
 
     def selection(self, rule: str) -> str:
-        """The rule by name and in words."""
+        """Describe the selection rule for a caption, by name and in words."""
         if not self.selects:
             return "Selection: none, as each method has one cell."
         inner: dict[int, dict[str, None]] = {}
-        for (_, method), run in self.runs.items():
-            if run.inner_folds and run.record.n_cells > 1:
-                inner.setdefault(run.inner_folds, {})[self.heading(method)] = None
+        for (_, method), result in self.runs.items():
+            if result.inner_folds and result.record.n_cells > 1:
+                inner.setdefault(result.inner_folds, {})[self.heading(method)] = None
         folds = f"{next(iter(inner))}-fold " if len(inner) == 1 else ""
         text = f"Selection {rule}: {RULES[rule].format(goal=self.results.goal.name, inner=folds)}."
         if rule == "validated" and len(inner) > 1:
@@ -172,12 +176,12 @@ class View:
         return text
 
     def provenance(self, *, seeds: bool = True) -> str:
-        """The experiments and their data."""
+        """Say which experiments and data the results come from."""
         experiments, data = [], []
-        for run in self.runs.values():
-            count = f" ({_count(len(run.manifest.seeds), 'seed')})" if seeds else ""
-            experiments.append(run.manifest.name + count)
-            data.append(f"{run.data.source} ({_count(len(run.data.splits), 'split')})")
+        for result in self.runs.values():
+            count = f" ({_count(len(result.manifest.seeds), 'seed')})" if seeds else ""
+            experiments.append(result.manifest.name + count)
+            data.append(f"{result.data.source} ({_count(len(result.data.splits), 'split')})")
         return (
             f"Source: {', '.join(dict.fromkeys(experiments))}. "
             f"Data: {'; '.join(dict.fromkeys(data))}.{self._damage()}{self._shipped_note()}"
@@ -201,11 +205,11 @@ class View:
         return f" {whose} are shipped with elmbench, not computed here ({commands} computes them)."
 
     def origins(self) -> list[str]:
-        """Notes on where a table comes from and what was tried."""
+        """Give notes on where a table comes from and which grids were tried."""
         return list(filter(None, [self.provenance(), self.grids()]))
 
     def grids(self) -> str:
-        """What was tried for each method."""
+        """Describe the grid that was tried for each method."""
         methods: dict[str, list[str]] = {}
         for method in self.methods:
             described = {describe_grid(r.method): r.manifest.name for r in self.runs_of(method)}
@@ -216,12 +220,14 @@ class View:
         return f"Grids: {'. '.join(parts)}." if parts else ""
 
     def notes(self) -> list[str]:
-        """What the readers and the plan remarked on."""
-        plans = [note for run in self.runs.values() for note in run.manifest.notes]
+        """List the remarks on the view, on outdated searches, and from the plans and data sets."""
+        plans = [note for result in self.runs.values() for note in result.manifest.notes]
         by_set: dict[str, list[str]] = {}
         for record in map(self.results.datasets.__getitem__, self.datasets):
             by_set.setdefault(record.plain_name, []).extend(record.notes)
-        data = [f"{name}: {'; '.join(dict.fromkeys(own))}" for name, own in by_set.items() if own]
+        data = [
+            f"{name}: {'; '.join(dict.fromkeys(said))}" for name, said in by_set.items() if said
+        ]
         return [
             *self.remarks,
             *self._outdated_searches(),
@@ -231,8 +237,8 @@ class View:
     def _outdated_searches(self) -> list[str]:
         methods = dict.fromkeys(
             self.heading(method)
-            for (_, method), run in self.runs.items()
-            if run.method.is_search and run.totals and run.totals.lacks_rankings
+            for (_, method), result in self.runs.items()
+            if result.method.is_search and result.totals and result.totals.lacks_rankings
         )
         if not methods:
             return []
@@ -247,12 +253,12 @@ def _count(number: int, noun: str) -> str:
 
 
 def c_and_l_first(parameters: Iterable[str]) -> list[str]:
-    """The others keep their order."""
+    """Put C and l first among the parameters. The others keep their order."""
     return sorted(parameters, key=lambda name: (name != "C", name != "l"))
 
 
 def describe_grid(method: MethodRecord) -> str:
-    """The parameters that vary, that differ from their defaults, or that are C and l."""
+    """Describe C, l, and the parameters that vary or differ from their defaults."""
     parts = [
         f"{name} = {describe_values(name, values)}"
         for name in c_and_l_first(method.grid)
@@ -269,7 +275,7 @@ def describe_grid(method: MethodRecord) -> str:
 
 
 def describe_values(name: str, values: list[Any]) -> str:
-    """A regular run as its first two values and its last, and other values in full."""
+    """Write a parameter's values, a long regular series as its first two and its last."""
     words = [_word(value) for value in values]
     if all(type(value) in (int, float) and value > 0 for value in values):
         powers = [math.log2(value) for value in values]

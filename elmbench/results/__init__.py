@@ -1,1 +1,1 @@
-"""Stored results: their format, the names of the metrics, and the selection rules."""
+"""Stores and reads results, and defines their measures and the rules that choose a cell."""

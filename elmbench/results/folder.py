@@ -1,4 +1,4 @@
-"""Names and reads the files of a results folder, other than its rows, and finds the last run's."""
+"""Names and reads a results folder's files other than its rows, and finds the last run's folder."""
 
 import json
 import os
@@ -27,14 +27,14 @@ OWN_NAMES = (MANIFEST, NEXT, PROGRESS, FAILURES, LOCK, EARLIER, "runs", "exhibit
 
 
 class OpenedRecord(BaseModel):
-    """Empty for a method that opened nothing."""
+    """The files that a user's method opened while computing a result. There may be none."""
 
-    home: str = "."  # the method's folder, from the run's
+    home: str = "."  # the method's folder, from the result's
     files: Opened = {}
 
 
 def read_opened(run_folder: Path) -> OpenedRecord:
-    """What the method had opened when the folder's results were computed."""
+    """Read which files the method had opened when the result in this folder was computed."""
     try:
         return OpenedRecord.model_validate_json((run_folder / FILE).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
@@ -44,7 +44,7 @@ def read_opened(run_folder: Path) -> OpenedRecord:
 
 
 def add_opened(run_folder: Path, home: Path, opened: Opened) -> None:
-    """Extend the record."""
+    """Add files to a result's record of those that its method opened."""
     known = read_opened(run_folder).files
     if (files := merged(known, opened)) != known:
         record = {"home": relative_path(home, run_folder), "files": files}
@@ -52,23 +52,23 @@ def add_opened(run_folder: Path, home: Path, opened: Opened) -> None:
 
 
 def merged(known: Opened, new: Opened) -> Opened:
-    """A file that was once seen written stays the method's own output."""
-    return known | {name: own for name, own in new.items() if known.get(name, "") is not None}
+    """Combine two records of opened files. One that was ever seen written stays an output."""
+    return known | {name: hashed for name, hashed in new.items() if known.get(name, "") is not None}
 
 
 def conflicts(one: Opened, other: Opened) -> list[str]:
-    """The files that both read, and found different."""
-    return [name for name, own in one.items() if own and other.get(name) not in (None, own)]
+    """List the files that both records have as read, but with different hashes."""
+    return [name for name, sha in one.items() if sha and other.get(name) not in (None, sha)]
 
 
 def relative_path(path: Path, start: Path) -> str:
-    """So that it holds when both are moved together."""
+    """Give `path` relative to `start`, so that it holds when both are moved together."""
     return path_from(start.resolve(), path.resolve())
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Of a run that has not finished."""
+    """How many tasks an unfinished run has done, and whether it is still going."""
 
     done: int
     total: int
@@ -84,7 +84,7 @@ class Progress:
 
 
 def split_file(seed: int, fold: int, block: str = "") -> str:
-    """The CSV of a seed and fold, or of one of its blocks that has not been merged into that."""
+    """Name the CSV of a seed and fold, or of one of its blocks that is not yet merged into that."""
     return f"seed{seed}-fold{fold}{f'-{block}' if block else ''}.csv"
 
 
@@ -105,14 +105,17 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def folder_of(manifest_file: Path) -> Path:
-    """The results folder that a manifest's paths start from."""
+    """Give the results folder that a manifest's paths start from."""
     parent = manifest_file.parent
     archived = manifest_file.stem.isdecimal() and parent.resolve().name == EARLIER
     return Path(os.path.normpath(parent / os.pardir)) if archived else parent
 
 
 def side_manifests(folder: Path) -> dict[Path, Manifest]:
-    """Those of an unfinished run and of earlier tables, newest first. Damaged ones are skipped."""
+    """Read the manifests of an unfinished run and of earlier tables, newest first.
+
+    Damaged ones are skipped.
+    """
     found = {}
     for path in [folder / NEXT, *earlier_files(folder)[::-1]]:
         with suppress(InputError, OSError):
@@ -121,13 +124,13 @@ def side_manifests(folder: Path) -> dict[Path, Manifest]:
 
 
 def earlier_files(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """List the manifest files of the folder's earlier tables, oldest first."""
     numbered = (path for path in (folder / EARLIER).glob("*.json") if path.stem.isdecimal())
     return sorted(numbered, key=lambda path: int(path.stem))
 
 
 def progress_of(folder: Path) -> Progress | None:
-    """None if the last run finished."""
+    """Read how far the folder's last run has come, or give None if it finished."""
     try:
         counts = json.loads((folder / PROGRESS).read_bytes())
         return Progress(int(counts["done"]), max(int(counts["total"]), 1), _is_locked(folder))
@@ -146,7 +149,7 @@ def _is_locked(folder: Path) -> bool:
 
 
 def results_folder_of(path: Path) -> Path | None:
-    """The results folder that has, or may come to have, this as a file of its own."""
+    """Find the results folder that uses or reserves `path` for its files, if there is one."""
     path = path.resolve()
     for place in (path, *path.parents):
         # Windows and macOS take Manifest.json for manifest.json.
@@ -162,17 +165,17 @@ def _holds_results(folder: Path) -> bool:
 
 
 def has_rows(folder: Path) -> bool:
-    """Whether a run has stored any there. The lock cannot tell: on Windows it leaves no file."""
+    """Tell whether a run has stored rows there. On Windows the lock leaves no file to go by."""
     return any(folder.glob("runs/*/*/seed*-fold*.csv"))
 
 
 def report_command(path: Path) -> str:
-    """What shows a folder's table, or one manifest's."""
+    """Give the command that shows a folder's table, or one manifest's."""
     return f"elmbench report --results {shell.quoted(path)}"
 
 
 def run_command(folder: Path, manifest: Manifest) -> str:
-    """What resumes the manifest's run. Where the config cannot be found it is called CONFIG."""
+    """Give the command that resumes the manifest's run, with CONFIG if the config is not found."""
     config = manifest.config_file
     if config is None:
         guesses = [f"{manifest.name}.yaml", f"configs/{manifest.name}.yaml"]
@@ -190,7 +193,7 @@ CHECKS = ("reproduce_", "sample_")
 
 
 def remember(folder: Path) -> None:
-    """For reports from here, and from where the folder is results/NAME."""
+    """Record `folder` as the last run's, in ./results and in its parent if that is a results/."""
     parent = folder.resolve().parent
     for results in {RESULTS.resolve(), *([parent] if parent.name == RESULTS.name else [])}:
         with atomic.replacing(results / POINTER, durable=False) as file:
@@ -198,7 +201,7 @@ def remember(folder: Path) -> None:
 
 
 def last_run() -> Path | None:
-    """The folder of the latest `elmbench run`. Without a record of it, the newest in results/."""
+    """Find the folder of the latest `elmbench run` or, with no record, the newest in results/."""
     if not (RESULTS / POINTER).is_file():
         files = [file for name in (MANIFEST, NEXT) for file in RESULTS.glob(f"*/{name}")]
         files = [file for file in files if not file.parent.name.startswith(CHECKS)]

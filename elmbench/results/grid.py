@@ -1,4 +1,4 @@
-"""Stored rows as arrays, and one method's results on one data set over (seed, fold, cell)."""
+"""Parses stored rows into arrays, and arranges one result's rows by (seed, fold, cell)."""
 
 import io
 import re
@@ -24,7 +24,7 @@ _COUNTS_AT_ONCE = 2**18  # a row has one for each pair of classes, so a whole gr
 
 
 def parse(content: bytes, separator: str = ",", decimal: str = ".") -> Rows:
-    """A CSV of stored rows, with names, parameters and lists of numbers as text."""
+    """Parse a CSV of stored rows, keeping names, parameters and lists of numbers as text."""
     header = io.BytesIO(content).readline().decode("utf-8-sig")
     names = (name.strip('"') for name in re.split(f"[{separator}\r\n]", header))
     frame = pd.read_csv(
@@ -39,21 +39,21 @@ def parse(content: bytes, separator: str = ",", decimal: str = ".") -> Rows:
     if not isinstance(frame.index, pd.RangeIndex):
         raise ValueError("its rows are longer than its header")
     # Stacked on a gap, truth values would turn into numbers.
-    return {n: own.to_numpy(object if own.dtype == bool else None) for n, own in frame.items()}
+    return {n: col.to_numpy(object if col.dtype == bool else None) for n, col in frame.items()}
 
 
 def count_of(rows: Rows) -> int:
-    """How many there are."""
+    """Count the rows."""
     return len(next(iter(rows.values())))
 
 
 def take(rows: Rows, which: Ints | Bools | slice) -> Rows:
-    """Some of the rows."""
+    """Select rows by their indices, a mask or a slice."""
     return {name: column[which] for name, column in rows.items()}
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
-    """One under the other, with NaN where a part lacks a column."""
+    """Concatenate sets of rows, with NaN where one lacks a column."""
     names = dict.fromkeys(name for part in parts for name in part)
     gaps = [np.full(count_of(part), np.nan) for part in parts]
     return {
@@ -63,12 +63,15 @@ def stacked(parts: Sequence[Rows]) -> Rows:
 
 
 def parameters_of(rows: Rows) -> Rows:
-    """Under their own names."""
-    return {n.removeprefix("param_"): own for n, own in rows.items() if n.startswith("param_")}
+    """Give the parameter columns, without the prefix `param_` in their names."""
+    return {n.removeprefix("param_"): col for n, col in rows.items() if n.startswith("param_")}
 
 
 def sequences(rows: Rows, column: str, length: int = -1, empty: float = np.nan) -> NDArray[Any]:
-    """A column of space-separated numbers of the type of `empty`, as (row, position)."""
+    """Parse a column of space-separated numbers into an array of (row, position).
+
+    `empty` fills the rows that have no text, and sets the type of the numbers.
+    """
     codes, texts = pd.factorize(rows[column])
     words = [str(text) for text in texts.tolist()]
     length = length if length >= 0 else max((len(word.split()) for word in words), default=0)
@@ -82,7 +85,7 @@ def sequences(rows: Rows, column: str, length: int = -1, empty: float = np.nan) 
 
 
 def confusion_counts(rows: Rows, part: str, n_classes: int) -> Iterator[tuple[Rows, Ints]]:
-    """A batch of the rows at a time, with its counts laid out as `elmbench.metrics` wants them."""
+    """Yield batches of rows, each with its confusion counts as `elmbench.metrics` takes them."""
     step = max(1, _COUNTS_AT_ONCE // n_classes**2)
     for start in range(0, count_of(rows), step):
         batch = take(rows, slice(start, start + step))
@@ -98,7 +101,10 @@ def confusion_counts(rows: Rows, part: str, n_classes: int) -> Iterator[tuple[Ro
 
 @dataclass(frozen=True)
 class ResultGrid:
-    """`rows` lists cells within folds within seeds, the cells in the order that breaks ties."""
+    """One result's rows, arranged by (seed, fold, cell).
+
+    `rows` lists cells within folds within seeds, the cells in the order that breaks ties.
+    """
 
     data: DataRecord
     rows: Rows
@@ -106,7 +112,7 @@ class ResultGrid:
 
     @classmethod
     def of(cls, data: DataRecord, rows: Rows, seeds: list[int]) -> "ResultGrid":
-        """From checked rows in any order, as many for each seed and fold."""
+        """Arrange checked rows that come in any order, equally many for each seed and fold."""
         order = tie_order(parameters_of(rows), count_of(rows))
         places = np.argsort(seeds)[np.searchsorted(sorted(seeds), rows["seed"][order])]
         order = order[np.lexsort((rows["fold"][order], places))]
@@ -115,7 +121,7 @@ class ResultGrid:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """A row per cell."""
+        """The parameters' values, with a row for each cell."""
         cells = parameters_of(take(self.rows, slice(self.shape[-1])))
         return pd.DataFrame(cells, index=range(self.shape[-1]))
 
@@ -125,19 +131,19 @@ class ResultGrid:
         return bool(without_rankings(self.rows).any())
 
     def records(self) -> list[dict[str, Any]]:
-        """Row by row."""
+        """List the rows, each as a dict from column name to value."""
         lines = zip(*(column.tolist() for column in self.rows.values()), strict=True)
         return [dict(zip(self.rows, line, strict=True)) for line in lines]
 
     def values(self, column: str) -> Floats:
-        """A numeric column; NaN if this method has none such."""
+        """Give a numeric column as (seed, fold, cell), or NaN if the rows lack it."""
         if column not in self.rows:
             return np.full(self.shape, np.nan)
         numbers = pd.to_numeric(self.rows[column], errors="coerce")
         return np.asarray(numbers, dtype=float).reshape(self.shape)
 
     def sequences(self, column: str, length: int = -1) -> Floats:
-        """A column of space-separated numbers, along one more axis."""
+        """Parse a column of space-separated numbers as (seed, fold, cell, position)."""
         try:
             return sequences(self.rows, column, length).reshape(*self.shape, length)
         except (KeyError, ValueError):
@@ -147,18 +153,18 @@ class ResultGrid:
             ) from None
 
     def scored(self, score: Callable[[Ints], Floats], part: str) -> Floats:
-        """A function of the confusion counts, which may add an axis."""
+        """Apply `score` to the confusion counts of each (seed, fold, cell). It may add an axis."""
         batches = confusion_counts(self.rows, part, len(self.data.classes))
         scores = np.concatenate([score(counts) for _, counts in batches])
         return scores.reshape(*self.shape, *scores.shape[1:])
 
     def pooled_counts(self) -> Ints:
-        """The test counts of all rows together."""
+        """Sum the test confusion counts over all rows."""
         batches = confusion_counts(self.rows, "test", len(self.data.classes))
         return np.asarray(sum(counts.sum(axis=0) for _, counts in batches))
 
     def rankings(self, part: str, name: str) -> Floats:
-        """Each class's `roc_auc` or `average_precision`, along one more axis."""
+        """Give `roc_auc` or `average_precision` as (seed, fold, cell, class)."""
         size = len(self.data.classes)
         if self.lacks_rankings:  # a mean over the other rows would pass for one over all
             return np.full((*self.shape, size), np.nan)
@@ -167,6 +173,6 @@ class ResultGrid:
         return np.repeat(self.values(f"{part}_{name}")[..., None], size, axis=-1)
 
     def chosen(self, cells: Ints) -> "ResultGrid":
-        """Only the cell given for each (seed, fold)."""
+        """Narrow the grid to the one cell that `cells` gives for each (seed, fold)."""
         starts = np.arange(cells.size) * self.shape[-1]
         return ResultGrid(self.data, take(self.rows, starts + cells.ravel()), (*cells.shape, 1))

@@ -1,4 +1,4 @@
-"""A manifest: which results make up a table, how they were made, and what identifies each."""
+"""Defines the manifest: which results make up a table, how they were made, and their identities."""
 
 import math
 import os
@@ -40,7 +40,7 @@ Pair = tuple[str, str]
 
 
 class SplitRecord(BaseModel):
-    """Class sizes."""
+    """The size of each class in one split's training and test parts."""
 
     train: list[Size]
     test: list[Size]
@@ -49,7 +49,7 @@ class SplitRecord(BaseModel):
 
 
 class DataRecord(BaseModel):
-    """A data set as it was used."""
+    """A manifest's record of a benchmark: a data set with the splits and settings it ran under."""
 
     name: str
     source: str
@@ -71,12 +71,12 @@ class DataRecord(BaseModel):
 
     @property
     def plain_name(self) -> str:
-        """The same for all the levels of one set."""
+        """The data set's name without its conditions, which all its levels share."""
         return self.level_of or self.name
 
     @property
     def sizes(self) -> list[int]:
-        """Of each class, in both parts of the first split."""
+        """The size of each class, over both parts of the first split."""
         first = self.splits[0]
         return [train + test for train, test in zip(first.train, first.test, strict=True)]
 
@@ -101,7 +101,7 @@ class DataRecord(BaseModel):
 
 
 class MethodRecord(BaseModel):
-    """A method with every parameter's values."""
+    """A manifest's record of a method, with every parameter's values."""
 
     label: str
     method: str
@@ -129,13 +129,13 @@ class MethodRecord(BaseModel):
 
 
 class ResultRecord(BaseModel):
-    """Where one method's files for one data set are. `blocks` gives each block's row count."""
+    """A manifest's entry for one result: where its files are, and each block's number of rows."""
 
     dataset: str
     method: str
     folder: Annotated[str, Field(pattern=rf"^runs/{_NAME}/{_NAME}$")]
     key: str | None = None  # of its `Identity`, if its rows are known to have one
-    revised: dict[str, int] = {}  # the revision of each step that only some runs take
+    revised: dict[str, int] = {}  # the revision of each step that only some results take
     generation: Size = 0  # a later one supersedes the results of the same key
     blocks: Annotated[
         dict[Annotated[str, Field(pattern=rf"^{_NAME}$")], Annotated[int, Field(ge=1)]],
@@ -144,12 +144,12 @@ class ResultRecord(BaseModel):
 
     @property
     def n_cells(self) -> int:
-        """In all the blocks."""
+        """The number of cells in all the blocks."""
         return sum(self.blocks.values())
 
 
 class Manifest(BaseModel):
-    """The whole file, but for the checksum that is stored with it."""
+    """The content of a manifest file, but for the checksum that is stored with it."""
 
     format_version: int = FORMAT_VERSION
     name: str
@@ -177,22 +177,22 @@ class Manifest(BaseModel):
         return bool(self.config.get("keep_predictions"))
 
     def data_of(self, run: ResultRecord) -> DataRecord:
-        """The run's data set."""
+        """Give the record of a result's data set."""
         return next(data for data in self.datasets if data.name == run.dataset)
 
     def method_of(self, run: ResultRecord) -> MethodRecord:
-        """The run's method."""
+        """Give the record of a result's method."""
         return next(method for method in self.methods if method.label == run.method)
 
     def inner_folds_of(self, run: ResultRecord) -> int:
-        """0 if the run has no validation."""
-        own = self.method_of(run).inner_folds
-        return self.inner_folds if own is None else own
+        """Give a result's number of inner folds, or 0 if it has no validation."""
+        folds = self.method_of(run).inner_folds
+        return self.inner_folds if folds is None else folds
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         names, labels = [d.name for d in self.datasets], [m.label for m in self.methods]
-        pairs = [(run.dataset, run.method) for run in self.runs]
+        pairs = [(record.dataset, record.method) for record in self.runs]
         if any(len(set(items)) < len(items) for items in (names, labels, pairs, self.seeds)):
             raise ValueError("it lists something twice")
         if not {d for d, _ in pairs} <= set(names) or {m for _, m in pairs} != set(labels):
@@ -203,14 +203,17 @@ class Manifest(BaseModel):
 
 
 def sealed(manifest: Manifest) -> dict[str, Any]:
-    """As plain values, with a checksum, since a changed value could change a table."""
+    """Give the manifest as plain values with a checksum, since an edit could change a table."""
     content = manifest.model_dump(mode="json")
     return content | {"checksum": checksum_of(content)}
 
 
 @dataclass(frozen=True)
 class Identity:
-    """Results with one identity are the same, whatever their method's label."""
+    """All that decides a result's rows, but for the seed, the fold and the cell.
+
+    Results with one identity are the same, whatever their method's label.
+    """
 
     dataset: str  # the seeds derive from the name
     checksum: str
@@ -226,7 +229,7 @@ class Identity:
 
     @classmethod
     def of(cls, manifest: Manifest, run: ResultRecord) -> "Identity":
-        """As a manifest describes it."""
+        """Give the identity of a result as a manifest describes it."""
         data, method = manifest.data_of(run), manifest.method_of(run)
         return cls(
             *(data.name, data.checksum, data.costs, data.select_features),
@@ -237,19 +240,19 @@ class Identity:
 
     @cached_property
     def key(self) -> str:
-        """Stands in every row. The names of the fields are part of it, and so of the format."""
+        """A hash of the fields, stored in every row. It covers their names, so those are fixed."""
         values = asdict(self)
-        if not self.revised:  # so that revising a step leaves the runs that lack it as they are
+        if not self.revised:  # so that revising a step leaves the results that lack it as they are
             del values["revised"]
         return digest(values)[:12]
 
     def folder(self, label: str, generation: int = 0) -> str:
-        """Where the results go, within the results folder."""
+        """Give the result's folder, relative to the results folder."""
         first = run_folder(label, self.dataset, digest([self.key, label]))
         return f"{first}-{generation}" if generation else first
 
     def changes_since(self, old: "Identity") -> list[str]:
-        """In words, why results stored under `old` do not serve."""
+        """List in words the changes that keep results stored under `old` from being reused."""
         if old.built_in != self.built_in:
             return ["the label names another method"]
         words = {
@@ -268,7 +271,7 @@ class Identity:
 
 
 def run_folder(label: str, dataset: str, hashed: str) -> str:
-    """The path that recalls both names."""
+    """Give a result's relative folder, named after its method's label, its data set and a hash."""
     method = slug(label)
     if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", method):  # devices on Windows
         method += "_"
@@ -276,12 +279,12 @@ def run_folder(label: str, dataset: str, hashed: str) -> str:
 
 
 def slug(name: str) -> str:
-    """A file name that recalls `name` and cannot leave its folder."""
+    """Make a file name that resembles `name` and cannot leave its folder."""
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:60] or "_"
 
 
 def path_from(start: Path, path: Path) -> str:
-    """The way to an absolute path, links and all. Across drives it can only stay absolute."""
+    """Give an absolute path relative to `start`, links unresolved. Across drives, leave it."""
     try:
         return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:

@@ -1,4 +1,4 @@
-"""What a table can show about the chosen cells, and a rule can choose by."""
+"""Defines the measures that a table can show and that a selection rule can optimise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from elmbench.results.manifest import DataRecord
 
 @dataclass(frozen=True)
 class Measure:
-    """A value for each (seed, fold, cell) of a grid's test or validation part."""
+    """A score, cost or time with a value for each (seed, fold, cell) of a result's grid."""
 
     name: str
     compute: Callable[[ResultGrid, str], Floats]  # with one more axis if `by_class`
@@ -31,17 +31,17 @@ class Measure:
 
     @property
     def title(self) -> str:
-        """For captions and axes."""
+        """The capitalised name with the unit, for captions and axes."""
         return f"{self.name[0].upper()}{self.name[1:]}" + (f" ({self.unit})" if self.unit else "")
 
     def about(self, positive: str | None) -> "Measure":
-        """For the class with this label, if the measure is about one class."""
+        """Give this measure for the class labelled `positive`, if it is about one class."""
         if positive is None or not self.by_class:
             return self
         return replace(self, name=f"{self.name} of class {positive!r}", positive=positive)
 
     def plain(self, grid: ResultGrid, part: str) -> Floats:
-        """With shares from 0 to 1."""
+        """Compute the values on the test or validation `part`, with shares from 0 to 1."""
         values = self.compute(grid, part)
         if not self.by_class:
             return values
@@ -50,12 +50,12 @@ class Measure:
         return values[..., positive_class(grid.data, self.positive)]
 
     def of(self, grid: ResultGrid, part: str) -> Floats:
-        """In the measure's unit."""
+        """Compute the values on the test or validation `part`, in the measure's unit."""
         return self.plain(grid, part) * (100 if self.unit == "%" else 1)
 
 
 def positive_class(data: DataRecord, label: str) -> int:
-    """The number of the class that --positive names."""
+    """Give the index of the class that --positive names."""
     if label not in data.classes:
         raise InputError(f"--positive: {data.name}: {unknown('class', label, data.classes)}")
     return data.classes.index(label)

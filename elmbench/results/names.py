@@ -1,4 +1,4 @@
-"""The names of the selection rules and the metrics. Nothing heavy is imported, so --help can."""
+"""Names the selection rules and the metrics. It imports nothing heavy, so --help can use it."""
 
 from typing import Literal, get_args
 

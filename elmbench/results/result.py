@@ -54,7 +54,10 @@ _NO_ROWS: Rows = {name: np.empty(0) for name in ("seed", "fold", "block", "forma
 
 
 def checked(rows: Rows, data: DataRecord, method: MethodRecord, parts: Iterable[str]) -> Rows:
-    """With typed parameters, and without the columns that only other rows of a file needed."""
+    """Check stored rows, and give them with typed parameters.
+
+    Columns that only other rows of the same file needed are dropped.
+    """
     rows = rows | {name: rows[name].astype(int) for name in ("seed", "fold", "format")}
     for part in parts:
         _check_counts(rows, data, part)
@@ -73,20 +76,20 @@ def checked(rows: Rows, data: DataRecord, method: MethodRecord, parts: Iterable[
 
 
 def cause_of(error: ValueError | KeyError) -> str:
-    """A fault in one line. A KeyError names a column."""
+    """Describe an error in one line. A KeyError stands for a missing column."""
     return (
         f"it lacks the column {error}" if type(error) is KeyError else " ".join(str(error).split())
     )
 
 
 def check_equal(rows: Rows, column: str, expected: Any) -> None:
-    """`expected` is one value, or one for each row."""
+    """Refuse rows whose `column` is not `expected`, which is one value or one for each row."""
     if len(wrong := np.flatnonzero(rows[column] != expected)):
         raise ValueError(f"it has rows of the {column} {str(rows[column][wrong[0]])!r}")
 
 
 def _check_counts(rows: Rows, data: DataRecord, part: str) -> None:
-    """They must add up to the fold's class sizes, and give the stored Gmean."""
+    """Refuse counts that do not fit the class sizes or the Gmean, and invalid times or fits."""
     sizes = np.array([s.test if part == "test" else s.validated or s.train for s in data.splits])
     for batch, counts in confusion_counts(rows, part, len(data.classes)):
         if (counts.sum(axis=2) != sizes[batch["fold"] - 1]).any():
@@ -123,7 +126,7 @@ def _numbers(rows: Rows, column: str) -> Floats:
 
 
 def _typed(name: str, column: NDArray[Any], axis: list[Any]) -> NDArray[Any]:
-    """A parameter from text to its type. It must be in its grid."""
+    """Convert a parameter's column from text to its type, and refuse values outside its grid."""
     cells = [text if isinstance(text, str) else "" for text in column.tolist()]
     texts, kinds = set(cells), set(map(type, axis))
     values: dict[str, Any] = {text: text for text in texts}
@@ -144,7 +147,7 @@ def _typed(name: str, column: NDArray[Any], axis: list[Any]) -> NDArray[Any]:
 
 @lru_cache(maxsize=4096)
 def _digits(number: str) -> str:
-    """As many as survive a spreadsheet."""
+    """Round a number's text to the nine digits that survive a spreadsheet; "" if it is none."""
     try:
         return f"{float(number.replace(',', '.')):.9g}"
     except ValueError:
@@ -153,7 +156,7 @@ def _digits(number: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class ResultFile:
-    """The whole lines of one CSV."""
+    """The header and the complete lines of one of a result's CSV files."""
 
     path: Path
     place: Place
@@ -162,7 +165,7 @@ class ResultFile:
 
     @classmethod
     def read(cls, folder: Path, record: ResultRecord, place: Place) -> "ResultFile | None":
-        """None if it is absent, or has no row that a crash left whole."""
+        """Read the file for `place`. Give None if it is absent or a crash left no whole row."""
         path = folder / record.folder / split_file(*place)
         try:
             content = path.read_bytes().partition(b"\0")[0]
@@ -177,7 +180,7 @@ class ResultFile:
 
 
 class Totals(BaseModel):
-    """Of a finished grid on all folds, per seed and without validation."""
+    """The CPU time and fits of a finished grid on all folds, per seed and without validation."""
 
     seconds: float
     fits: float
@@ -186,7 +189,7 @@ class Totals(BaseModel):
 
 @dataclass(frozen=True)
 class Result:
-    """A run in a results folder. Of its rows it keeps only those that `goal` chooses."""
+    """One method's stored rows on one benchmark. It caches only those that `goal` chooses."""
 
     path: Path
     manifest: Manifest
@@ -196,27 +199,27 @@ class Result:
 
     @cached_property
     def data(self) -> DataRecord:
-        """The data set."""
+        """The manifest's record of its data set."""
         return self.manifest.data_of(self.record)
 
     @cached_property
     def method(self) -> MethodRecord:
-        """The method."""
+        """The manifest's record of its method."""
         return self.manifest.method_of(self.record)
 
     @property
     def inner_folds(self) -> int:
-        """0 if it has no validation."""
+        """The number of inner folds, or 0 if it has no validation."""
         return self.manifest.inner_folds_of(self.record)
 
     @property
     def hardware(self) -> tuple[str, ...]:
-        """Of the machine that planned it."""
+        """The system, processor and number of cores of the machine that planned it."""
         return tuple(str(self.manifest.machine.get(k)) for k in ("system", "processor", "cores"))
 
     @property
     def splits(self) -> list[tuple[int, int]]:
-        """Each seed and fold. Folds count from 1."""
+        """Every (seed, fold) that it covers. Folds count from 1."""
         folds = range(1, len(self.data.splits) + 1)
         return [(seed, fold) for seed in self.manifest.seeds for fold in folds]
 
@@ -231,27 +234,30 @@ class Result:
         return {} if self.method.built_in else read_opened(self.path / self.record.folder).files
 
     def inputs(self) -> list[Path]:
-        """The config, data and code that its experiment read."""
+        """List the files of config, data and code that its experiment read."""
         return [self.path.resolve() / name for name in self.manifest.inputs]
 
     def opened_files(self) -> list[Path]:
-        """Where the files are that a user's method opened."""
+        """List the paths of the files that a user's method opened."""
         folder = self.path / self.record.folder
         opened = read_opened(folder)
         return [folder / opened.home / name for name in opened.files]
 
     def exhibit_file(self) -> Path | None:
-        """The sample rows that figures show, if the data set has any."""
+        """Give the file of sample rows that figures show, if the data set has one."""
         return self.path / self.data.exhibit if self.data.exhibit else None
 
     @property
     def chosen(self) -> dict[str, ResultGrid]:
-        """By rule; `validated` only if it was run. Empty if unfinished, or no cell has the goal."""
+        """The cells that each rule chooses; `validated` only if the result supports it.
+
+        It is empty if the result is unfinished, or if no cell has a value for the goal.
+        """
         return self._kept[0]
 
     @property
     def totals(self) -> Totals | None:
-        """None unless every task is finished."""
+        """The time and fits of the whole grid, or None unless every task is finished."""
         return self._kept[1]
 
     @cached_property
@@ -263,7 +269,7 @@ class Result:
         return _chosen(grid, self.goal, validated=self.inner_folds > 0), totals
 
     def grid(self) -> ResultGrid | None:
-        """Every cell; None unless every task is finished."""
+        """Read every cell, or give None if a task is unfinished. A damaged file is an error."""
         rows, damaged = self.read()
         for path, cause in damaged.items():
             raise InputError(
@@ -277,18 +283,18 @@ class Result:
         )
 
     def is_whole(self, rows: Rows) -> bool:
-        """Whether the rows that were read are those of every task."""
+        """Tell whether the rows that were read are those of every task."""
         return count_of(rows) == len(self.splits) * self.record.n_cells
 
     def unmerged(self) -> list[Place]:
-        """The tasks that have a file of their own."""
+        """List the tasks whose file is not yet merged into that of their seed and fold."""
         folder = self.path / self.record.folder
         present = {path.name for path in folder.iterdir()} if folder.is_dir() else ()
         places = ((*split, block) for split in self.splits for block in self.record.blocks)
         return [place for place in places if split_file(*place) in present]
 
     def read(self) -> tuple[Rows, dict[Path, str]]:
-        """The rows of the blocks that are whole, and the files that cannot be trusted, with why."""
+        """Read the rows of the complete blocks, and name each damaged file with the cause."""
         # Single blocks come first: a run deletes them only after it has written the merged file.
         places = [*self.unmerged(), *((*split, "") for split in self.splits)]
         damaged: dict[Path, str] = {}
@@ -316,7 +322,7 @@ class Result:
         parts, waiting = [], defaultdict(list)
         for file in self._files(places):
             waiting[file.header].append(file)
-            if sum(len(own.body) for own in waiting[file.header]) > _BYTES_AT_ONCE:
+            if sum(len(queued.body) for queued in waiting[file.header]) > _BYTES_AT_ONCE:
                 parts.append(_own_rows(waiting.pop(file.header), self.record))
         parts += [_own_rows(files, self.record) for files in waiting.values()]
         if not parts or not count_of(rows := _whole_blocks(stacked(parts), self.record)):
@@ -331,12 +337,12 @@ class Result:
 
 
 def places_of(rows: Rows) -> list[Place]:
-    """Each row's task."""
+    """Give the seed, fold and block of each row, which name its task."""
     return list(zip(*(rows[name].tolist() for name in ("seed", "fold", "block")), strict=True))
 
 
 def _own_rows(files: list[ResultFile], record: ResultRecord) -> Rows:
-    """The rows of files with one header. Each must say that it belongs where it was found."""
+    """Parse files that share a header, and refuse rows that belong in another file."""
     rows = parse(b"".join([files[0].header, b"\n", *(file.body for file in files)]))
     lengths = [file.body.count(b"\n") for file in files] if len(files) > 1 else [count_of(rows)]
     if sum(lengths) != count_of(rows):  # blank lines, which the parser skips
@@ -355,7 +361,10 @@ def _own_rows(files: list[ResultFile], record: ResultRecord) -> Rows:
 
 
 def _whole_blocks(rows: Rows, record: ResultRecord) -> Rows:
-    """The run's blocks that have all their rows. One in a file of its own is the newer."""
+    """Keep the result's blocks that have all their rows.
+
+    A block that is there twice is taken from its unmerged file, which is the newer.
+    """
     copies = list(zip(places_of(rows), rows.pop("merged").tolist(), strict=True))
     whole = set()
     for (place, merged), size in Counter(copies).items():

@@ -38,7 +38,7 @@ _SCORES = {name.replace("-", "_"): MEASURES[name] for name in (*GOALS, "rejectio
 
 
 class Results:
-    """Data sets and methods in the order of their configs."""
+    """The results at one or more paths, with data sets and methods in their configs' order."""
 
     def __init__(
         self,
@@ -47,9 +47,10 @@ class Results:
         positive: str | None = None,
         shipped_on: str = "packaged",
     ) -> None:
-        """Each path is a results folder, one of its manifests, a summary, or a shipped name.
+        """Open each path: a results folder, one of its manifests, a summary, or a shipped name.
 
-        `shipped_on` says which summaries a shipped name stands for when no other path says.
+        `shipped_on` is the `keel_source` whose summaries a shipped name stands for, unless the
+        other paths decide that.
         """
         self.paths = list({path.resolve(): path for path in paths}.values())
         self.datasets: dict[str, DataRecord] = {}
@@ -57,14 +58,14 @@ class Results:
         self.runs: dict[tuple[str, str], Result] = {}
         meant = {path: found for path in self.paths if (found := shipped.meant_by(path))}
         opened = {path: _open(path) for path in self.paths if path not in meant}
-        own = [data for datasets, _ in opened.values() for data in datasets]
+        users_datasets = [data for datasets, _ in opened.values() for data in datasets]
         for path in self.paths:
-            self._add(path, *(opened.get(path) or meant[path].open(own, shipped_on)))
+            self._add(path, *(opened.get(path) or meant[path].open(users_datasets, shipped_on)))
         if {"official", "packaged"} <= {data.keel_source for data in self.datasets.values()}:
             raise InputError(f"results on {OFFICIAL} and on {PACKAGED} cannot share a table")
         self.select_by = select_by or next(iter(self.runs.values())).manifest.select_by
         self.goal = MEASURES[self.select_by].about(positive)
-        self.runs = {pair: replace(run, goal=self.goal) for pair, run in self.runs.items()}
+        self.runs = {pair: replace(result, goal=self.goal) for pair, result in self.runs.items()}
 
     def _add(self, path: Path, datasets: list[DataRecord], runs: Sequence[Result]) -> None:
         for data in datasets:
@@ -76,57 +77,57 @@ class Results:
             if not known.family:
                 self.datasets[data.name] = known.model_copy(update={"family": data.family})
         columns = _columns(runs)
-        for own in columns:
-            label = given = own[0].record.method
+        for column in columns:
+            label = given = column[0].record.method
             pasted = sum(other[0].record.method == given for other in columns) > 1
             place = path.resolve().name if path.is_dir() else path.stem
-            while not _can_join(own, [r for (_, m), r in self.runs.items() if m == label]):
-                label = f"{label} ({own[0].manifest.name if pasted else place})"
-            self.methods.setdefault(label, own[0].method)
-            self.runs |= {(run.record.dataset, label): run for run in own}
+            while not _can_join(column, [r for (_, m), r in self.runs.items() if m == label]):
+                label = f"{label} ({column[0].manifest.name if pasted else place})"
+            self.methods.setdefault(label, column[0].method)
+            self.runs |= {(result.record.dataset, label): result for result in column}
 
     def family(self, dataset: str) -> str:
-        """Data sets that were cut from one table have the same."""
+        """Give a data set's family, which all the sets that were cut from one table share."""
         data = self.datasets[dataset]
         return data.family or family_of(data.copy_of or dataset)
 
     @property
     def names(self) -> list[str]:
-        """Of the experiments."""
-        return list(dict.fromkeys(run.manifest.name for run in self.runs.values()))
+        """The names of the experiments."""
+        return list(dict.fromkeys(result.manifest.name for result in self.runs.values()))
 
     @property
     def rules(self) -> list[str]:
         """The selection rules that at least one of the experiments supports."""
-        validated = any(run.manifest.inner_folds for run in self.runs.values())
+        validated = any(result.manifest.inner_folds for result in self.runs.values())
         return [rule for rule in RULES if validated or rule != "validated"]
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        """The planned data sets and methods, data set by data set."""
+        """The data set and method of each planned result, data set by data set."""
         return [(d, m) for d in self.datasets for m in self.methods if (d, m) in self.runs]
 
     def totals(self, dataset: str, method: str) -> Totals | None:
-        """None if the pair was not planned or is not finished."""
-        run = self.runs.get((dataset, method))
-        return run.totals if run else None
+        """Give a result's time and number of fits, or None if it is unplanned or unfinished."""
+        result = self.runs.get((dataset, method))
+        return result.totals if result else None
 
     def chosen(self, dataset: str, method: str, rule: str) -> ResultGrid | None:
-        """The cell that `rule` chooses for each seed and fold."""
-        run = self.runs.get((dataset, method))
-        return run.chosen.get(rule) if run else None
+        """Give the cell that `rule` chooses for each seed and fold, or None if there is none."""
+        result = self.runs.get((dataset, method))
+        return result.chosen.get(rule) if result else None
 
     def inputs(self) -> Iterator[Path]:
-        """The results' own files, and those that they were made from. No output may replace one."""
+        """Yield the results' paths and the files behind them, which no output may replace."""
         yield from self.paths
-        for run in {id(run.manifest): run for run in self.runs.values()}.values():
-            yield from run.inputs()
-        for run in self.runs.values():
-            yield from run.opened_files()
+        for result in {id(result.manifest): result for result in self.runs.values()}.values():
+            yield from result.inputs()
+        for result in self.runs.values():
+            yield from result.opened_files()
 
 
 def _difference(known: DataRecord, data: DataRecord) -> str:
-    """What keeps two uses of a data set from being compared; empty if nothing does."""
+    """Say what keeps two uses of a data set from being compared, or give "" if nothing does."""
     if known.checksum != data.checksum or (
         known.costs and data.costs and known.costs != data.costs
     ):
@@ -135,29 +136,29 @@ def _difference(known: DataRecord, data: DataRecord) -> str:
             f"than in the other results ({known.source})"
         )
     if known.select_features != data.select_features:
-        here, there = (own.select_features or "none" for own in (data, known))
+        here, there = (record.select_features or "none" for record in (data, known))
         return f"select_features: {here} here, but {there} in the other results"
     return ""
 
 
 def _columns(runs: Sequence[Result]) -> list[list[Result]]:
-    """One path's runs by method. A pasted summary may have several methods under one label."""
+    """Group one path's results by method. A pasted summary may have several under one label."""
     columns: list[list[Result]] = []
-    for run in runs:
-        name = run.record.method, run.manifest.name
-        alike = (own for own in columns if (own[0].record.method, own[0].manifest.name) == name)
-        if column := next((own for own in alike if _same_method(own[:1], [run])), None):
-            column.append(run)
+    for result in runs:
+        name = result.record.method, result.manifest.name
+        alike = (col for col in columns if (col[0].record.method, col[0].manifest.name) == name)
+        if column := next((col for col in alike if _same_method(col[:1], [result])), None):
+            column.append(result)
         else:
-            columns.append([run])
+            columns.append([result])
     return columns
 
 
 def _can_join(one: Sequence[Result], other: Sequence[Result]) -> bool:
-    """Whether they are results of one method, prepared alike, on different data sets."""
+    """Tell whether both are results of one method, prepared alike, on different data sets."""
     if not other:
         return True
-    prepared = [{_preparation(run) for run in own} for own in (one, other)]
+    prepared = [{_preparation(result) for result in column} for column in (one, other)]
     apart = not {r.record.dataset for r in one} & {r.record.dataset for r in other}
     return apart and prepared[0] == prepared[1] and _same_method(one, other)
 
@@ -171,7 +172,7 @@ def _same_method(one: Sequence[Result], other: Sequence[Result]) -> bool:
 
 
 def _opened(runs: Sequence[Result]) -> Opened:
-    return reduce(merged, (run.opened for run in runs), {})
+    return reduce(merged, (result.opened for result in runs), {})
 
 
 def _preparation(run: Result) -> tuple[object, ...]:
@@ -180,7 +181,7 @@ def _preparation(run: Result) -> tuple[object, ...]:
 
 
 def _open(path: Path) -> tuple[list[DataRecord], Sequence[Result]]:
-    """The data sets in their order, and the runs in the order of their methods."""
+    """Read a path's data sets in their order, and its results in the order of their methods."""
     file = path / MANIFEST if path.is_dir() else path
     if not file.is_file():
         command = "export" if ".csv" in path.suffixes else "run CONFIG"
@@ -195,7 +196,7 @@ def _open(path: Path) -> tuple[list[DataRecord], Sequence[Result]]:
 
 
 def load_results(path: str | os.PathLike[str], selection: str | None = None) -> pd.DataFrame:
-    """Every current cell of a results folder or, with a rule, the rows of `elmbench export`.
+    """Load every current cell of a results folder or, with a rule, the rows of `elmbench export`.
 
     `selection` is "test-mean", "test-fold" or "validated". Scores run from 0 to 1. A summary
     serves too, but has only the chosen cells. An unfinished method is left out, with a warning.
@@ -204,8 +205,8 @@ def load_results(path: str | os.PathLike[str], selection: str | None = None) -> 
     if selection not in (None, *RULES):
         raise InputError(unknown("selection rule", selection, RULES))
     for pair in results.pairs:
-        run = results.runs[pair]
-        if grid := run.chosen.get(selection) if selection else run.grid():
+        result = results.runs[pair]
+        if grid := result.chosen.get(selection) if selection else result.grid():
             found[pair] = _tidy(pair, grid, selection, results.select_by)
     frame = _frame(results, list(found.values()), selection)
     if note := _left_out(results, found):
@@ -214,22 +215,22 @@ def load_results(path: str | os.PathLike[str], selection: str | None = None) -> 
 
 
 def summary_text(results: Results) -> tuple[str, list[str]]:
-    """The CSV of `elmbench export`, and notes on what it lacks."""
+    """Give the CSV of `elmbench export`, and notes on what it lacks."""
     parts, found = [], set()
     for dataset, method in results.pairs:
-        run = results.runs[dataset, method]
-        if not (run.chosen and run.totals):
+        result = results.runs[dataset, method]
+        if not (result.chosen and result.totals):
             continue
         found.add((dataset, method))
         place = list(results.datasets).index(dataset), list(results.methods).index(method)
-        description = describe_run(run, run.totals, method, results.select_by, place)
-        for rule, grid in run.chosen.items():
+        description = describe_run(result, result.totals, method, results.select_by, place)
+        for rule, grid in result.chosen.items():
             rows = _tidy((field(dataset), field(method)), grid, rule, results.select_by)
             for name, text in ((SUMS, sums_of(rows, rule)), ("description", description)):
                 rows[name] = np.array([text] + [None] * (count_of(rows) - 1), dtype=object)
             parts.append(rows)
     notes = [_left_out(results, found)]
-    if any(run.totals and run.totals.lacks_rankings for run in results.runs.values()):
+    if any(result.totals and result.totals.lacks_rankings for result in results.runs.values()):
         notes.append(NO_RANKINGS)
     text = _frame(results, parts).to_csv(index=False, lineterminator="\n", float_format="%.10g")
     return text, [note for note in notes if note]
@@ -258,7 +259,7 @@ def _frame(results: Results, parts: list[Rows], rule: str | None = None) -> pd.D
         cause = "no method has finished on any data set"
         if rule == "validated" and rule not in results.rules:
             cause = "it has no validation; set `inner_folds: 3` in its config and run it"
-        elif any(run.totals for run in results.runs.values()):
+        elif any(result.totals for result in results.runs.values()):
             cause = f"no cell was chosen by {results.goal.name}{f' under {rule}' if rule else ''}"
         raise InputError(f"{listing(results.paths)}: {cause}")
     rows = stacked(parts)

@@ -1,4 +1,4 @@
-"""The CSV of one task: a row per cell. docs/results.md describes the columns."""
+"""Writes the CSV of one task, with a row for each cell. docs/results.md describes the columns."""
 
 import csv
 import io
@@ -17,7 +17,11 @@ from elmbench.spreadsheet import as_text
 
 @dataclass(frozen=True)
 class Scored:
-    """An entry for each cell. The two rankings have one for each class, NaN without scores."""
+    """A task's scores on its test or validation part, with an entry for each cell.
+
+    `roc_auc` and `average_precision` have a value for each class, NaN if the method gives no
+    scores.
+    """
 
     counts: Ints
     fits: Ints
@@ -28,7 +32,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Answers:
-    """The test rows' true classes, and an entry for each cell."""
+    """The test rows' true classes, and each cell's predictions, scores, times and extras."""
 
     labels: Ints
     predictions: Ints
@@ -129,7 +133,7 @@ def _joined(rows: Ints | Floats) -> list[str]:
 
 
 def field(value: Any) -> Any:
-    """A name or a parameter as it stands in a CSV."""
+    """Give a name or a parameter's value as it is written in a CSV."""
     if type(value) in (int, float):
         return value
     if isinstance(value, np.generic):

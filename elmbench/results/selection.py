@@ -1,4 +1,4 @@
-"""The three rules for choosing a cell of the grid, for `report` and `fit` alike."""
+"""Chooses a cell of the grid by one of the three selection rules, for `report` and `fit` alike."""
 
 from collections.abc import Mapping
 
@@ -12,14 +12,14 @@ _FIRST_IN_TIES = ("l", "C")
 
 
 def choose(rule: str, merits: Floats, gmean_counts: Ints | None = None) -> Ints:
-    """As `best_cells`. If the merits are Gmeans, give the confusion counts too."""
+    """Choose cells as `best_cells` does. If the merits are Gmeans, pass their confusion counts."""
     if gmean_counts is None or gmean_counts.shape[-2] == 2:
         return best_cells(rule, merits)
     return best_cells(rule, merits, metrics.balanced_accuracy(gmean_counts))
 
 
 def best_cells(rule: str, merits: Floats, balanced_accuracy: Floats | None = None) -> Ints:
-    """A cell for each (seed, fold), from merits as (seed, fold, cell): higher is better.
+    """Choose a cell for each (seed, fold), from merits as (seed, fold, cell): higher is better.
 
     The merits are validation scores for `validated` and test scores otherwise. An undefined merit
     never wins, and a tie goes to the earliest cell. A class that no cell gets right makes every
@@ -40,7 +40,10 @@ def best_cells(rule: str, merits: Floats, balanced_accuracy: Floats | None = Non
 
 
 def tie_order(parameters: Mapping[str, ArrayLike], n_cells: int) -> Ints:
-    """Fewest nodes first, then the smallest C, then the other parameters by name, rising."""
+    """Give the indices of the cells in the order that breaks ties.
+
+    The fewest nodes come first, then the smallest C, then the other parameters by name, rising.
+    """
     names = [*_FIRST_IN_TIES, *sorted(set(parameters) - set(_FIRST_IN_TIES))]
     keys = [np.asarray(parameters[name]) for name in names if name in parameters]
     keys = [key if key.dtype.kind in "biuf" else key.astype(str) for key in keys]
@@ -48,6 +51,6 @@ def tie_order(parameters: Mapping[str, ArrayLike], n_cells: int) -> Ints:
 
 
 def mean_of_defined(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
-    """The mean without NaNs; NaN, and no warning, where there is nothing else."""
+    """Average the values that are not NaN. Where there are none, give NaN without a warning."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(values, axis=axis) / (~np.isnan(values)).sum(axis=axis))

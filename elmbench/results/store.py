@@ -43,7 +43,10 @@ _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 class Store:
-    """Results are only ever added: those of an earlier config stay, for its table or its return."""
+    """The writer of a results folder.
+
+    Results are only ever added: those of an earlier config stay, for its table or its return.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -63,7 +66,7 @@ class Store:
 
     @contextmanager
     def locked(self, say: Callable[[str], None]) -> Iterator[None]:
-        """Hold the folder, after any other run on it has ended."""
+        """Hold the folder's lock, first waiting for any other run on it to end."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError, PermissionError) as error:
@@ -79,7 +82,11 @@ class Store:
             lock.release()
 
     def _acquire(self, lock: BaseFileLock, say: Callable[[str], None]) -> bool:
-        """Without locks filelock fails, or warns and goes by whether the lock's file exists."""
+        """Try briefly to take the lock, and tell whether that worked.
+
+        On a file system without locks, filelock fails, or warns and goes by whether the lock's file
+        exists.
+        """
         with warnings.catch_warnings(record=True, action="always") as warned:
             try:
                 with suppress(Timeout):
@@ -108,28 +115,28 @@ class Store:
         atomic.remove(self.folder / FAILURES)
 
     def set_aside(self, damaged: Path) -> None:
-        """It may be somebody's only copy of something else, so it is kept under another name."""
+        """Rename a damaged file, and so keep it: it may be somebody's only copy of something."""
         spare = damaged
         while spare.exists():
             spare = spare.with_name(f"{spare.name}.damaged")
         atomic.move(damaged, spare)
 
     def save_exhibit(self, name: str, arrays: Mapping[str, Any]) -> None:
-        """Keep sample rows for figures."""
+        """Save a data set's sample rows for figures."""
         with atomic.replacing(self.folder / name) as file:
             np.savez_compressed(file, allow_pickle=False, **arrays)
 
     def save(self, run: ResultRecord, place: Place, text: str) -> None:
-        """Keep one task's rows in a file of their own."""
+        """Save one task's rows in a separate file."""
         atomic.write_text(self.folder / run.folder / split_file(*place), text)
 
     def note_opened(self, run: ResultRecord, home: Path, opened: Opened) -> None:
-        """Before the rows that depend on these files are kept."""
+        """Record the files that a method opened. Call it before saving rows that need them."""
         if opened:
             add_opened(self.folder / run.folder, home, opened)
 
     def merge(self, run: ResultRecord, seed: int, fold: int) -> None:
-        """Make one file of a seed and fold. Killed in between, it leaves some rows there twice."""
+        """Merge the files of a seed and fold into one. A kill midway leaves some rows twice."""
         target = self.folder / run.folder / split_file(seed, fold)
         single = self._files(run, seed, fold, run.blocks)
         with suppress(PermissionError):  # one is open elsewhere, so the next run merges them
@@ -143,7 +150,7 @@ class Store:
     def copy(
         self, donor: ResultRecord, run: ResultRecord, seed: int, fold: int, blocks: Collection[str]
     ) -> None:
-        """Take over whole blocks from another label or generation."""
+        """Copy whole blocks from `donor`, the same result under another label or generation."""
         files = self._files(donor, seed, fold, [*blocks, ""])
         found = _whole_blocks(files, {block: run.blocks[block] for block in blocks})
         renamed = {block: rows.assign(method=field(run.method)) for block, rows in found.items()}
@@ -155,7 +162,7 @@ class Store:
         self.write_failures()
 
     def write_failures(self) -> None:
-        """While a spreadsheet has the list open, new rows wait for the next call."""
+        """Append the new failures to their file, or keep them while a spreadsheet has it open."""
         if not self._failures:
             return
         path = self.folder / FAILURES
@@ -170,7 +177,7 @@ class Store:
             self._failures.clear()
 
     def record_progress(self, done: int, total: int) -> None:
-        """For `report` to tell, until all is done."""
+        """Save the count of finished tasks for `report`, or remove it once all are done."""
         with suppress(PermissionError):  # it is open elsewhere, and no count is worth the run
             if done == total:
                 atomic.remove(self.folder / PROGRESS)
@@ -194,7 +201,7 @@ class Store:
 
 
 def _whole_blocks(files: list[ResultFile], sizes: Mapping[str, int]) -> dict[str, pd.DataFrame]:
-    """Each from the first file that has all its rows."""
+    """Take each block from the first file that has all its rows."""
     found: dict[str, pd.DataFrame] = {}
     for file in files:
         for block, rows in _text_rows(file).groupby("block"):
@@ -204,12 +211,15 @@ def _whole_blocks(files: list[ResultFile], sizes: Mapping[str, int]) -> dict[str
 
 
 def _text_rows(file: ResultFile) -> pd.DataFrame:
-    """Untouched by any parsing of numbers."""
+    """Read a file's rows as text, so that no number is changed by parsing."""
     return pd.read_csv(io.BytesIO(file.header + b"\n" + file.body), dtype=object, na_filter=False)
 
 
 class Succession:
-    """From the table that a folder shows to that of a run. The run must hold the folder's lock."""
+    """The change from the manifest that a folder shows to that of a new run.
+
+    The run must hold the folder's lock.
+    """
 
     def __init__(self, folder: Path, new: Manifest, say: Callable[[str], None]) -> None:
         self._folder, self._new, self._say = folder, new, say
@@ -218,7 +228,10 @@ class Succession:
         self._complete: Collection[Pair] = ()
 
     def begin(self, complete: Collection[Pair], busy: bool) -> None:
-        """`complete` are the run's pairs that lack nothing, and `busy` says if it will compute."""
+        """Install the new manifest at once, unless that would hide finished results.
+
+        `complete` are the new run's pairs that lack nothing, and `busy` says if it will compute.
+        """
         self._complete = complete
         if self._old and _is_narrowed_copy(self._new, self._old):
             self._settled = True
@@ -233,10 +246,13 @@ class Succession:
             _write(self._folder / NEXT, self._new)
 
     def end(self, failed: Collection[Pair]) -> None:
-        """Once every task was tried. `failed` are the pairs that still lack results."""
+        """Install the new manifest once every task was tried, unless a failure would hide results.
+
+        `failed` are the pairs that still lack results.
+        """
         if self._settled:
             return
-        if any(_pair(run) in failed for run in self._at_stake):
+        if any(_pair(record) in failed for record in self._at_stake):
             self._say(
                 f"Note: {self._folder} shows its finished table until this run is finished too; "
                 f"for this one: {report_command(self._folder / NEXT)}"
@@ -246,20 +262,20 @@ class Succession:
 
     @cached_property
     def _at_stake(self) -> list[ResultRecord]:
-        """The finished runs of the old table that the new one would not show finished, as it is."""
+        """The old table's finished results that the new one would not yet show finished."""
         if (old := self._old) is None:
             return []
         shown = {(p, r.folder) for r in self._new.runs if (p := _pair(r)) in self._complete}
         return [
-            run
-            for run in old.runs
-            if not ((_pair(run), run.folder) in shown and _holds(self._new, old, run))
-            and _is_finished(self._folder, old, run)
+            record
+            for record in old.runs
+            if not ((_pair(record), record.folder) in shown and _holds(self._new, old, record))
+            and _is_finished(self._folder, old, record)
         ]
 
     def _take_over(self) -> None:
         old = self._old
-        if old and not all(_holds(self._new, old, run) for run in self._at_stake):
+        if old and not all(_holds(self._new, old, record) for record in self._at_stake):
             kept = self._archive(old)
             self._say(f"Note: the folder's earlier table is kept: {report_command(kept)}")
         _write(self._folder / MANIFEST, self._new)
@@ -277,7 +293,7 @@ class Succession:
 
 
 def remarks(folder: Path) -> Iterator[str]:
-    """What a reader of the folder's table should know of the rest of the folder."""
+    """Yield notes for the reader of a folder's table, on an unfinished run or a larger table."""
     progress, others = progress_of(folder), side_manifests(folder)
     if progress:
         yield f"{folder}: {progress}"
@@ -298,7 +314,7 @@ def _pair(run: ResultRecord) -> Pair:
 
 
 def _size(manifest: Manifest) -> int:
-    return len(manifest.seeds) * sum(run.n_cells for run in manifest.runs)
+    return len(manifest.seeds) * sum(record.n_cells for record in manifest.runs)
 
 
 def _is_finished(folder: Path, manifest: Manifest, run: ResultRecord) -> bool:
@@ -307,24 +323,27 @@ def _is_finished(folder: Path, manifest: Manifest, run: ResultRecord) -> bool:
 
 
 def _holds(whole: Manifest, part: Manifest, run: ResultRecord) -> bool:
-    """Whether `whole` has all the results of a run of `part`, under whatever label."""
+    """Tell whether `whole` has all the rows of one of `part`'s results, under whatever label."""
     return set(part.seeds) <= set(whole.seeds) and any(
-        run.blocks.keys() <= own.blocks.keys()
-        and run.generation == own.generation
-        and (run.folder == own.folder or (run.key and run.key == own.key))
-        for own in whole.runs
-        if own.dataset == run.dataset
+        run.blocks.keys() <= other.blocks.keys()
+        and run.generation == other.generation
+        and (run.folder == other.folder or (run.key and run.key == other.key))
+        for other in whole.runs
+        if other.dataset == run.dataset
     )
 
 
 def _is_narrowed_copy(new: Manifest, old: Manifest) -> bool:
-    """An edit to the folder's own config changes the table; a copy that adds nothing does not."""
-    listed = {(run.folder, *run.blocks) for run in old.runs}
+    """Tell whether `new` comes from another config file, and lists only a part of `old`.
+
+    An edit to the folder's own config changes the table; a copy that adds nothing does not.
+    """
+    listed = {(record.folder, *record.blocks) for record in old.runs}
     return (
         old.config_file not in (None, new.config_file)
         and new.select_by == old.select_by
         and set(new.seeds) <= set(old.seeds)
-        and all((run.folder, *run.blocks) in listed for run in new.runs)
+        and all((record.folder, *record.blocks) in listed for record in new.runs)
         and _size(new) < _size(old)
     )
 

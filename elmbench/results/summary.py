@@ -1,7 +1,7 @@
-"""A summary: one CSV of the chosen cells, which a report takes as it takes a folder.
+"""Describes, reads and checks summaries: CSVs of the chosen cells, which stand in for a folder.
 
 The first row of each data set, method and rule has a `description` with a manifest of that one
-run, so a summary can be sorted, cut down to some of them, or pasted under another.
+result, so a summary can be sorted, cut down to some of them, or pasted under another.
 
 That row's `value_checks` tell whether the values are still where `export` put them. A hash would
 not survive a spreadsheet, which rounds. So each column has a weighted sum, with a weight that
@@ -53,7 +53,7 @@ _HEADER = re.compile(r"^(?![^\n]*sha256:)(?=[^\n]*\bdata_checksum\b)", re.MULTIL
 
 
 class _Beyond(Totals):
-    """What a summary knows beyond its manifest. It stands there as the config's `summary`."""
+    """What a summary records beyond a manifest's fields, under the config's key `summary`."""
 
     place: tuple[int, int]  # of the data set and the method in their table
     opened: Opened = Field(default_factory=dict)
@@ -61,37 +61,37 @@ class _Beyond(Totals):
 
 @dataclass(frozen=True, kw_only=True)
 class SummarisedResult(Result):
-    """A run of which only the chosen cells are known."""
+    """A result that was read from a summary, so that only its chosen cells are known."""
 
     rows: Rows
     beyond: _Beyond
 
     @property
     def opened(self) -> Opened:
-        """As the folder recorded them."""
+        """The files that a user's method opened, as the results folder recorded them."""
         return self.beyond.opened
 
     def inputs(self) -> list[Path]:
-        """It does not know where the others are."""
+        """List only the summary itself, which does not record where its inputs are."""
         return [self.path]
 
     def exhibit_file(self) -> Path | None:
-        """Sample rows stay in the folder."""
+        """Refuse if the data set has sample rows, since those stay in the results folder."""
         if self.data.exhibit:
             raise self._too_little("this figure needs sample rows")
         return None
 
     def grid(self) -> ResultGrid | None:
-        """Only for a method with one cell."""
+        """Give the grid of a method with one cell, and refuse for any other."""
         if self.record.n_cells > 1:
             raise self._too_little(f"this needs every cell of {self.record.method}")
         return next(iter(self.chosen.values()))
 
     @cached_property
     def _kept(self) -> tuple[dict[str, ResultGrid], Totals | None]:
-        if self.record.n_cells > 1 and self.goal is not (own := MEASURES[self.manifest.select_by]):
+        if self.record.n_cells > 1 and self.goal is not (used := MEASURES[self.manifest.select_by]):
             raise self._too_little(
-                f"choosing by {self.goal.name}, not {own.name}, needs every cell"
+                f"choosing by {self.goal.name}, not {used.name}, needs every cell"
             )
         try:
             return self._checked_grids(), self.beyond
@@ -105,9 +105,9 @@ class SummarisedResult(Result):
         rules = {rule: self.rows["selection"] == rule for rule in set(self.rows["selection"])}
         if "validated" in rules and not self.supports_validated:
             raise ValueError("it has validated rows, but the run had no validation")
-        for rule, own in rules.items():
-            found = zip(self.rows["seed"][own], self.rows["fold"][own], strict=True)
-            if own.sum() != len(self.splits) or set(found) != set(self.splits):
+        for rule, of_rule in rules.items():
+            found = zip(self.rows["seed"][of_rule], self.rows["fold"][of_rule], strict=True)
+            if of_rule.sum() != len(self.splits) or set(found) != set(self.splits):
                 raise ValueError(f"of {rule} rows there must be one for each seed and fold")
         check_equal(self.rows, "data_checksum", data_checksum(self.data))
         rows = checked(self.rows, self.data, self.method, ["test"])
@@ -118,9 +118,11 @@ class SummarisedResult(Result):
         }
         chosen = {rule: grid.rows for rule, grid in grids.items()}
         by_gmean = self.manifest.select_by == "gmean"
-        for rule, own in upgraded_summary(chosen, self.manifest.format_version, by_gmean).items():
-            _check_sums(own.pop(SUMS), own, rule)
-            grids[rule] = replace(grids[rule], rows=upgraded_rows(own, self.record.n_cells))
+        for rule, of_rule in upgraded_summary(
+            chosen, self.manifest.format_version, by_gmean
+        ).items():
+            _check_sums(of_rule.pop(SUMS), of_rule, rule)
+            grids[rule] = replace(grids[rule], rows=upgraded_rows(of_rule, self.record.n_cells))
         return grids
 
     def _too_little(self, need: str) -> NotApplicableError:
@@ -136,14 +138,14 @@ class SummarisedResult(Result):
 
 
 def data_checksum(data: DataRecord) -> str:
-    """Short, and behind a word so that no spreadsheet takes it for a number."""
+    """Give a short checksum of the data, prefixed so that no spreadsheet takes it for a number."""
     return f"sha256:{data.checksum[:12]}"
 
 
 def describe_run(
     run: Result, totals: Totals, label: str, select_by: str, place: tuple[int, int]
 ) -> str:
-    """The `description`."""
+    """Give a result's `description`: a manifest of that result alone, as JSON."""
     beyond = {"place": place, **totals.model_dump(include=set(Totals.model_fields))}
     record = {"method": label, "blocks": {"all": run.record.n_cells}}
     alone = {
@@ -159,7 +161,7 @@ def describe_run(
 
 
 def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarisedResult]]:
-    """Each run's data set, in the sets' order, and the runs in the order of their methods."""
+    """Read a summary: each result's data set, in the sets' order, and the results by method."""
     try:
         rows = _read_rows(path)
         if lacking := [name for name in (*_ADDRESS, "description") if name not in rows]:
@@ -173,7 +175,10 @@ def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarisedResult]]:
         pairs = defaultdict(list)
         for index, pair in enumerate(zip(rows["dataset"], rows["method"], strict=True)):
             pairs[pair].append(index)
-        runs = [_described(path, *pair, take(rows, np.array(own))) for pair, own in pairs.items()]
+        results = [
+            _described(path, *pair, take(rows, np.array(indices)))
+            for pair, indices in pairs.items()
+        ]
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -181,12 +186,12 @@ def read_summary(path: Path) -> tuple[list[DataRecord], list[SummarisedResult]]:
         raise InputError(
             f"{path}: not a summary from `elmbench export`, or damaged ({cause})"
         ) from None
-    datasets = [run.data for run in sorted(runs, key=lambda run: run.beyond.place)]
-    return datasets, sorted(runs, key=lambda run: run.beyond.place[::-1])
+    datasets = [result.data for result in sorted(results, key=lambda result: result.beyond.place)]
+    return datasets, sorted(results, key=lambda result: result.beyond.place[::-1])
 
 
 def _read_rows(path: Path) -> Rows:
-    """As people save them: from a spreadsheet, or several summaries pasted into one."""
+    """Read a summary's rows, even if a spreadsheet saved it or several were pasted into one."""
     text = read_text(path)
     parts = [part.strip("\ufeff") for part in _HEADER.split(text) if part.strip()]
     rows = stacked([_parsed(part) for part in parts or [text]])
@@ -217,7 +222,7 @@ def _described(path: Path, dataset: str, method: str, rows: Rows) -> SummarisedR
 
 
 def sums_of(rows: Rows, rule: str) -> str:
-    """The `value_checks` of one data set, method and rule."""
+    """Compute the `value_checks` of one data set, method and rule, as JSON."""
     unchecked = (name for name in rows if name not in (*_ADDRESS, "data_checksum"))
     names = [name for name in unchecked if not pd.isna(rows[name]).all()]
     totals = _terms(rows, names, rule).sum(axis=1)
@@ -231,7 +236,7 @@ def _check_sums(column: NDArray[Any], rows: Rows, rule: str) -> None:
         sums = _SUMS.validate_json(text)
     except ValueError:
         raise ValueError(f"the {rule} rows must have one entry in {SUMS}, as exported") from None
-    rows = {SHORTENED.get(name, name): own for name, own in rows.items()}
+    rows = {SHORTENED.get(name, name): values for name, values in rows.items()}
     names = [name for name in sums if name in rows]
     terms = _terms(rows, names, rule)
     errors = np.abs(terms.sum(axis=1) - [sums[name] for name in names])
@@ -245,7 +250,7 @@ def _check_sums(column: NDArray[Any], rows: Rows, rule: str) -> None:
 
 
 def _terms(rows: Rows, names: Sequence[str], rule: str) -> Floats:
-    """As (column, row)."""
+    """Give the terms of each column's weighted sum, as (column, row)."""
     places = np.argsort(np.lexsort((rows["fold"], rows["seed"])))
     weights = 1.5 + np.sin((places + 1) * (1 + _hashed(rule)))
     numbers = [_numbers(rows[name].tolist(), name.startswith("param_")) for name in names]

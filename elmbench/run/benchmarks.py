@@ -30,7 +30,7 @@ FOLDS = 5
 def load_benchmarks(
     file: ConfigFile, data_dir: Path, inner_folds: int
 ) -> tuple[list[Benchmark], list[str]]:
-    """Every data set of the config, and notes on what was left out or replaced."""
+    """Load every benchmark of the config, with notes on what was left out or replaced."""
     entries = [
         (index, entry.model_copy(update={"name": name}))
         for index, entry in enumerate(file.config.datasets)
@@ -74,7 +74,11 @@ def load_benchmarks(
 
 
 def _add(benchmarks: dict[str, Benchmark], new: Benchmark, may_repeat: bool) -> None:
-    """Several studies of one set may each have it as their level 0."""
+    """Add a benchmark, and refuse a second one of the same name.
+
+    With `may_repeat` an equal one passes: several studies of one set may each have it as their
+    level 0.
+    """
 
     def facts(own: Benchmark) -> tuple[object, ...]:
         costs = None if own.costs is None else own.costs.tolist()
@@ -88,7 +92,10 @@ def _add(benchmarks: dict[str, Benchmark], new: Benchmark, may_repeat: bool) -> 
 def _choose_catalogue(
     file: ConfigFile, entries: list[DataEntry], data_dir: Path
 ) -> tuple[Catalogue, list[str]]:
-    """Official folds for all of the paper's sets or for none, so that a table never mixes them."""
+    """Choose the source of the KEEL sets, and give any note on that choice.
+
+    All of the paper's sets get official folds or none does, so that a table never mixes them.
+    """
     if file.config.keel_source != "auto":
         return Catalogue(data_dir, file.config.keel_source == "official"), []
     if any(entry.name == "keel-100" and not entry.path for entry in file.config.datasets):
@@ -124,9 +131,10 @@ def _variants(benchmark: Benchmark, entry: DataEntry, config: Config) -> Iterato
 def _read(
     entry: DataEntry, file: ConfigFile, catalogue: Catalogue, families: dict[Path, str]
 ) -> Benchmark:
-    """A catalogue name wins over a file of that name, unless it is given as `path`.
+    """Read one entry of `datasets` from the catalogue or from a file, and split it.
 
-    `families` remembers each file's, since all that is read from one file is one family.
+    A catalogue name wins over a file of that name, unless it is given as `path`. `families`
+    remembers each file's family, since all that is read from one file is one family.
     """
     given = entry.path or entry.name or ""
     if entry.network and (entry.path or given not in WITH_NETWORK):
@@ -156,8 +164,8 @@ def _read(
         options = entry.read_options
         benchmark = replace(load(path, options, test), name=name)
         # Files in different folders may share a name, and then have labels.
-        own = entry.family or family_of(entry.label or name)
-        family = families.setdefault(path.resolve(), own)
+        proposed = entry.family or family_of(entry.label or name)
+        family = families.setdefault(path.resolve(), proposed)
     named = replace(benchmark, name=entry.label or benchmark.name, family=entry.family or family)
     return with_splits(named, splitting, options)
 
@@ -187,7 +195,7 @@ def _name_of(path: Path) -> str:
 
 
 def _thinned(benchmark: Benchmark, train_rows: int | None, test_rows: int | None) -> Benchmark:
-    """A stratified sample of each split's parts."""
+    """Cut each split's parts down to stratified samples of the given sizes."""
 
     def sample(rows: Ints, size: int | None, fold: int) -> Ints:
         rng = Seeds(("thinning", fold)).rng()
@@ -237,12 +245,12 @@ def _cost_matrix(costs: Costs | None, benchmark: Benchmark) -> Floats | None:
 def with_splits(
     benchmark: Benchmark, splitting: Splitting | None, options: ReadOptions
 ) -> Benchmark:
-    """Without a `splitting`, the benchmark's own splits if it has any."""
+    """Split a benchmark as `splitting` says. Without one, keep any splits that it came with."""
     if benchmark.splits and splitting is None:
         return under_own_splits(benchmark, options)
     asked = splitting or Splitting()
     once = asked.model_copy(update={"repeats": asked.repeats and 1})
-    data = arranged(benchmark.whole, options, lambda own: _draw(own, once))
+    data = arranged(benchmark.whole, options, lambda dataset: _draw(dataset, once))
     keel = benchmark.keel_source
     source = f"{OFFICIAL_FILES if keel == 'official' else benchmark.source}, {_how(data, asked)}"
     # KEEL's rows in folds of our own are neither of the two sources that a table must not mix.
@@ -251,7 +259,7 @@ def with_splits(
 
 
 def _test_share(splitting: Splitting) -> float | None:
-    """None for folds."""
+    """Give the share of rows that is held out for testing, or None for folds."""
     held_out = not splitting.folds and (splitting.repeats or splitting.test_share)
     return splitting.test_share or 0.3 if held_out else None
 
@@ -271,7 +279,7 @@ def _draw(data: Dataset, splitting: Splitting) -> tuple[Split, ...]:
         return splits.hold_out(data.y, repeats, share, seeds, grouping)
     each = (seeds.child("repeat", repeat) if repeat else seeds for repeat in range(repeats))
     folds = splitting.folds or FOLDS
-    return tuple(split for own in each for split in splits.k_fold(data.y, folds, own, grouping))
+    return tuple(split for drawn in each for split in splits.k_fold(data.y, folds, drawn, grouping))
 
 
 def _how(data: Dataset, splitting: Splitting) -> str:

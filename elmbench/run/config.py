@@ -1,4 +1,4 @@
-"""The keys of a config file. docs/configs.md describes each."""
+"""Finds, reads and checks a config file. docs/configs.md describes each key."""
 
 import re
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ class Section(BaseModel):
 
 
 class Splitting(Section):
-    """Folds, drawn `repeats` times; or without `folds`, repeated hold-out."""
+    """A config's `split`: folds drawn `repeats` times or, without `folds`, repeated hold-out."""
 
     folds: Annotated[int, Field(ge=2, le=1000)] | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
@@ -78,14 +78,14 @@ class Splitting(Section):
 
 
 class Costs(Section):
-    """`matrix[true label][predicted label]`, and the cost of giving no answer."""
+    """A config's `costs`: `matrix[true label][predicted label]`, and the cost of no answer."""
 
     matrix: dict[str, dict[str, Cost]] | None = None
     rejection: Cost = 0.2
 
 
 class NetworkSettings(Section):
-    """The feature network of mnist or cifar10."""
+    """The settings of the feature network of mnist or cifar10."""
 
     steps: Count | None = None
     variant: Literal["quick", "full"] = "quick"
@@ -129,7 +129,7 @@ class DataDefaults(Section):
 
     @property
     def levels(self) -> dict[str, list[float]]:
-        """Of the conditions that it gives."""
+        """The levels of each condition that this section gives."""
         return {key: levels for key in CONDITIONS if (levels := getattr(self, key))}
 
 
@@ -191,7 +191,7 @@ class DataEntry(ReadKeys):
 
 
 class Config(DataDefaults):
-    """A whole file."""
+    """The content of a whole config file."""
 
     name: Text
     datasets: Annotated[list[DataEntry], BeforeValidator(_as_list), Field(min_length=1)]
@@ -246,7 +246,10 @@ class Config(DataDefaults):
         return folds
 
     def inner_folds_for(self, n_cells: int) -> int:
-        """Unless the config says otherwise, a method is validated if it has a cell to choose."""
+        """Give the number of inner folds for a method with `n_cells` cells.
+
+        Unless the config says otherwise, a method is validated only if it has a cell to choose.
+        """
         if self.inner_folds is not None:
             return self.inner_folds
         return INNER_FOLDS if n_cells > 1 else 0
@@ -261,7 +264,7 @@ class ConfigFile:
 
     @property
     def folder(self) -> Path:
-        """What the config's paths are relative to."""
+        """The folder that the config's paths are relative to."""
         return self.document.file.parent
 
 
@@ -277,7 +280,7 @@ def read_config(path: Path) -> ConfigFile:
 
 
 def find_config(given: str) -> Path:
-    """A file if there is one at `given`, or else the shipped config of that name."""
+    """Find the file at `given`, or else the shipped config of that name."""
     path, shipped = Path(given), shipped_configs()
     if path.is_file():
         return path

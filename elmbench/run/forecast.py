@@ -35,7 +35,7 @@ _SEEDS = Seeds(("calibration",))
 
 @dataclass(frozen=True)
 class Cost:
-    """Of some tasks."""
+    """The estimated CPU time and disk space of some tasks."""
 
     cpu_seconds: float = 0.0
     disk_bytes: float = 0.0
@@ -95,7 +95,7 @@ def _measure(group: TaskGroup, task: Task) -> _Rates:
 def _rate_at_full_effort(
     group: TaskGroup, task: Task, cells: Sequence[Method], shape: Shape, fold: Fold, seconds: float
 ) -> float:
-    """Seconds for each nominal one, from a sample that took `seconds`.
+    """Estimate the real seconds for each nominal second, from a sample that took `seconds`.
 
     A sample with fewer iterations is mostly set-up, and a search may end long before its last. So
     only what a still shorter sample saves is scaled up.
@@ -121,7 +121,7 @@ def _with(cells: Sequence[Method], settings: dict[str, int]) -> tuple[Method, ..
 
 
 def _shortened(group: TaskGroup, task: Task) -> tuple[Sequence[Method], Shape]:
-    """The task with fewer rows, iterations or cells, if it would take long."""
+    """Give a task's cells and shape, with fewer rows, iterations or cells if it would take long."""
     method, cells, shape = group.grid.method, group.cells_of(task), group.shape
     while method.nominal_seconds(cells, shape) > LONGEST_SAMPLE:
         effort = _reducible_effort(cells[0])
@@ -139,13 +139,13 @@ def _shortened(group: TaskGroup, task: Task) -> tuple[Sequence[Method], Shape]:
 
 
 def _half_of(cells: Sequence[Method], shape: Shape) -> tuple[Method, ...]:
-    """Cells that each stand for an equal share of the nominal time."""
+    """Pick up to half of the cells, each standing for an equal share of the nominal time."""
     costs = [type(cell).nominal_seconds([cell], shape) for cell in cells]
     return tuple(cells[place] for place in np.unique(_evenly(costs, len(cells) // 2)))
 
 
 def _evenly(costs: Sequence[float], count: int) -> Ints:
-    """The places in the middle of `count` equal shares of the total."""
+    """Give the indices in the middle of `count` equal shares of the total cost."""
     totals = np.cumsum(costs)
     return np.asarray(np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1]))
 
@@ -205,5 +205,5 @@ def _row(label: str, plan: Plan, left: list[Task], cost: Cost) -> list[str]:
 
 
 def _disk_space(size: float) -> str:
-    """In MB, or from 2 GB on in GB."""
+    """Write a size in MB, or from 2 GB on in GB."""
     return f"{size / 2**30:,.1f} GB" if size >= 2**31 else f"{size / 2**20:,.1f} MB"

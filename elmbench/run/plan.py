@@ -1,4 +1,4 @@
-"""The tasks of an experiment. Planning reads data, but fits and writes nothing."""
+"""Plans the tasks of an experiment. Planning reads data, but fits and writes nothing."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ from elmbench.run.config import Config, ConfigFile
 from elmbench.run.task import Task, version_of
 
 MAX_TASKS = 2_000_000
-#: Revisions of steps that only some runs take. Raising one recomputes those runs and no others.
+#: Revisions of steps that only some results take. Raising one recomputes those and no others.
 SELECTION_REVISION = 2
 CATEGORY_SAMPLING_REVISION = 2
 LATER_SAMPLING_REVISION = 2
@@ -58,27 +58,27 @@ class TaskGroup:
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
-        """The grid as it is cut for this data set."""
+        """The blocks of cells that the grid is cut into for this benchmark."""
         return self.stored_cut or self.grid.cut_for(self.shape)
 
     @property
     def n_splits(self) -> int:
-        """Seeds times folds."""
+        """The number of seeds times the number of folds."""
         return len(self.config.seeds) * len(self.benchmark.splits)
 
     @cached_property
     def rare_class(self) -> int:
-        """By the sizes in both parts of the first split."""
+        """The index of the smallest class, over both parts of the first split."""
         return rarest(self.benchmark.whole_counts)
 
     @property
     def inner_folds(self) -> int:
-        """0 for no validation."""
+        """The number of inner folds, or 0 for no validation."""
         return self.config.inner_folds_for(self.grid.n_cells)
 
     @property
     def revised(self) -> dict[str, int]:
-        """The revisions of the optional steps that this run takes."""
+        """The revisions of the optional steps that these tasks take."""
         steps = {}
         if self.benchmark.select_features:
             steps[SELECTION] = SELECTION_REVISION
@@ -197,7 +197,7 @@ class Plan:
 
 
 def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
-    """Check everything that can be checked without fitting."""
+    """Plan a config's tasks, and check everything that can be checked without fitting."""
     grids = method_grids(file)
     inner_folds = max(file.config.inner_folds_for(grid.n_cells) for grid in grids)
     benchmarks, notes = load_benchmarks(file, data_dir, inner_folds)
@@ -226,7 +226,7 @@ def make_plan(file: ConfigFile, data_dir: Path) -> Plan:
 
 
 def _names_of(benchmark: Benchmark) -> set[str]:
-    """Its own, and those of the sets that it was made from."""
+    """Give a benchmark's name, and those of the sets that it was made from."""
     return {benchmark.name, benchmark.plain_name, benchmark.copy_of or benchmark.name}
 
 

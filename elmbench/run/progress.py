@@ -24,7 +24,7 @@ _UNITS = (("days", 86400), ("h", 3600), ("min", 60))
 
 
 def duration(seconds: float) -> str:
-    """In the largest unit of which there are two."""
+    """Write a time in the largest unit of which it has at least two."""
     unit, size = next(((u, s) for u, s in _UNITS if seconds >= 2 * s), ("s", 1))
     return f"{seconds / size:,.{1 if seconds < 10 * size else 0}f} {unit}"
 
@@ -45,7 +45,7 @@ class Stopwatch:
                 self._running[task] = self._clock()
 
     def stop(self, task: Task, succeeded: bool) -> None:
-        """A task that failed says nothing of how long the others should take."""
+        """Note that a task has ended. Only a success tells how long its peers should take."""
         with self._lock:
             self._settled.add(task)
             start = self._running.pop(task, None)
@@ -53,7 +53,7 @@ class Stopwatch:
                 self._paces[task.pair].append((self._clock() - start) / _weight(task))
 
     def overdue(self) -> list[str]:
-        """A note on each task that has now run far longer than its peers, once."""
+        """Give a note on each task that has now run far longer than its peers, once a task."""
         notes = []
         with self._lock:
             for task, start in list(self._running.items()):
@@ -71,12 +71,12 @@ class Stopwatch:
 
 
 def _weight(task: Task) -> int:
-    """Its nominal time, since tasks differ in length a thousandfold."""
+    """Give a task's nominal time in milliseconds, since tasks differ in length a thousandfold."""
     return max(1, round(1e3 * task.nominal_seconds))
 
 
 def _name(task: Task, plan: Plan) -> str:
-    """With the settings that tell its block from the others of its grid."""
+    """Name a task, with the settings that tell its block from the others of its grid."""
     first, *others = task.parameters
     settings = [
         f"{key}={value}"
@@ -95,7 +95,7 @@ def shown(
     say: Callable[[str], None],
     with_bar: bool,
 ) -> Generator[tuple[Task, Any], None, None]:
-    """Pass the results on, while the bar moves and overdue tasks are named."""
+    """Pass on each task with its outcome, while the bar moves and overdue tasks are named."""
     bar = progress_bar(f"0/{len(pending)} tasks", sum(map(_weight, pending)), with_bar)
     with bar, _naming_overdue(stopwatch, say):
         for count, (task, result) in enumerate(results, 1):

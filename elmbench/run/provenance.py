@@ -1,4 +1,4 @@
-"""Describing a plan, its software and its machine for the manifest."""
+"""Describes a plan, its software and its machine in a manifest."""
 
 import platform
 from importlib.metadata import PackageNotFoundError, version
@@ -32,7 +32,7 @@ _PACKAGES = (
 
 
 def manifest_of(plan: Plan, folder: Path) -> Manifest:
-    """All that a report needs besides the CSVs."""
+    """Make a plan's manifest, which holds all that a report needs besides the CSVs."""
     methods = [_method_record(grid, plan) for grid in plan.grids]
     resolved = {record.label: {"method": record.method} | record.grid for record in methods}
     return Manifest(
@@ -63,7 +63,7 @@ def manifest_of(plan: Plan, folder: Path) -> Manifest:
 
 
 def _config_file(file: Path, folder: Path) -> str:
-    """A path is absolute or starts with a dot, unlike a shipped config's name."""
+    """Give a shipped config's name, or else a path, which is absolute or starts with a dot."""
     shipped = {path.resolve(): name for name, path in shipped_configs().items()}
     if name := shipped.get(file.resolve()):
         return name
@@ -91,7 +91,7 @@ def _validated(benchmark: Benchmark, fold: int, inner_folds: int) -> list[int] |
     if inner_folds and grouping and (grouping.in_time or grouping.groups):
         # In time, and with groups that cross, no seed matters.
         inner = validation_splits(labels, inner_folds, Seeds(()), grouping.take(part.rows))
-        labels = labels[np.concatenate([own.test for own in inner])]
+        labels = labels[np.concatenate([split.test for split in inner])]
     elif LABEL_NOISE not in benchmark.conditions:
         return None
     return [int(size) for size in np.bincount(labels, minlength=len(benchmark.data.classes))]
@@ -129,7 +129,7 @@ def _data_record(benchmark: Benchmark, inner_folds: int) -> DataRecord:
 
 
 def packages() -> dict[str, str]:
-    """The versions of what can influence a result."""
+    """Give the versions of Python and of the installed packages that can influence a result."""
     found = {"python": platform.python_version(), "elmbench": __version__}
     for name in _PACKAGES:
         try:

@@ -1,4 +1,4 @@
-"""What a results folder already has of a plan, and why the rest must be computed."""
+"""Finds what a results folder already has of a plan, and why the rest must be computed."""
 
 import time
 from collections import defaultdict
@@ -24,7 +24,7 @@ from elmbench.run.task import Task
 
 @dataclass
 class Backlog:
-    """What is left to do about one stored run."""
+    """What is left to do for one result: tasks to compute, rows to copy and files to tidy."""
 
     record: ResultRecord
     pending: list[Task] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Backlog:
 
 
 class Resumption:
-    """A look at the folder that changes nothing in it."""
+    """A comparison of a plan with what a results folder holds. It changes nothing there."""
 
     def __init__(self, plan: Plan, folder: Path, *, fresh: bool) -> None:
         self._folder, self._fresh = folder, fresh
@@ -54,7 +54,7 @@ class Resumption:
         self.pending = [task for backlog in self.backlogs for task in backlog.pending]
 
     def explanation(self) -> str:
-        """One line on why stored results are computed again; empty if none are."""
+        """Say in one line why stored results are computed again, or give "" if none are."""
         by_reason: dict[str, list[ResultRecord]] = defaultdict(list)
         for backlog in self.backlogs:
             if backlog.reasons:
@@ -68,7 +68,10 @@ class Resumption:
         return f"Computing again: {'; '.join(parts)}" if parts else ""
 
     def _cut_as_stored(self, group: TaskGroup) -> TaskGroup:
-        """Where a long block is parted follows estimates of time, which a release may improve."""
+        """Cut a group's grid into the blocks that its stored rows have.
+
+        Where a long block is cut follows estimates of time, which a release may improve.
+        """
         stored: dict[str, int] = {}
         for _, record in self._known[group.benchmark.name]:
             if record.folder in self._homes(group, record.method, record.generation):
@@ -80,12 +83,15 @@ class Resumption:
         return replace(group, stored_cut=group.grid.cut_for(group.shape, stored))
 
     def _backlog(self, group: TaskGroup, record: ResultRecord) -> Backlog:
-        """What would give another answer goes into a new generation, so no table mixes the two."""
+        """Choose the generation that a result goes on in, and find what is left to do there.
+
+        What would give another answer goes into a new generation, so no table mixes the two.
+        """
         generations = self._generations(group, record)
         newest = max(generations)
         later = max(time.time_ns() // 10**6, newest + 1)  # unique even if a manifest is lost
         if self._fresh:
-            if not any(self._copies(group, record, own) for own in generations):
+            if not any(self._copies(group, record, generation) for generation in generations):
                 return self._in_generation(group, record, newest)
             return self._in_generation(group, record, later, reason="--fresh asks for it")
         if changed := changed_files(group.grid.source, self._opened(group, record, newest)):
@@ -107,7 +113,10 @@ class Resumption:
         reason: str = "",
         heir_of: int | None = None,
     ) -> Backlog:
-        """With `heir_of`, it takes over the rows of that generation that are not outdated."""
+        """Find what is left to do for a result in one generation.
+
+        With `heir_of`, it takes over the rows of that generation that are not outdated.
+        """
         homes = self._homes(group, record.method, generation)
         home = homes[0] if homes else group.identity.folder(record.method, generation)
         backlog = Backlog(record.model_copy(update={"folder": home, "generation": generation}))
@@ -133,8 +142,8 @@ class Resumption:
         return backlog
 
     def _generations(self, group: TaskGroup, record: ResultRecord) -> set[int]:
-        """Those that a manifest lists for this key or, if they were deleted, that have a folder."""
-        listed = {own.generation for _, own in self._known[record.dataset] if own.key == record.key}
+        """Give the generations that manifests list for this key, or else 0 and those on disk."""
+        listed = {old.generation for _, old in self._known[record.dataset] if old.key == record.key}
         if listed:
             return listed
         first = self._folder / group.identity.folder(record.method)
@@ -142,7 +151,7 @@ class Resumption:
         return {0, *(int(suffix) for suffix in suffixes if suffix.isdecimal())}
 
     def _homes(self, group: TaskGroup, label: str, generation: int) -> list[str]:
-        """The existing folders that hold this run's results under `label`, the one in use first."""
+        """List the existing folders that hold this result under `label`, the one in use first."""
         identity = group.identity
         listed = [
             record.folder
@@ -155,7 +164,7 @@ class Resumption:
     def _copies(
         self, group: TaskGroup, record: ResultRecord, generation: int
     ) -> list[ResultRecord]:
-        """Where that generation of the run's results is, under any label."""
+        """Give a record for each stored copy of that generation of the result, under any label."""
         labels = [record.method, *(known.method for _, known in self._known[record.dataset])]
         return [
             record.model_copy(update={"method": label, "folder": folder})
@@ -165,7 +174,7 @@ class Resumption:
 
     def _opened(self, group: TaskGroup, record: ResultRecord, generation: int) -> Opened:
         copies = self._copies(group, record, generation) if group.grid.source.is_own else []
-        return reduce(merged, (read_opened(self._folder / own.folder).files for own in copies), {})
+        return reduce(merged, (read_opened(self._folder / old.folder).files for old in copies), {})
 
     def _relabelled(self, record: ResultRecord, donor: ResultRecord) -> Manifest:
         method = self.manifest.method_of(record).model_copy(update={"label": donor.method})
@@ -195,7 +204,7 @@ class Resumption:
 
 
 def _outdated(group: TaskGroup, rows: Rows) -> dict[Place, str]:
-    """The stored tasks that would have another answer today, and why."""
+    """Find the stored tasks that would have another answer today, each with the cause."""
     causes = outdated_rows(rows, group.grid.method.rejects)
     return {
         place: cause

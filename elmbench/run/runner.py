@@ -1,4 +1,4 @@
-"""Running what a plan still lacks."""
+"""Runs the tasks of a plan that are not yet stored, and stores their rows."""
 
 import errno
 from collections import Counter, defaultdict
@@ -94,7 +94,7 @@ def run_plan(
 
 
 def _workers(plan: Plan, pending: list[Task], jobs: int | None, client: Any, say: Say) -> int:
-    """How many to start here. A task that fits nowhere is an error."""
+    """Count the workers to start here, and refuse a task that no worker has the memory for."""
     workers = jobs or cpu_count()
     memory = cluster.worker_memory(client) if client else available_bytes()
     if memory and pending:
@@ -120,8 +120,8 @@ def _put_in_order(store: Store, plan: Plan, found: Resumption) -> None:
             blocks = defaultdict(list)
             for seed, fold, block in sorted(places):
                 blocks[seed, fold].append(block)
-            for (seed, fold), own in blocks.items():
-                store.copy(donor, backlog.record, seed, fold, own)
+            for (seed, fold), block_ids in blocks.items():
+                store.copy(donor, backlog.record, seed, fold, block_ids)
         for seed, fold in backlog.unmerged - {(t.seed, t.fold) for t in backlog.pending}:
             store.merge(backlog.record, seed, fold)
 
@@ -141,7 +141,7 @@ def _fold_source(found: Resumption, fresh: bool, say: Say) -> Callable[[Task], F
 def _collect(
     results: Iterable[tuple[Task, Finished | Failure]], found: Resumption, store: Store, reused: int
 ) -> list[tuple[Task, Failure]]:
-    """Store each result, and merge a seed and fold as soon as its last block is there."""
+    """Store each task's rows, and give the failures. A seed and fold is merged once complete."""
     records = {(record.dataset, record.method): record for record in found.manifest.runs}
     left = Counter((task.pair, task.seed, task.fold) for task in found.pending)
     done, failures = reused, []

@@ -38,7 +38,7 @@ def render(
     say: Say,
     captioned: bool = True,
 ) -> bytes:
-    """The picture as PNG, SVG or PDF. The same results give the same bytes."""
+    """Draw the named figure as PNG, SVG or PDF. The same results give the same bytes."""
     view.check_comparable(measure, rule, "figure")
     entry = catalogue.figures()[name]
     picture = picture_of(lambda: entry.paint(view, measure, rule), form, captioned, say)
@@ -50,7 +50,7 @@ def render(
 def picture_of(
     paint: Callable[[], Figure], form: str, captioned: bool = True, say: Say = warnings.warn
 ) -> bytes:
-    """Any figure, in the common style. `say` is told of characters that no font can draw."""
+    """Draw any figure in the common style. `say` is told of characters that no font has."""
     picture = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")

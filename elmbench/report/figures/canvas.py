@@ -33,30 +33,30 @@ _LINE_HEIGHT = 0.15
 
 
 def style(index: int) -> dict[str, Any]:
-    """A colour and a marker for the series at `index`."""
+    """Give a colour and a marker for the series at `index`."""
     marker = MARKERS[(index + index // 8) % 8]
     return {"color": COLOURS[_SERIES[index % 8]], "marker": marker, "ms": 4}
 
 
 def line_style(index: int) -> dict[str, Any]:
-    """And a pattern of dashes."""
+    """Give a colour, a marker and a pattern of dashes for the series at `index`."""
     return style(index) | {"ls": _DASHES[index % len(_DASHES)]}
 
 
 def typeset(text: str) -> str:
-    """2^-6 as 2⁻⁶. Matplotlib's own mathematics is off, so that users' labels stay text."""
+    """Write 2^-6 as 2⁻⁶. Matplotlib's mathtext is off, so that users' labels stay text."""
     return re.sub(r"\b2\^(-?\d+)", lambda power: "2" + power[1].translate(_SUPERSCRIPTS), text)
 
 
 def without_caption(figure: Figure) -> None:
-    """Give up the caption and the room that it had."""
+    """Remove a figure's caption and the room that it had."""
     lines = figure.get_supxlabel().count("\n") + 1
     figure.supxlabel("").set_in_layout(False)
     figure.set_figheight(figure.get_figheight() - _LINE_HEIGHT * lines)
 
 
 def blank(caption: str, width: float, height: float) -> Figure:
-    """A figure with room for its caption underneath."""
+    """Make an empty figure with its caption underneath."""
     lines = textwrap.wrap(
         typeset(caption), int(width * _CHARACTERS_AN_INCH), break_on_hyphens=False
     )
@@ -68,7 +68,7 @@ def blank(caption: str, width: float, height: float) -> Figure:
 def panels(
     caption: str, count: int, size: tuple[float, float] = (3.3, 2.7)
 ) -> tuple[Figure, list[Axes]]:
-    """`count` panels, up to three a row."""
+    """Make a captioned figure with `count` panels, up to three a row."""
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
     figure = blank(caption, max(size[0] * columns, 6.0), size[1] * rows)
@@ -82,14 +82,14 @@ def method_lines(
     markevery: float | tuple[int, int],
     size: tuple[float, float] = (3.3, 2.7),
 ) -> tuple[Figure, list[Axes]]:
-    """A panel for each data set, in which each method has a line of the same style."""
+    """Draw a panel for each data set, with a line for each method in the same style throughout."""
     datasets = list(dict.fromkeys(dataset for dataset, _ in lines))
     figure, all_axes = panels(caption, len(datasets), size)
     handles = {}
     for (dataset, method), (x, y) in lines.items():
-        axes, own = all_axes[datasets.index(dataset)], line_style(view.methods.index(method))
+        axes, look = all_axes[datasets.index(dataset)], line_style(view.methods.index(method))
         marks = markevery if len(x) > 1 else None
-        (handles[view.heading(method)],) = axes.plot(x, y, markevery=marks, **own)
+        (handles[view.heading(method)],) = axes.plot(x, y, markevery=marks, **look)
         axes.set_title(dataset)
     figure.legend(handles.values(), handles, loc="outside upper center", ncols=4)
     return figure, all_axes
@@ -98,11 +98,14 @@ def method_lines(
 def finished_grids(
     view: View, wanted: Callable[[str, MethodRecord], bool], what: str
 ) -> dict[str, dict[str, ResultGrid]]:
-    """The grids, by data set and method, whose data set and method are `wanted`."""
+    """Read the whole grids that are `wanted`, by data set and method.
+
+    Refuse if one is unfinished or there is none; `what` says what the figure needs.
+    """
     grids: dict[str, dict[str, ResultGrid]] = {}
     for dataset, method in view.results.pairs:
-        if (run := view.runs.get((dataset, method))) and wanted(dataset, run.method):
-            if (grid := run.grid()) is None:
+        if (result := view.runs.get((dataset, method))) and wanted(dataset, result.method):
+            if (grid := result.grid()) is None:
                 raise NotApplicableError(
                     f"{method} on {dataset} is incomplete: {view.unfinished()}"
                 )
@@ -113,7 +116,7 @@ def finished_grids(
 
 
 def cell_name(grid: ResultGrid, cell: int) -> str:
-    """A cell's C and l, and whatever else differs between the cells."""
+    """Name a cell by its C and l, and whatever else differs between the cells."""
     row = grid.parameters.to_dict("records")[cell]
     names = dict.fromkeys(
         ["C", "l", *(k for k in row if k != "restart" and grid.parameters[k].nunique() > 1)]
@@ -122,14 +125,14 @@ def cell_name(grid: ResultGrid, cell: int) -> str:
 
 
 def undrawable(figure: Figure) -> set[str]:
-    """The characters in the figure's texts that the default font does not have."""
+    """Find the characters in the figure's texts that the default font does not have."""
     shown = {letter for text in figure.findobj(Text) for letter in text.get_text()}
     default = font_manager.findfont(font_manager.FontProperties())
     return _lacking(default, {letter for letter in shown if letter.isprintable()})
 
 
 def fallback_for(characters: set[str]) -> tuple[list[str], set[str]]:
-    """Families of installed fonts that have the characters, and those that no font has."""
+    """Find installed font families that have the characters, and the characters that none has."""
     families = []
     for font in _installed():
         if not characters:
@@ -148,7 +151,7 @@ def _lacking(file: str, characters: set[str]) -> set[str]:
 
 @cache
 def _installed() -> list[font_manager.FontEntry]:
-    """Plain ones first. Matplotlib's own list would miss a font that was installed since."""
+    """List the installed fonts, plain ones first. Matplotlib's cached list would miss new ones."""
     return sorted(
         _readable_fonts(),
         key=lambda f: (f.style != "normal", f.weight != 400, "Sans" not in f.name, f.name, f.fname),

@@ -1,4 +1,4 @@
-"""Figures that compare methods over all data sets: by rank, by rule and by protocol."""
+"""Draws the figures that compare methods over all data sets: by rank, by rule and by protocol."""
 
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ _SERIES = {
 
 @catalogue.figure("ranks")
 def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
-    """Mean ranks on an axis, with a bar through methods that no test tells apart."""
+    """Draw mean ranks on an axis, with a bar through methods that no test tells apart."""
     found = comparison_of(replace(view, control=None), measure, rule)
     if reason := why_untested(found, found.pairs):
         raise NotApplicableError(f"no rank diagram, since {reason}")
@@ -61,7 +61,7 @@ def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
 
 @catalogue.figure("rules")
 def by_rule(view: View, measure: Measure, rule: str) -> Figure:
-    """A row for each method, the best under `rule` on top, and the paper's figure if it has one."""
+    """Draw each method's mean under each rule and as published, the best under `rule` on top."""
     view.check_ranked(measure, rule, "figure")
     means = {name: _means(view, measure, name) for name in _SERIES}
     if np.isnan(means[rule]).any():
@@ -93,14 +93,14 @@ def _means(view: View, measure: Measure, series: str) -> Floats:
     if series != "published":
         return np.asarray(Scores.of(view, measure, series).matrix.mean(axis=0))
     # Only for a method under its own name, since another label marks other settings.
-    own = [m for m in view.methods if view.results.methods[m].method == m]
-    known = {m: view.published(m)[-1] for m in own} if measure is MEASURES["gmean"] else {}
+    named = [m for m in view.methods if view.results.methods[m].method == m]
+    known = {m: view.published(m)[-1] for m in named} if measure is MEASURES["gmean"] else {}
     return np.array([known.get(method, np.nan) for method in view.methods])
 
 
 @catalogue.figure("protocols")
 def protocols(view: View, measure: Measure, rule: str) -> Figure:
-    """The count of perfect scores on the left, and the average on the right."""
+    """Draw each method's count of perfect scores (left) and average (right), by protocol."""
     if measure is not MEASURES["gmean"]:
         raise NotApplicableError("--figure protocols shows Gmean, as the paper does")
     found = by_protocol(view)

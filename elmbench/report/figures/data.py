@@ -1,4 +1,4 @@
-"""Figures 1 and 2: the toy problem, and the three large data sets."""
+"""Draws the paper's Figures 1 and 2: the toy problem, and the three large data sets."""
 
 import zipfile
 from itertools import product
@@ -21,8 +21,8 @@ _TOY_CLASSES = ("majority", "minority")
 
 
 def _exhibit(view: View, dataset: str) -> dict[str, Any]:
-    run = next(run for (name, _), run in view.runs.items() if name == dataset)
-    if (path := run.exhibit_file()) is None:
+    result = next(result for (name, _), result in view.runs.items() if name == dataset)
+    if (path := result.exhibit_file()) is None:
         return {}
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
@@ -33,7 +33,7 @@ def _exhibit(view: View, dataset: str) -> dict[str, Any]:
 
 @catalogue.figure("1", experiments=("figures",))
 def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
-    """The test points, and which of them each method gets wrong."""
+    """Draw the toy problem's test points, and which of them each method gets wrong."""
     need = "the data set toy with keep_predictions (elmbench run figures)"
     grids = finished_grids(view, lambda dataset, _: dataset == "toy", need)["toy"]
     exhibit = _exhibit(view, "toy")
@@ -48,14 +48,16 @@ def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
     )
     figure, (first, *rest) = panels(caption, len(cells) + 1, (3.2, 3.0))
     for true, (marker, name) in enumerate(zip("ox", _TOY_CLASSES, strict=True)):
-        own = points[labels == true]
-        first.plot(*own.T, marker, ms=4, mfc="none", color=COLOURS[7 - true], label=f"truly {name}")
+        shown = points[labels == true]
+        first.plot(
+            *shown.T, marker, ms=4, mfc="none", color=COLOURS[7 - true], label=f"truly {name}"
+        )
     first.set_title("The data")
     for axes, (method, grid, cell) in zip(rest, cells, strict=True):
         predicted = grid.sequences("test_predictions")[0, 0, cell]
         for (true, marker), answer in product(enumerate("ox"), range(2)):
-            own = points[(labels == true) & (predicted == answer)]
-            axes.plot(*own.T, marker, ms=4, mfc="none", color=COLOURS[answer])
+            shown = points[(labels == true) & (predicted == answer)]
+            axes.plot(*shown.T, marker, ms=4, mfc="none", color=COLOURS[answer])
         name = HEADINGS.get(method, method) + (f" {cell + 1}" if grid.shape[-1] > 1 else "")
         axes.set_title(f"{name}: Gmean {100 * grid.values('test_gmean')[0, 0, cell]:.1f}%")
     answers = [Patch(color=COLOURS[k], label=f"called {n}") for k, n in enumerate(_TOY_CLASSES)]
@@ -65,7 +67,7 @@ def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
 
 @catalogue.figure("2", experiments=("mnist", "cifar10", "youtube8m"))
 def samples_and_histograms(view: View, measure: Measure, rule: str) -> Figure:
-    """Sample images where a data set has them, and its class sizes."""
+    """Draw each data set's class sizes, and sample images where it has them."""
     datasets = view.datasets[:6]
     source = view.provenance(seeds=False)
     caption = f"{view.title}Training images, a row a class, and class sizes. {source}"

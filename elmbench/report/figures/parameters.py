@@ -35,7 +35,7 @@ _AXES = {
 
 @catalogue.figure("sensitivity", on_page=(40, "Sensitivity"), notes_rejections=True)
 def sensitivity(view: View, measure: Measure, rule: str) -> Figure:
-    """A panel a method: a line for one parameter, and a map for two."""
+    """Draw each method's score against its parameters: a line for one, and a heat map for two."""
     varied = {
         m: [n for n, v in view.results.methods[m].grid.items() if len(v) > 1] for m in view.methods
     }
@@ -43,7 +43,7 @@ def sensitivity(view: View, measure: Measure, rule: str) -> Figure:
     for name in view.parameters:
         if name not in every:
             raise InputError(f"--parameter: {unknown('varied parameter', name, every)}")
-    wanted = {m: list(view.parameters) or c_and_l_first(own)[:2] for m, own in varied.items()}
+    wanted = {m: list(view.parameters) or c_and_l_first(names)[:2] for m, names in varied.items()}
     wanted = {m: names for m, names in wanted.items() if names and set(names) <= set(varied[m])}
     if not wanted:
         what = listing(view.parameters) or "a parameter"
@@ -53,7 +53,7 @@ def sensitivity(view: View, measure: Measure, rule: str) -> Figure:
 
 @catalogue.figure("heatmap", notes_rejections=True)
 def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
-    """The mean test score of every (C, l), for each method that varies both."""
+    """Draw the mean test score of every (C, l), for each method that varies both."""
     grids = {method: view.results.methods[method].grid for method in view.methods}
     wanted = {
         m: ["C", "l"] for m, grid in grids.items() if min(len(grid.get(n, ())) for n in "Cl") > 1
@@ -66,9 +66,9 @@ def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
 
 
 def _surfaces(view: View, measure: Measure, wanted: dict[str, list[str]]) -> Figure:
-    """For each method, over its one or two parameters."""
+    """Draw a panel for each method, with its mean score over its one or two `wanted` parameters."""
     means = {method: _means(view, method, names, measure) for method, names in wanted.items()}
-    if not (means := {method: own for method, own in means.items() if own.notna().any()}):
+    if not (means := {method: scores for method, scores in means.items() if scores.notna().any()}):
         raise NotApplicableError(f"these results have no {measure.name} to draw")
     which = view.datasets[0] if len(view.datasets) == 1 else f"{len(view.datasets)} data sets"
     caption = (
@@ -76,21 +76,21 @@ def _surfaces(view: View, measure: Measure, wanted: dict[str, list[str]]) -> Fig
         f"and any other parameter. Nothing is selected. {view.provenance()}"
     )
     figure, all_axes = panels(caption, len(means), (3.8, 2.9))
-    values = np.concatenate([own.to_numpy() for own in means.values()])
+    values = np.concatenate([scores.to_numpy() for scores in means.values()])
     # The weakest cells would take up the whole scale and hide the differences that matter.
     low, high = np.nanpercentile(values, [25, 100] if measure.sign > 0 else [0, 75])
     image = None
-    for axes, (method, own) in zip(all_axes, means.items(), strict=True):
+    for axes, (method, scores) in zip(all_axes, means.items(), strict=True):
         first, *second = wanted[method]
         if second:
-            surface = own.unstack(level=0)
+            surface = scores.unstack(level=0)
             image = axes.imshow(surface, origin="lower", aspect="auto", vmin=low, vmax=high)
             _mark(axes.xaxis, first, surface.columns.tolist())
             _mark(axes.yaxis, second[0], surface.index.tolist())
         else:
-            axes.plot(own.to_numpy(), **line_style(0))
+            axes.plot(scores.to_numpy(), **line_style(0))
             axes.set_ylabel(measure.title)
-            _mark(axes.xaxis, first, own.index.tolist())
+            _mark(axes.xaxis, first, scores.index.tolist())
         axes.set_title(view.heading(method))
     if image is not None:
         extend = "min" if measure.sign > 0 else "max"
@@ -107,8 +107,8 @@ def _mark(axis: Axis, name: str, values: list[object]) -> None:
 def _means(view: View, method: str, names: list[str], measure: Measure) -> pd.Series:
     frames = []
     for dataset in view.datasets:
-        run = view.runs.get((dataset, method))
-        if not (run and (grid := run.grid())):
+        result = view.runs.get((dataset, method))
+        if not (result and (grid := result.grid())):
             raise NotApplicableError(
                 f"{method} is {view.gap(dataset, method)} on {dataset}; use --dataset"
             )
@@ -126,7 +126,7 @@ def _means(view: View, method: str, names: list[str], measure: Measure) -> pd.Se
     with_smaller_copies=True,
 )
 def by_training_size(view: View, measure: Measure, rule: str) -> Figure:
-    """For the data sets that `train_rows` made."""
+    """Draw the score against the training size, for the data sets that `train_rows` made."""
     series: dict[str, dict[int, str]] = {}
     for dataset in view.datasets:
         data = view.results.datasets[dataset]
@@ -154,7 +154,7 @@ def by_training_size(view: View, measure: Measure, rule: str) -> Figure:
 
 @catalogue.figure("threshold", on_page=(70, "Rejection threshold"), metric="cost")
 def by_threshold(view: View, measure: Measure, rule: str) -> Figure:
-    """For methods that list several values of `delta`."""
+    """Draw the score against the rejection threshold, for methods that vary `delta`."""
     need = "a method with several values of `delta`"
     grids = finished_grids(view, lambda _, method: len(method.grid.get("delta", ())) > 1, need)
     view = replace(view, datasets=list(grids))
@@ -182,7 +182,7 @@ def by_threshold(view: View, measure: Measure, rule: str) -> Figure:
 
 @catalogue.figure("gate", on_page=(80, "Gate"), metric="accuracy")
 def by_gate(view: View, measure: Measure, rule: str) -> Figure:
-    """Score against time per query as the gate moves, with one-cell methods as points."""
+    """Draw the score against time per query as the gate moves, with one-cell methods as points."""
     need = "a method with several values of `gate`"
     gated = finished_grids(view, lambda _, method: len(method.grid.get("gate", ())) > 1, need)
     grids = finished_grids(view, lambda dataset, _: dataset in gated, need)
@@ -228,7 +228,7 @@ class _Study:
     "robustness", on_page=(10, "Robustness"), notes_rejections=True, across_levels=True
 )
 def robustness(view: View, measure: Measure, rule: str) -> Figure:
-    """Every method on one axis, in a panel for each study."""
+    """Draw every method's score against the level of damage, in a panel for each study."""
     studies = [study for condition in CONDITIONS for study in _studies(view, condition)]
     if not studies:
         raise NotApplicableError(
@@ -267,7 +267,10 @@ def robustness(view: View, measure: Measure, rule: str) -> Figure:
 
 
 def _studies(view: View, condition: str) -> list[_Study]:
-    """A set under another condition as well counts as a set of its own."""
+    """Group the data sets by the levels of `condition` that they were run at.
+
+    A set that is under another condition as well counts as a separate set.
+    """
     found: dict[str, dict[float, str]] = {}
     for name in view.datasets:
         data = view.results.datasets[name]
@@ -292,7 +295,9 @@ def _draw(axes: Axes, study: _Study, scores: Scores) -> None:
         ticks = [f"{place:g}" for place in places]
     step = np.diff(places).min() * min(0.03, 0.25 / len(methods))
     for index, method in enumerate(methods):
-        values = np.array([[scores.mean(d, method) for d in own] for own in study.series.values()])
+        values = np.array(
+            [[scores.mean(d, method) for d in names] for names in study.series.values()]
+        )
         style = line_style(index)
         axes.plot(places, values.mean(axis=0), **style)
         if count > 1:

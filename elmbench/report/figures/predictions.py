@@ -1,4 +1,4 @@
-"""Figures of what was predicted: confusion matrices, and ROC and precision-recall curves."""
+"""Draws what was predicted: confusion matrices, and ROC and precision-recall curves."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,13 +24,13 @@ Curve = Callable[[Bools, Floats], Floats]
 
 @catalogue.figure("roc", on_page=(20, "ROC curves"), about_one_class=True)
 def roc(view: View, measure: Measure, rule: str) -> Figure:
-    """Recall against the rate of false alarms."""
+    """Draw ROC curves: recall against the rate of false alarms."""
     return _curves(view, rule, "ROC curves", _roc, ("false positive rate", "true positive rate"))
 
 
 @catalogue.figure("precision-recall", on_page=(30, "Precision and recall"), about_one_class=True)
 def precision_recall(view: View, measure: Measure, rule: str) -> Figure:
-    """Precision against recall."""
+    """Draw precision against recall."""
     return _curves(view, rule, "Precision-recall curves", _precisions, ("recall", "precision"))
 
 
@@ -42,10 +42,14 @@ def _roc(members: Bools, scores: Floats) -> Floats:
 
 
 def _precisions(members: Bools, scores: Floats) -> Floats:
-    """At the first threshold that reaches each recall, so that the area is average precision."""
+    """Give the precision at each recall in `STEPS`.
+
+    It is taken at the first threshold that reaches that recall, so that the area is average
+    precision.
+    """
     from sklearn.metrics import precision_recall_curve
 
-    precisions, recalls, _ = (own[::-1] for own in precision_recall_curve(members, scores))
+    precisions, recalls, _ = (array[::-1] for array in precision_recall_curve(members, scores))
     return np.asarray(precisions[np.searchsorted(recalls, np.maximum(STEPS - 1e-12, 1e-9))])
 
 
@@ -95,7 +99,7 @@ def _mean_curve(grid: ResultGrid, curve: Curve, positive: str | None) -> Floats 
 @catalogue.figure("5", experiments=("cifar10",))
 @catalogue.figure("confusion", notes_rejections=True)
 def confusion_matrices(view: View, measure: Measure, rule: str) -> Figure:
-    """Each method's test counts on the first data set, as shares of each true class."""
+    """Draw each method's confusion matrix on the first data set, as shares of each true class."""
     dataset = view.datasets[0]
     classes = view.results.datasets[dataset].classes
     chosen = {m: grid for m in view.methods if (grid := view.results.chosen(dataset, m, rule))}

@@ -1,4 +1,4 @@
-"""Figures 3 and 4: how the weight searches converge, and how much their start matters."""
+"""Draws how the weight searches converge and how much their start matters (Figures 3 and 4)."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,7 +36,7 @@ def _restarts(method: MethodRecord) -> bool:
 
 @catalogue.figure("3", experiments=("figures",))
 def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
-    """DE's best fitness after each iteration."""
+    """Draw DE's best fitness after each iteration."""
     need = "runs of de-welm (elmbench run figures)"
     grids = finished_grids(view, lambda _, m: m.traces_convergence and not _restarts(m), need)
     shown = list(grids.items())[:MOST_PANELS]
@@ -62,7 +62,7 @@ def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
 
 @catalogue.figure("convergence", on_page=(50, "Convergence"))
 def convergence(view: View, measure: Measure, rule: str) -> Figure:
-    """Each search's best fitness against the candidates it has judged, in the chosen cells."""
+    """Draw each search's best fitness against the candidates it has judged, in the chosen cells."""
     chosen = replace(view, datasets=view.datasets[:MOST_PANELS]).chosen(rule)
     lines = {
         pair: _mean_trace(traces) for pair, grid in chosen.items() if (traces := _traces(grid))
@@ -85,7 +85,7 @@ def convergence(view: View, measure: Measure, rule: str) -> Figure:
 
 
 def _traces(grid: ResultGrid) -> list[tuple[Floats, Floats]]:
-    """For each seed and fold, the counts of evaluations and the best fitness after each."""
+    """Give for each seed and fold the counts of evaluations, and the best fitness after each."""
     traces = []
     for row in grid.records():
         best, counts = (_numbers(row, name) for name in ("history", "evaluations"))
@@ -106,7 +106,10 @@ def _numbers(row: Mapping[str, Any], name: str) -> Floats:
 
 
 def _mean_trace(traces: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
-    """In percent, from where every search has a value. One that stops early keeps its last."""
+    """Average the traces in percent, from the first count at which every search has a value.
+
+    A search that stops early keeps its last value.
+    """
     marks = np.unique(np.concatenate([counts for counts, _ in traces]))
     marks = marks[marks >= max(counts[0] for counts, _ in traces)]
     each = [best[np.searchsorted(counts, marks, side="right") - 1] for counts, best in traces]
@@ -115,7 +118,7 @@ def _mean_trace(traces: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
 
 @catalogue.figure("4", experiments=("figures",))
 def first_populations(view: View, measure: Measure, rule: str) -> Figure:
-    """The test score for each first population, beside the methods that have none."""
+    """Draw the test score for each first population, beside the methods that have none."""
     need = "a search with several values of `restart` (elmbench run figures)"
     datasets = list(finished_grids(view, lambda _, m: _restarts(m), need))[:MOST_PANELS]
     grids = finished_grids(view, lambda dataset, _: dataset in datasets, need)

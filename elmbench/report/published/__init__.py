@@ -1,4 +1,4 @@
-"""The figures printed in Ri et al. (2018), under KEEL's names. They are only ever compared with."""
+"""Reads the numbers printed in Ri et al. (2018), under KEEL's names, for comparison only."""
 
 import csv
 from collections.abc import Mapping, Sequence
@@ -13,13 +13,13 @@ Published = Mapping[str, Mapping[str, str]]
 
 @cache
 def published(table: int) -> Published:
-    """By its number."""
+    """Read the paper's table of this number."""
     text = files(__package__).joinpath(f"table{table}.csv").read_text(encoding="utf-8")
     return {row.pop("dataset"): row for row in csv.DictReader(text.splitlines())}
 
 
 def published_scores(datasets: Sequence[str]) -> Published:
-    """The paper's Gmean for those of the data sets that it has."""
+    """Give the paper's Gmeans for the data sets that it has, and a whole table's average."""
     rows = {name: row for table in _SCORE_TABLES for name, row in published(table).items()}
     found = {name: rows[name] for name in datasets if name in rows and name != "seconds"}
     for table in map(published, _SCORE_TABLES):

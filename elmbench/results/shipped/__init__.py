@@ -1,4 +1,4 @@
-"""The summaries that come with elmbench: `--results reference` and `--results leaderboard`."""
+"""Opens the summaries that come with elmbench, for `--results reference` or `leaderboard`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ LEADERBOARD = "leaderboard"
 
 @dataclass(frozen=True)
 class Collection:
-    """What one name stands for."""
+    """The shipped summaries that one name given to --results stands for."""
 
     name: str
     sets: str  # in words
@@ -26,7 +26,10 @@ class Collection:
     def open(
         self, own: Sequence[DataRecord], keel_source: str
     ) -> tuple[list[DataRecord], list[SummarisedResult]]:
-        """The runs on the user's `own` data sets or, without any, on `keel_source` if it can."""
+        """Read the shipped data sets and results that can join the user's data sets, `own`.
+
+        Without any of the user's, read all those on `keel_source`, or else on the packaged folds.
+        """
         checksums = {data.name: data.checksum for data in own}
         if checksums:
             official = any(data.keel_source == "official" for data in own)
@@ -41,8 +44,13 @@ class Collection:
         if checksums:
             datasets = {name: data for name, data in datasets.items() if name in checksums}
             self._check_fit(datasets, checksums)
-        runs = [run for _, found in summaries for run in found if run.record.dataset in datasets]
-        return list(datasets.values()), runs
+        results = [
+            result
+            for _, found in summaries
+            for result in found
+            if result.record.dataset in datasets
+        ]
+        return list(datasets.values()), results
 
     def _check_fit(self, shipped: dict[str, DataRecord], checksums: dict[str, str]) -> None:
         if not shipped:
@@ -80,18 +88,18 @@ CONFIGS = {
 
 
 def meant_by(path: Path) -> Collection | None:
-    """The shipped results that `path` names. A user's own results of that name come first."""
+    """Find the shipped collection that `path` names, unless the user has results at that path."""
     if path.is_file() or (path / MANIFEST).is_file():
         return None
-    return next((own for own in COLLECTIONS if path == Path(own.name)), None)
+    return next((entry for entry in COLLECTIONS if path == Path(entry.name)), None)
 
 
 def file_of(config: str) -> Path:
-    """Where a config's summary is."""
+    """Give the path of a shipped config's summary."""
     return FOLDER / f"{config.replace('/', '_')}.csv.xz"
 
 
 def read(config: str) -> tuple[list[DataRecord], list[SummarisedResult]]:
-    """One summary's data sets and runs."""
-    datasets, runs = read_summary(file_of(config))
-    return datasets, [replace(run, shipped_config=config) for run in runs]
+    """Read the data sets and results in a shipped config's summary."""
+    datasets, results = read_summary(file_of(config))
+    return datasets, [replace(result, shipped_config=config) for result in results]
