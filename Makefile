@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+WORKERS ?= 2
+MARKS ?= not slow
+PYTEST := $(BIN)/python -m pytest --numprocesses $(WORKERS) --dist worksteal
 
 # Real data beside the checkout is used when it is there. Nothing here needs it.
 ifneq ($(wildcard ../shared/data),)
@@ -19,7 +21,7 @@ $(VENV)/.installed-%: pyproject.toml
 	touch $@ $(VENV)/.installed-reproduce
 
 test: install
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "$(MARKS)"
 
 test-slow: install
 	$(PYTEST) -m slow

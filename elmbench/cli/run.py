@@ -55,10 +55,11 @@ def run(
     from elmbench.run.config import find_config, read_config
 
     file = read_config(find_config(config))
+    from elmbench.results.folder import RESULTS
     from elmbench.run.plan import make_plan
 
     plan = make_plan(file, data_dir)
-    folder = out or Path("results", plan.config.name)
+    folder = out or RESULTS / plan.config.name
     if dry_run:
         from elmbench.run.forecast import forecast
         from elmbench.run.resume import Resumption

@@ -2,11 +2,10 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from elmbench.arrays import Floats
 from elmbench.methods.base import Count, Method
@@ -34,6 +33,9 @@ class Softmax(_Logits):
 
     def fit(self, train: TrainingSet) -> Linear:
         """Fit the regression, with no penalty on the intercept."""
+        from sklearn.exceptions import ConvergenceWarning  # here, so that `predict` starts quickly
+        from sklearn.linear_model import LogisticRegression
+
         # With two classes scikit-learn fits θ₁ - θ₀, whose squared norm is twice that of Θ.
         C = (2 if train.n_classes == 2 else 1) / (len(train.y) * self.penalty)
         regression = LogisticRegression(C=C, tol=1e-6, max_iter=self.iterations)
@@ -42,6 +44,11 @@ class Softmax(_Logits):
             regression.fit(train.X, train.y)
         extras = {"converged": int(regression.n_iter_[0] < self.iterations)}
         return Linear(regression.coef_.T, regression.intercept_, extras)
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Load scikit-learn's linear models."""
+        import_module("sklearn.linear_model")
 
 
 class _NetworkHead(_Logits):

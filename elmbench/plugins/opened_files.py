@@ -150,7 +150,15 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         _record(arguments[0], written=False)
     elif event == "os.rename":  # which is how a cache is written whole
         _record(arguments[1], written=True)
-        _accesses.pop(_absolute(arguments[0]), None)
+        _forget_scratch(arguments[0])
+    elif event == "os.remove":
+        _forget_scratch(arguments[0])
+
+
+def _forget_scratch(name: Any) -> None:
+    """Drop a file that this process wrote and has now removed, or the record would only grow."""
+    if (access := _accesses.get(path := _absolute(name))) and access.written:
+        _accesses.pop(path, None)
 
 
 def _record(name: Any, written: bool) -> None:

@@ -15,7 +15,7 @@ from elmbench.errors import InputError
 from elmbench.migrations.results import upgraded_manifest
 from elmbench.results.manifest import Manifest, Opened, path_from
 
-FILE = "opened.json"
+OPENED = "opened.json"
 
 MANIFEST = "manifest.json"  # the table that `report` shows
 NEXT = "next.json"  # the table of an unfinished run, while it would hide finished results
@@ -36,11 +36,11 @@ class OpenedRecord(BaseModel):
 def read_opened(run_folder: Path) -> OpenedRecord:
     """Read which files the method had opened when the result in this folder was computed."""
     try:
-        return OpenedRecord.model_validate_json((run_folder / FILE).read_bytes())
+        return OpenedRecord.model_validate_json((run_folder / OPENED).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return OpenedRecord()
     except ValidationError:
-        raise InputError(f"{run_folder / FILE}: damaged; run the config with --fresh") from None
+        raise InputError(f"{run_folder / OPENED}: damaged; run the config with --fresh") from None
 
 
 def add_opened(run_folder: Path, home: Path, opened: Opened) -> None:
@@ -48,7 +48,7 @@ def add_opened(run_folder: Path, home: Path, opened: Opened) -> None:
     known = read_opened(run_folder).files
     if (files := merged(known, opened)) != known:
         record = {"home": relative_path(home, run_folder), "files": files}
-        atomic.write_text(run_folder / FILE, json.dumps(record, indent=1) + "\n")
+        atomic.write_text(run_folder / OPENED, json.dumps(record, indent=1) + "\n")
 
 
 def merged(known: Opened, new: Opened) -> Opened:

@@ -118,7 +118,8 @@ def test_reproduce_fails_on_drift(elmbench, tmp_path):
 @pytest.mark.parametrize("more", ["", "inner_folds: 2", "keep_predictions: true"])
 def test_the_disk_estimate_is_near_what_a_run_writes(tmp_path, more):
     text = f"datasets: [glass0]\nmethods: {{welm-w1: {{l: [5, 10, 20]}}}}\n{more}"
-    estimate = forecast.cost_of(plan_of(tmp_path, text).tasks()).disk_bytes
+    plan = plan_of(tmp_path, text)
+    estimate = forecast.cost_of(plan, plan.tasks()).disk_bytes
     run(tmp_path, text, jobs=1)
     written = sum(file.stat().st_size for file in (tmp_path / "out").rglob("*.csv"))
     assert estimate == pytest.approx(written, rel=0.25)

@@ -172,7 +172,7 @@ def test_the_files_of_the_system_and_of_caches_do_not_count(score, tmp_path):
     tallies = [run(tmp_path, CONFIG) for _ in range(2)]
     assert [(tally.computed, tally.failures) for tally in tallies] == [(4, []), (0, [])]
     (record,) = tmp_path.glob("out/runs/*/*/opened.json")
-    assert all(name.startswith("../cache/") for name in read_opened(record.parent).files)
+    assert [n for n in read_opened(record.parent).files if not n.startswith("../cache/")] == []
 
 
 def test_what_the_method_writes_itself_does_not_count(score, tmp_path):

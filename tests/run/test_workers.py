@@ -58,7 +58,7 @@ def test_a_death_in_the_middle_of_a_long_reply_costs_only_its_own_task(workers):
         os._exit(1)
 
     def die_while_replying():
-        sys.modules["elmbench.workers.process"]._send = send_a_part
+        pickle.dump = send_a_part  # with which the worker sends its reply
         return bytes(10**6)
 
     found = results_of([int, die_while_replying, partial(bytes, 10**6)], workers)
