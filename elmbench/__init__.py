@@ -16,7 +16,8 @@ if TYPE_CHECKING:
         PSOWELMClassifier,
         WELMClassifier,
     )
-    from elmbench.model.model import load_model
+    from elmbench.model.making import fit
+    from elmbench.model.model import Model, load_model
     from elmbench.results.results import load_results
 
 __all__ = [
@@ -26,14 +27,18 @@ __all__ = [
     "DEWELMClassifier",
     "EASRCClassifier",
     "KernelWELMClassifier",
+    "Model",
     "PSOWELMClassifier",
     "WELMClassifier",
     "__version__",
+    "fit",
     "load_model",
     "load_results",
 ]
 
-_FUNCTIONS = {
+_MODULES = {
+    "Model": "elmbench.model.model",
+    "fit": "elmbench.model.making",
     "load_model": "elmbench.model.model",
     "load_results": "elmbench.results.results",
 }
@@ -42,7 +47,7 @@ _FUNCTIONS = {
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line starts without scikit-learn.
     if name in __all__:
-        return getattr(import_module(_FUNCTIONS.get(name, "elmbench.estimators")), name)
+        return getattr(import_module(_MODULES.get(name, "elmbench.estimators")), name)
     raise AttributeError(f"module 'elmbench' has no attribute {name!r}")
 
 

@@ -1,6 +1,9 @@
-"""Names the dataclasses that a model file may hold. Each registers where it is defined."""
+"""Tells a model file by its look, and names the dataclasses that one may hold."""
 
+import zipfile
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 C = TypeVar("C", bound=type)
@@ -23,3 +26,12 @@ def saved_as(tag: str) -> Callable[[C], C]:
         return part
 
     return register
+
+
+def is_model(path: Path) -> bool:
+    """Tell whether a file looks like a model: an archive of arrays with a description."""
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {"description.npy", "array0.npy"} <= set(archive.namelist())
+    return False

@@ -10,7 +10,7 @@ import sys
 import click
 
 from elmbench import shell
-from elmbench.cli import data, evaluate, export, fit, methods, predict, report, reproduce, run
+from elmbench.cli import aim, data, evaluate, export, fit, methods, predict, report, reproduce, run
 from elmbench.errors import ElmbenchError
 from elmbench.interrupts import ending_quietly
 from elmbench.version import __version__
@@ -25,6 +25,7 @@ from elmbench.version import __version__
         data.data,
         methods.methods,
         fit.fit,
+        aim.aim,
         predict.predict,
         evaluate.evaluate,
     ],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from elmbench.cli.options import data_dir_option, is_model, read_options, say
+from elmbench.cli.options import data_dir_option, read_options, say
 from elmbench.errors import MissingInputError, listing
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
     from elmbench.datasets.arrangement import arranged_for_folds
     from elmbench.datasets.catalogue import load_named_or_file
     from elmbench.reading.options import ReadOptions
+    from elmbench.saving import is_model
     from elmbench.seeds import Seeds
     from elmbench.workers.process import exit_quickly
 

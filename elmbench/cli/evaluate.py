@@ -1,13 +1,13 @@
 """Defines `elmbench evaluate`, which scores a saved model on labelled rows."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from elmbench import shell
-from elmbench.cli.options import class_index, file_options, positive_option, say
+from elmbench.cli.options import file_options, positive_option, report_option, say
 from elmbench.cli.output import Output
 from elmbench.cli.report import FIGURE_FORMATS
 from elmbench.errors import InputError
@@ -20,13 +20,19 @@ from elmbench.errors import InputError
 @click.option(
     "--plot",
     type=click.Path(path_type=Path, dir_okay=False),
-    help="Draw the precision-recall and calibration curves into this PNG, SVG or PDF.",
+    help="Draw the curves of precision and calibration, and any --by, as PNG, SVG or PDF.",
 )
 @click.option(
     "--importances",
     is_flag=True,
     help="Add the average precision that is lost when each column is shuffled.",
 )
+@click.option(
+    "--by",
+    metavar="PERIOD|COLUMN",
+    help="Add the figures of each day, week, month, quarter or year, or of each value of a column.",
+)
+@report_option
 @positive_option
 @file_options
 def evaluate(
@@ -35,50 +41,56 @@ def evaluate(
     as_json: bool,
     plot: Path | None,
     importances: bool,
+    by: str | None,
+    report: Path | None,
     positive: str | None,
     **options: Any,
 ) -> None:
-    """Score a saved model on the labelled rows of DATA."""
+    """Score a saved model on the labelled rows of DATA, and say if it keeps its promise."""
+    from threadpoolctl import threadpool_limits
+
     from elmbench.model import evaluating, model_file, wording
+    from elmbench.model.predictor import class_index
     from elmbench.reading.options import ReadOptions
+    from elmbench.reading.table import Reading
 
     form = plot.suffix.lower().lstrip(".") if plot else FIGURE_FORMATS[0]
     if form not in FIGURE_FORMATS:
         raise InputError(f"--plot {plot}: the name must end in .{', .'.join(FIGURE_FORMATS)}")
-    output = Output.checked(plot, [model, data], "--plot") if plot else None
+    picture = Output.checked(plot, [model, data], "--plot") if plot else None
+    page = Output.for_page(report, [model, data], plot) if report else None
     predictor = model_file.load(model)
+    reading = Reading(str(data), ReadOptions(**options), predictor.schema, kept=(by,) if by else ())
     label = class_index(positive, predictor.classes)
-    found = evaluating.evaluate(predictor, data, ReadOptions(**options), label, importances)
-    for note in found.notes:
-        say(f"Note: {note}")
-    if share := found.share_trained_on:
-        which = (
-            "these are" if share > 0.85 else f"about {round(share, 1) or share:.0%} of these are"
-        )
-        say(
-            f"Warning: {which} the model's training rows, so the figures are too good. "
-            f"`elmbench data info {shell.quoted(str(model))}` shows what to expect on new rows."
-        )
-    if output:
+    with threadpool_limits(1):  # more would spin between these small products
+        found = evaluating.evaluate(predictor, reading, label, importances, by)
+    for kind, remarks in (("Note", found.notes), ("Warning", found.warnings)):
+        for remark in remarks:
+            say(f"{kind}: {remark}")
+    if picture:
         from elmbench.model.curves import curves
         from elmbench.report.figures import picture_of
 
-        drawn = found.answered, found.probabilities, found.classes, found.positive, data.name
-        output.write(
-            picture_of(lambda: curves(*drawn), form, say=lambda text: say(f"Note: {text}"))
-        )
+        draw = partial(curves, found, data.name)
+        picture.write(picture_of(draw, form, say=lambda text: say(f"Note: {text}")))
         say(f"Drew {plot}")
+    if page:
+        from elmbench.model.page import html_page
+
+        page.write(html_page(predictor, found, data.name).encode())
+        say(f"Wrote {report}")
     if as_json:
         click.echo(json.dumps(found.figures, indent=2, ensure_ascii=False))
         return
-    about = wording.subject(found.classes, found.positive)
-    click.echo(
-        f"On {found.figures['rows']:,} rows, for {about}:\n{wording.figure_table(found.figures)}"
-    )
-    if found.figures["brier"] is not None:
-        click.echo(f"Brier score: {found.figures['brier']:.4f}")
-    for table in wording.class_table(found.figures):
-        click.echo(f"\n{table}")
-    click.echo(f"\n{wording.confusion_table(found.classes, found.answered.counts)}")
+    figures, about = found.figures, wording.subject(found.classes, found.positive)
+    click.echo(f"On {figures['rows']:,} rows, for {about}:")
+    click.echo(wording.figure_table(figures, found.promised))
+    if figures["brier"] is not None:
+        click.echo(f"Brier score: {figures['brier']:.4f}")
+    tables = [found.verdict, *wording.class_table(figures)]
+    tables.append(wording.confusion_table(found.classes, found.answered.counts))
+    if by is not None:
+        tables.append(wording.period_table(by, figures["periods"]))
     if importances:
-        click.echo(f"\n{wording.importance_table(found.figures['importances'])}")
+        tables.append(wording.importance_table(figures["importances"]))
+    click.echo("\n" + "\n\n".join(tables))

@@ -1,16 +1,17 @@
 """Defines the options, checks and messages that several commands share."""
 
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from elmbench.errors import InputError, unknown
+from elmbench.errors import InputError
 from elmbench.reading.options import CELLS, COLUMNS, LAYOUT, Declaration, declared
+
+if TYPE_CHECKING:
+    from elmbench.model.drift import Drift
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -77,27 +78,35 @@ file_options = partial(_with_options, (CELLS, LAYOUT))
 #: Adds those, and the options that say what a training file's columns are.
 read_options = partial(_with_options, (COLUMNS, CELLS, LAYOUT))
 
+
+def aim_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that state an aim for the threshold."""
+    share, ratio = (click.FloatRange(0, most, min_open=True) for most in (1, 1e12))
+    for name, kind, metavar, help in (
+        (
+            "--cost",
+            ratio,
+            "RATIO",
+            "Set it for a miss that costs as much as this many false alarms.",
+        ),
+        ("--precision", share, "P", "Set it so that this share is right."),
+        ("--recall", share, "R", "Set the threshold to catch this share."),
+    ):
+        command = click.option(name, type=kind, metavar=metavar, help=help)(command)
+    return command
+
+
+report_option = click.option(
+    "--report",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="PAGE.html",
+    help="Write one page about the model, for a reader who is no specialist.",
+)
 positive_option = click.option(
     "--positive",
     metavar="LABEL",
     help="The class that precision, recall and the like are about.  [default: the rare one]",
 )
-
-
-def class_index(label: str | None, classes: Sequence[str]) -> int | None:
-    """Give the index of the class that --positive names, or None if it is not given."""
-    if label is not None and label not in classes:
-        raise InputError(f"--positive: {unknown('class', label, classes)}")
-    return None if label is None else classes.index(label)
-
-
-def is_model(path: Path) -> bool:
-    """Tell whether a file looks like a model: an archive of arrays with a description."""
-    if not (path.is_file() and zipfile.is_zipfile(path)):
-        return False
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return {"description.npy", "array0.npy"} <= set(archive.namelist())
-    return False
 
 
 def say(message: str) -> None:
@@ -111,3 +120,10 @@ def say_remarks(paths: Iterable[Path]) -> None:
 
     for remark in (remark for path in paths if path.is_dir() for remark in remarks(path)):
         say(f"Note: {remark}")
+
+
+def say_drift(drift: "Drift") -> None:
+    """Tell the user how new rows differ from a model's training rows."""
+    for kind, remarks in (("Note", drift.notes), ("Warning", drift.warnings)):
+        for remark in remarks:
+            say(f"{kind}: {remark}")

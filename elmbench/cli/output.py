@@ -55,6 +55,25 @@ class Output:
             raise InputError(f"{option} {path} is read-only")
         return output
 
+    @classmethod
+    def for_page(cls, path: Path, inputs: Iterable[Path], other_output: Path | None) -> "Output":
+        """Check the path that --report names, which the command's other output may not share."""
+        if other_output and path.resolve() == other_output.resolve():
+            raise InputError(f"--report {path} is also the command's other output")
+        output = cls.checked(path, inputs, "--report")
+        if not output.is_stream and path.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"--report {path}: the name must end in .html")
+        return output
+
+    @classmethod
+    def for_model(cls, path: Path, inputs: Iterable[Path]) -> "Output":
+        """Check the path at which a model is to be saved. It may replace only another model."""
+        from elmbench.model.model_file import refuse_to_replace
+
+        if not (output := cls.checked(path, inputs)).is_stream:
+            refuse_to_replace(path, f"--out {path}")
+        return output
+
     @property
     def is_stream(self) -> bool:
         """Whether the path can only be written to and not replaced, as with a pipe or a device."""

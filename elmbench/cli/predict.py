@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from elmbench.cli.options import class_index, file_options, positive_option, say
+from elmbench.cli.options import file_options, positive_option, say, say_drift
 from elmbench.cli.output import Output, held_back
 from elmbench.errors import InputError, listing
 from elmbench.spreadsheet import as_text
@@ -39,7 +39,8 @@ if TYPE_CHECKING:
     "--reasons",
     type=click.IntRange(1, 1000),
     metavar="N",
-    help="Add the N columns that raise each row's risk most, with their values.",
+    help="Add the N columns that raise each row's risk most, "
+    "with their values, and the factor by which each raises the odds.",
 )
 @positive_option
 @click.option("--verbatim", is_flag=True, help="Put no apostrophe before text like +ve or =x.")
@@ -62,6 +63,7 @@ def predict(
     from elmbench.model import model_file
     from elmbench.model.new_rows import NewFile
     from elmbench.model.predicting import Predictions
+    from elmbench.model.predictor import class_index
     from elmbench.reading.options import ReadOptions
     from elmbench.reading.table import Mentions
     from elmbench.workers.process import exit_quickly
@@ -88,6 +90,7 @@ def predict(
             file.write(text.getvalue().encode(encoding, errors="replace"))
         for note in rows.notes():
             say(f"Note: {note}")
+        say_drift(found.watch.drift())
         if found.rejected:
             say(f"Note: {found.rejected} row(s) were rejected, and have an empty label")
         if reasons and label is None:

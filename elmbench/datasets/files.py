@@ -149,9 +149,9 @@ def read_dataset(reading: Reading) -> Dataset:
         raise too_large_for(reading.file, room) from None
 
 
-def read_test(reading: Reading) -> Dataset:
-    """Read a test file, and note the levels and classes that the training file lacks."""
-    data, schema = read_dataset(reading), reading.schema
+def read_test(reading: Reading, table: RawTable | None = None) -> Dataset:
+    """Read a test file, or its `table`, and note the levels and classes that training lacked."""
+    data, schema = labelled(table) if table else read_dataset(reading), reading.schema
     assert schema is not None
     strangers = [label for label in data.classes if label not in schema.classes]
     if len(strangers) == len(data.classes):

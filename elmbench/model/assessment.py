@@ -27,7 +27,13 @@ TITLES = {
     "roc_auc": "ROC AUC",
     "average_precision": "average precision",
 }
+OF_ANSWERS = ("gmean", "recall", "precision", "flagged")  # the others depend only on the ranking
 OF_A_CLASS = ("recall", "precision", "roc_auc", "average_precision")
+
+#: The saved model is another fit than the trials, on more rows, which resampling their answers does
+#: not show. This, over the folds less one, is added to the variance; see benchmarks/promises.py.
+#: Blocks of dates alone are so few that their intervals allow for it already.
+OTHER_FIT = 2.0
 
 
 @dataclass(frozen=True)
@@ -39,21 +45,29 @@ class Answered:
     scores: Floats  # (row, class), each column fit to rank the rows
     fit: Ints  # which fitted model answered each row
     stands_for: Floats | None = None  # by class, the rows of a longer table behind each row
+    repeats: Ints | None = None  # how many rows each entry counts, if not one
 
     def take(self, rows: Ints) -> "Answered":
         """Give only these rows, with their answers."""
         y, predictions, scores = self.y[rows], self.predictions[rows], self.scores[rows]
-        return Answered(y, predictions, scores, self.fit[rows], self.stands_for)
+        return Answered(y, predictions, scores, self.fit[rows], self.stands_for, self.sizes[rows])
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of rows that each entry counts."""
+        return np.ones(len(self.y), dtype=int) if self.repeats is None else self.repeats
 
     @property
     def weights(self) -> Floats:
-        """The number of rows of the whole table that each row stands for."""
-        return np.ones(len(self.y)) if self.stands_for is None else self.stands_for[self.y]
+        """The number of rows of the whole table that each entry stands for."""
+        return self.sizes * (1.0 if self.stands_for is None else self.stands_for[self.y])
 
     @property
     def counts(self) -> Ints:
         """The confusion matrix: a row for each true class, and a last column for rejected rows."""
-        return metrics.confusion(self.y, self.predictions, self.scores.shape[1])
+        counts = np.zeros((self.scores.shape[1], self.scores.shape[1] + 1), dtype=int)
+        np.add.at(counts, (self.y, self.predictions), self.sizes)  # REJECT is the last column
+        return counts
 
 
 class Ranking:
@@ -148,7 +162,7 @@ def each_class(answered: Answered, classes: Sequence[str]) -> dict[str, Any]:
     if len(classes) <= 2:
         return {}
     found = _Figures(answered, None).by_class(np.ones((1, len(answered.y))))
-    sizes = np.bincount(answered.y, minlength=len(classes)).tolist()
+    sizes = answered.counts.sum(axis=1).tolist()
     return {
         "per_class": {
             label: {"rows": sizes[k]} | {name: _defined(found[name][0, k]) for name in OF_A_CLASS}
@@ -157,14 +171,18 @@ def each_class(answered: Answered, classes: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def assess(answered: Answered, positive: int | None, grouping: Grouping | None) -> dict[str, Any]:
-    """Give the figures, None where undefined, their `intervals`, and the `rejected` row count."""
+def assess(answered: Answered, positive: int | None, all_units: Sequence[Ints]) -> dict[str, Any]:
+    """Give the figures, None where undefined, their `intervals`, and the `rejected` row count.
+
+    `all_units` are as `units_of` gives them. Without any, the rows are independent.
+    """
     found, weighted = figures(answered, positive), _Figures(answered, positive)
     size = answered.scores.size if positive is None else len(answered.y)
     count = int(np.clip(RESAMPLED_SCORES / size, FEWEST_RESAMPLES, RESAMPLES))
     ends: dict[str, list[float]] = {name: [] for name in found}
-    for units in units_of(grouping, len(answered.y)):
-        drawn = [weighted(weights) for weights in resamples(units, count, answered.counts.size)]
+    kinds: Sequence[Ints | None] = list(all_units) or [None]
+    for units in kinds:
+        drawn = list(map(weighted, _resampled(answered, units, count)))
         for name in found:
             values = np.concatenate([batch[name] for batch in drawn])
             if not np.isnan(found[name]) and not np.isnan(values).all():
@@ -176,7 +194,51 @@ def assess(answered: Answered, positive: int | None, grouping: Grouping | None) 
     }
     plain = {name: _defined(value) for name, value in found.items()}
     rejected = int(answered.counts[:, -1].sum())
-    return {"rows": len(answered.y), "rejected": rejected, **plain, "intervals": intervals}
+    return {
+        "rows": int(answered.sizes.sum()),
+        "rejected": rejected,
+        **plain,
+        "intervals": intervals,
+    }
+
+
+def _resampled(answered: Answered, units: Ints | None, count: int) -> Iterator[Floats]:
+    """Give, in batches, the factor by which each resample weighs each entry."""
+    sizes, width = answered.sizes, answered.counts.size
+    if units is not None or sizes.max() == 1:
+        yield from resamples(np.arange(len(sizes)) if units is None else units, count, width)
+        return
+    rng, step = Seeds(("bootstrap",)).rng(), max(1, WEIGHTS_AT_ONCE // width)
+    for first in range(0, count, step):
+        yield rng.multinomial(sizes.sum(), sizes / sizes.sum(), min(step, count - first)) / sizes
+
+
+def for_new_rows(
+    found: dict[str, Any], folds: int, only_blocks: bool, later: dict[str, Any] | None
+) -> dict[str, Any]:
+    """Widen a cross-validation's intervals to hold for the saved model, and under any drift.
+
+    `later` are the figures of the last dates, if they drift. The intervals then cover those, and
+    as large a change again.
+    """
+    if not only_blocks:
+        found = _stretched(found, np.sqrt(1 + OTHER_FIT / max(folds - 1, 1)))
+    if not later:
+        return found
+    carried_on = {
+        name: np.clip(np.add(ends, later[name] - found[name]), 0, 1).tolist()
+        for name, ends in later["intervals"].items()
+        if found[name] is not None
+    }
+    return widened(widened(found, later), {"intervals": carried_on})
+
+
+def period_counts(answered: Answered, label: int, periods: Ints) -> Floats:
+    """Count, for each period with rows: all rows, the class's, the flagged, and those in both."""
+    members, flagged = answered.y == label, answered.predictions == label
+    kinds = (1, members, flagged, members & flagged)
+    counts = np.column_stack([np.bincount(periods, answered.weights * kind) for kind in kinds])
+    return np.asarray(counts[counts[:, 0] > 0])
 
 
 def widened(expected: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
@@ -188,7 +250,7 @@ def widened(expected: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
     return expected | {"intervals": intervals}
 
 
-def stretched(expected: dict[str, Any], factor: float) -> dict[str, Any]:
+def _stretched(expected: dict[str, Any], factor: float) -> dict[str, Any]:
     """Give the `expected` figures with each interval's ends `factor` times as far from them."""
     intervals = {
         name: np.clip(expected[name] + factor * np.subtract(ends, expected[name]), 0, 1).tolist()
@@ -201,15 +263,15 @@ def _defined(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def units_of(grouping: Grouping | None, n_rows: int) -> list[Ints]:
+def units_of(grouping: Grouping | None) -> list[Ints]:
     """Number the rows so that those which are one piece of evidence share a number.
 
     There is one such numbering for the time, and one for each kind of group.
     """
     if grouping is None:
-        return [np.arange(n_rows)]
+        return []
     units = stretches(grouping.keys, BLOCKS) if grouping.in_blocks else grouping.ranked().keys
-    return [units, *(units_of(grouping.groups, n_rows) if grouping.groups else ())]
+    return [units, *units_of(grouping.groups)]
 
 
 def resamples(units: Ints, count: int, width: int = 1) -> Iterator[Floats]:
@@ -222,7 +284,7 @@ def resamples(units: Ints, count: int, width: int = 1) -> Iterator[Floats]:
 
 
 def _ends(
-    name: str, resampled: Floats, answered: Answered, positive: int | None, units: Ints
+    name: str, resampled: Floats, answered: Answered, positive: int | None, units: Ints | None
 ) -> list[float]:
     """Give the resamples' quantiles and, for a recall or a precision, Wilson's ends too."""
     ends = list(np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]))
@@ -233,17 +295,23 @@ def _ends(
     if not tried.any():
         return [0.0, 1.0]
     # Resamples say too little if the units are few, and nothing with ten rows of ten caught.
-    share, sizes = (members & flagged).sum() / tried.sum(), np.bincount(units[tried])
-    n_units, z = sizes.sum() ** 2 / (sizes @ sizes), ndtri((1 + CONFIDENCE) / 2)
+    rows, z = answered.sizes, ndtri((1 + CONFIDENCE) / 2)
+    n_tried = n_units = rows[tried].sum()
+    share = rows[members & flagged].sum() / n_tried
+    if units is not None:
+        sizes = np.bincount(units[tried], rows[tried])
+        n_units = n_tried**2 / (sizes @ sizes)
     # A thinned table's odds of a hit are this many times the true ones.
     others = tried & ~members if (tried & ~members).any() else ~members
     inflation = 1.0
     if name == "precision" and answered.stands_for is not None and others.any():
-        inflation = answered.weights[others].mean() / answered.stands_for[positive]
+        inflation = (
+            answered.weights[others].sum() / rows[others].sum() / answered.stands_for[positive]
+        )
     trials, resampled = float(n_units), _with_odds_times(inflation, resampled)
-    if n_units < tried.sum() and resampled.var() > 1e-12:
+    if n_units < n_tried and resampled.var() > 1e-12:
         few = (z / stdtrit(max(n_units - 1, 1), (1 + CONFIDENCE) / 2)) ** 2 * (1 - 1 / n_units)
-        trials = np.clip(few * share * (1 - share) / resampled.var(), n_units, tried.sum())
+        trials = np.clip(few * share * (1 - share) / resampled.var(), n_units, n_tried)
     hits = share * trials
     centre, reach = hits + z**2 / 2, z * np.sqrt(hits * (1 - share) + z**2 / 4)
     wilsons = np.clip(np.array([centre - reach, centre + reach]) / (trials + z**2), 0, 1)

@@ -7,21 +7,16 @@ from sklearn.metrics import precision_recall_curve
 
 from elmbench import metrics
 from elmbench.arrays import Bools, Floats
-from elmbench.model.assessment import Answered
+from elmbench.model.evaluating import Evaluation
 from elmbench.report.figures.canvas import MARKERS, panels, style
 
 MOST_CLASSES = 8
 
 
-def curves(
-    answered: Answered,
-    probabilities: Floats | None,
-    classes: list[str],
-    positive: int | None,
-    file: str,
-) -> Figure:
+def curves(found: Evaluation, file: str) -> Figure:
     """Draw the curves of the class `positive` or, with None, of the rarest few classes."""
-    counts = answered.counts
+    answered, probabilities = found.answered, found.probabilities
+    classes, positive, counts = found.classes, found.positive, answered.counts
     sizes = counts.sum(axis=1)
     labels = sizes.argsort(kind="stable").tolist() if positive is None else [positive]
     labels = [label for label in labels if 0 < sizes[label] < sizes.sum()][:MOST_CLASSES]

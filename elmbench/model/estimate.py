@@ -20,18 +20,21 @@ from elmbench.datasets.dataset import Dataset, Split
 from elmbench.datasets.splits import BLOCKS, can_hold_out, hold_out, stretches
 from elmbench.fitting.calibrated import CalibratedFit, over_known_levels
 from elmbench.fitting.fold import Fold
+from elmbench.model.aiming import Aiming, CountedTrial, ScoreCounts, ThresholdBasis, bundled
 from elmbench.model.assessment import (
     Answered,
     Ranking,
     assess,
     each_class,
+    for_new_rows,
+    period_counts,
     resamples,
-    stretched,
     units_of,
-    widened,
 )
 from elmbench.model.importances import Ranker
-from elmbench.model.operating_point import Aim, OperatingPoint, at_threshold, operating_point
+from elmbench.model.operating_point import (
+    best_other,
+)
 from elmbench.model.predictor import decided
 from elmbench.plugins.source import MethodSource
 from elmbench.seeds import Seeds
@@ -42,27 +45,6 @@ SURE = 3.5  # standard errors, by which the fit on the earlier half must rank wo
 SLIGHT, STEEP = 0.03, 0.1  # losses of ROC AUC: on the same rows, and against earlier rows
 RESAMPLES = 100
 
-#: The saved model is another fit than the trials, on more rows, which resampling their answers does
-#: not show. This, over the folds less one, is added to the variance; see benchmarks/promises.py.
-#: Blocks of dates alone are so few that their intervals allow for it already.
-OTHER_FIT = 2.0
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """A fit's operating point for each aim, and the held-out log-odds on which they were set."""
-
-    points: list[OperatingPoint]
-    log_odds: Floats
-
-    def share_flagged(self, place: int) -> float:
-        """Give the share of the held-out rows that reach one of the points."""
-        return float((self.log_odds >= self.points[place].log_odds).mean())
-
-    def flagging(self, share: float) -> float:
-        """Give the log-odds that this share of the held-out rows reach."""
-        return float(np.quantile(self.log_odds, 1 - share, method="nearest")) if share else np.inf
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -72,8 +54,14 @@ class Trial:
     answers: Ints  # the model's own
     scores: Floats
     log_odds: Floats
-    thresholds: Thresholds | None  # none if the fit saw only one class
+    basis: ThresholdBasis | None  # none if the fit saw only one class
     ranker: Ranker
+
+    def take(self, chosen: Bools) -> "Trial":
+        """Give the trial as if it had tested only some of its rows."""
+        rows, answers = self.rows[chosen], self.answers[chosen]
+        scores, log_odds = self.scores[chosen], self.log_odds[chosen]
+        return Trial(rows, answers, scores, log_odds, self.basis, self.ranker)
 
 
 def fit_cell(
@@ -83,18 +71,16 @@ def fit_cell(
     folds: int,
     seeds: Seeds,
     positive: int,
-    aims: list[Aim],
-) -> tuple[CalibratedFit, Thresholds]:
-    """Fit the cell on the fold's training part, and set a threshold for each aim."""
+) -> tuple[CalibratedFit, ThresholdBasis]:
+    """Fit the cell on the fold's training part, and count the held-out scores of a class."""
     fitted = CalibratedFit(source.load().model_validate(parameters), fold, folds, seeds)
     held_out = fitted.calibrate()
     log_odds = fitted.calibration.log_odds(held_out.scores)[:, positive]
-    members = fold.y_train[held_out.rows] == positive
+    y = fold.y_train[held_out.rows]
     owners = fold.grouping.owners if fold.grouping else None
-    units = None if owners is None else owners[held_out.rows]
-    weights = None if fold.stands_for is None else fold.stands_for[fold.y_train[held_out.rows]]
-    points = [operating_point(aim, log_odds, members, units, weights) for aim in aims]
-    return fitted, Thresholds(points, log_odds if len(log_odds) else np.zeros(1))
+    members = y == positive
+    evidence = members.sum() if owners is None else len(np.unique(owners[held_out.rows][members]))
+    return fitted, ThresholdBasis(ScoreCounts.of(log_odds, y), int(evidence))
 
 
 def try_cell(
@@ -104,7 +90,6 @@ def try_cell(
     folds: int,
     seeds: Seeds,
     positive: int,
-    aims: list[Aim],
     split: Split,
 ) -> Trial:
     """Fit as `fit_cell` does on the split's training rows, and predict its test rows."""
@@ -116,13 +101,11 @@ def try_cell(
         constant = partial(_for_every_row, np.log(rates / (1 - rates)))
         scores = constant(fold.X_test)
         return Trial(split.test, np.full(len(scores), present[0]), scores, scores, None, constant)
-    fitted, thresholds = fit_cell(source, parameters, fold, folds, seeds, positive, aims)
+    fitted, basis = fit_cell(source, parameters, fold, folds, seeds, positive)
     lowest = float(fitted.scores(fold.X_test).min()) if len(present) < whole.n_classes else 0.0
     answers, scores = _decided(fitted, present, lowest, fold.X_test)
     ranker = partial(_log_odds, fitted, present, lowest)
-    return Trial(
-        split.test, answers, scores, fitted.calibration.log_odds(scores), thresholds, ranker
-    )
+    return Trial(split.test, answers, scores, fitted.calibration.log_odds(scores), basis, ranker)
 
 
 def _for_every_row(log_odds: Floats, X: Floats) -> Floats:
@@ -203,9 +186,9 @@ def ranks_worse(members: Bools, scores: Floats, others: Floats, least: float) ->
     """
     weights = np.vstack([np.ones(len(members)), *resamples(np.arange(len(members)), RESAMPLES)])
 
-    def areas(own: Floats) -> Floats:
-        rows = ~np.isnan(own)
-        return Ranking(own[rows], members[rows]).areas(weights[:, rows])[0]
+    def areas(ranking: Floats) -> Floats:
+        rows = ~np.isnan(ranking)
+        return Ranking(ranking[rows], members[rows]).areas(weights[:, rows])[0]
 
     losses = areas(others) - areas(scores)
     known = losses[~np.isnan(losses)]
@@ -221,114 +204,108 @@ def drifts(data: Dataset, label: int, in_blocks: Floats, forward: Floats) -> boo
     numbers = np.delete(data.X[scored], data.nominal + data.date_parts, axis=1)
     if has_trend(numbers, members[scored], in_blocks[scored], periods[scored]):
         return True
-    ahead, last = ~np.isnan(forward), np.where(is_late(periods), forward, np.nan)
+    ahead, last = ~np.isnan(forward), np.where(is_late(periods, periods.max()), forward, np.nan)
     on_same_rows, earlier = (np.where(rows, in_blocks, np.nan) for rows in (ahead, ~ahead))
     return ranks_worse(members, np.where(scored, forward, np.nan), on_same_rows, SLIGHT) or (
         ranks_worse(members, last, earlier, STEEP)
     )
 
 
-def is_late(periods: Ints) -> Bools:
+def is_late(periods: Ints, last: int) -> Bools:
     """Mark the last quarter of the periods."""
-    return np.asarray(periods >= 0.75 * periods.max())
-
-
-def carried_on(expected: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-    """Give the `later` intervals as they would be if each figure moved as far once more."""
-    return {
-        "intervals": {
-            name: np.clip(np.add(ends, later[name] - expected[name]), 0, 1).tolist()
-            for name, ends in later["intervals"].items()
-            if expected[name] is not None
-        }
-    }
+    return np.asarray(periods >= 0.75 * last)
 
 
 class Estimate:
-    """The figures to expect of a model on new rows, from the trials of its cross-validation.
-
-    An `aim` is an index into the thresholds' points, or None for the model's own decision.
-    """
+    """The figures to expect of a model on new rows, from the trials of its cross-validation."""
 
     def __init__(
         self,
         data: Dataset,
         trials: Sequence[Trial],
-        saved: Thresholds,
+        forward: Sequence[Trial],
         interest: int,
         stands_for: Floats | None,
     ) -> None:
-        """Pool the trials. `saved` are the final model's thresholds for the class `interest`."""
-        self._data, self.trials, self._saved, self._interest = data, trials, saved, interest
-        self._stands_for = stands_for
+        """Pool the trials. `forward` has the one on the earlier half alone, if there is one."""
+        self._data, self.trials, self._forward = data, trials, forward
+        self._interest, self._stands_for = interest, stands_for
+        self._in_blocks = bool(data.grouping and data.grouping.in_blocks)
         self.rows: Ints = np.concatenate([trial.rows for trial in trials])
-        self._grouping = data.grouping.take(self.rows) if data.grouping else None
-        self.units = units_of(self._grouping, len(self.rows))
+        self.units = units_of(data.grouping.take(self.rows) if data.grouping else None)
+        self.answered = self._answered(trials)
+        self._late_trials = self._find_drift() if self._in_blocks else []
 
-    def answered(self, aim: int | None) -> Answered:
-        """Give the trials' answers.
+    def expected(self, positive: int | None) -> dict[str, Any]:
+        """Give the figures of the method's own decisions, with their intervals."""
+        folds, later = len(self.trials), None
+        found = assess(self.answered, positive, self.units)
+        if late := self._late_trials:
+            later = assess(self._answered(late), positive, self._late_units())
+        only_blocks = self._in_blocks and len(self.units) == 1
+        found = for_new_rows(found, folds, only_blocks, later)
+        found |= each_class(self.answered, self._data.classes) | {"folds": folds}
+        return found | {"later": later} if self._in_blocks else found
 
-        Each trial sets its own threshold for the aim, so that its test rows have no say in it. If
-        the trial or the saved model falls short of the aim, their nearest thresholds may lie far
-        apart, so the trial flags as large a share as the saved threshold does instead.
-        """
-        falls_short = aim is not None and bool(self._saved.points[aim].shortfall)
-        return self._answered(self.trials, aim, as_saved=falls_short)
+    def periods(self) -> Floats | None:
+        """Give the `period_counts` of the blocks of dates, if there are any."""
+        if not self._in_blocks:
+            return None
+        return period_counts(self.answered, self._interest, self.units[0])
 
-    def expected(
-        self, positive: int | None, aim: int | None, forward: Trial | None = None
-    ) -> dict[str, Any]:
-        """Give the figures with their intervals. `forward` was fitted on the earlier rows alone."""
-        answered, data = self.answered(aim), self._data
-        found = assess(answered, positive, self._grouping) | each_class(answered, data.classes)
-        if aim is not None:  # the saved threshold may lie apart from the trials' by chance
-            as_saved = self._answered(self.trials, aim, as_saved=True)
-            found = widened(found, assess(as_saved, positive, self._grouping))
-        found |= {"folds": len(self.trials)}
-        blocks = data.grouping if data.grouping and data.grouping.in_blocks else None
-        if blocks is None or blocks.groups:
-            found = stretched(found, np.sqrt(1 + OTHER_FIT / max(len(self.trials) - 1, 1)))
-        if blocks is None:
-            return found
-        if later := self._later(positive, aim, forward):
-            found = widened(widened(found, later), carried_on(found, later))
-        return found | {"later": later}
+    def aiming(self, saved: ThresholdBasis, unaimed: dict[str, Any]) -> Aiming:
+        """Count the trials' scores, so that any aim can be set and judged without the rows."""
+        first = int(self._in_blocks)  # blocks of dates are few and large already
+        units = [*self.units[:first], *map(bundled, self.units[first:])]
+        trials = self._counted(self.trials, units)
+        late = self._late_trials
+        later = self._counted(late, list(map(bundled, self._late_units()))) if late else ()
+        facts = self._in_blocks, self._stands_for, unaimed
+        return Aiming(self._interest, self._data.classes, saved, trials, later, *facts)
 
-    def _later(
-        self, positive: int | None, aim: int | None, forward: Trial | None
-    ) -> dict[str, Any] | None:
-        """Give the figures of the last quarter of the dates, if there is evidence of drift."""
-        data, answered, rows = self._data, self.answered(aim), self.rows
+    def _counted(self, trials: Sequence[Trial], units: list[Ints]) -> tuple[CountedTrial, ...]:
+        counted, label, end = [], self._interest, 0
+        for trial in trials:
+            start, end = end, end + len(trial.rows)
+            tested = ScoreCounts.of(
+                trial.log_odds[:, label],
+                self._data.y[trial.rows],
+                best_other(trial.scores, label) if trial.basis else trial.answers,
+                [numbers[start:end] for numbers in units],
+                trial.basis.counts.step if trial.basis else None,
+            )
+            counted.append(CountedTrial(trial.basis, tested))
+        return tuple(counted)
+
+    def _find_drift(self) -> list[Trial]:
+        """Give the trials of the last quarter of the dates, if there is evidence of drift."""
+        data, answered, label = self._data, self.answered, self._interest
         in_blocks, ahead = np.full((2, len(data.y)), np.nan)
         # The test of a trend needs the log-odds at the class rates of these very rows.
-        members, weights = answered.y == self._interest, answered.weights
+        members, weights = answered.y == label, answered.weights
         thinned = self._stands_for is not None and 0 < members.sum() < len(members)
         shift = np.log(weights[~members].mean() / weights[members].mean()) if thinned else 0
-        in_blocks[rows] = answered.scores[:, self._interest] + shift
-        if forward:
-            answered, rows = self._answered([forward], aim, as_saved=False), forward.rows
-            ahead[rows] = answered.scores[:, self._interest]
-        if not drifts(data, self._interest, in_blocks, ahead):
-            return None
-        periods = periods_of(data)[rows]
-        late = np.flatnonzero(is_late(periods))
-        days = data.grouping and replace(data.grouping, in_blocks=False).take(rows[late])
-        return assess(answered.take(late), positive, days)
+        in_blocks[self.rows] = answered.scores[:, label] + shift
+        for trial in self._forward:
+            ahead[trial.rows] = trial.log_odds[:, label]
+        if not drifts(data, label, in_blocks, ahead):
+            return []
+        trials, periods = self._forward or self.trials, periods_of(data)
+        last = np.concatenate([periods[trial.rows] for trial in trials]).max()
+        late = (trial.take(is_late(periods[trial.rows], last)) for trial in trials)
+        return [trial for trial in late if len(trial.rows)]
 
-    def _answered(self, trials: Sequence[Trial], aim: int | None, as_saved: bool) -> Answered:
+    def _late_units(self) -> list[Ints]:
+        """Give the late rows' units: each day is one, since they span few blocks."""
+        assert self._data.grouping is not None
+        rows = np.concatenate([trial.rows for trial in self._late_trials])
+        return units_of(replace(self._data.grouping, in_blocks=False).take(rows))
+
+    def _answered(self, trials: Sequence[Trial]) -> Answered:
         return Answered(
             self._data.y[np.concatenate([trial.rows for trial in trials])],
-            np.concatenate([self._labels(trial, aim, as_saved) for trial in trials]),
+            np.concatenate([trial.answers for trial in trials]),
             np.concatenate([trial.log_odds for trial in trials]),
             np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials]),
             self._stands_for,
         )
-
-    def _labels(self, trial: Trial, aim: int | None, as_saved: bool) -> Ints:
-        if aim is None or trial.thresholds is None:
-            return trial.answers
-        point = trial.thresholds.points[aim]
-        if as_saved or point.shortfall:
-            share = self._saved.share_flagged(aim)
-            point = replace(point, log_odds=trial.thresholds.flagging(share))
-        return at_threshold(trial.scores, trial.log_odds, self._interest, point)

@@ -1,8 +1,8 @@
 """Chooses a cell by cross-validation, fits it on all rows, and estimates how it will do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,22 +16,22 @@ from elmbench.arrays import Floats, Ints
 from elmbench.datasets.arrangement import manner, untestable_class
 from elmbench.datasets.dataset import Dataset, Grouping, Split
 from elmbench.datasets.splits import k_fold, thinned_rows
-from elmbench.errors import ElmbenchError, InputError
+from elmbench.errors import ElmbenchError, InputError, listing
 from elmbench.fitting.fold import Fold, training_set
 from elmbench.fitting.grids import GridError, MethodGrid, expand, source_of
 from elmbench.fitting.scoring import validate_cells
 from elmbench.machine import available_bytes
 from elmbench.methods import Shape
 from elmbench.methods.auto_welm import AutoWELM
-from elmbench.model.assessment import figures
 from elmbench.model.estimate import Estimate, fit_cell, forward_split, try_cell
 from elmbench.model.importances import FileColumns, Shuffling, alone
 from elmbench.model.model_file import refuse_unsavable
-from elmbench.model.operating_point import Aim
 from elmbench.model.predicting import usual_values
 from elmbench.model.predictor import Predictor
+from elmbench.model.shares import TrainingShares
 from elmbench.model.sketch import Sketch
 from elmbench.plugins.source import MethodSource
+from elmbench.reading.options import flag
 from elmbench.reading.schema import in_use
 from elmbench.results.rows import field
 from elmbench.results.selection import choose, tie_order
@@ -40,25 +40,9 @@ from elmbench.workers.local import run_locally
 from elmbench.workers.process import Failure
 from elmbench.workers.progress import progress_bar
 
-OTHER_AIMS = [Aim("recall", value) for value in (0.25, 0.5, 0.7, 0.8, 0.9)]
-
 MOST_ROWS, MOST_VALUES, FEWEST_ROWS = 300_000, 20_000_000, 50_000  # of a sample of a long table
 
 Work = Callable[[], Any]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A model chosen among `n_cells`, with what `fit` reports about it.
-
-    The predictor's `expected` says how it did in cross-validation.
-    """
-
-    predictor: Predictor
-    n_cells: int
-    missed: tuple[str, ...]  # classes of which validation got no row right
-    thresholds: list[dict[str, float]]  # what each of `OTHER_AIMS` would give
-    n_rows: int  # that were used, which of a very long table is a sample
 
 
 def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
@@ -68,12 +52,14 @@ def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
     if kind.network or (named.is_own and _is_estimator(kind)):
         raise InputError(f"{method} can be compared with `elmbench run`, but not saved as a model")
     if settings and not kind.parameter_names():
-        raise InputError(f"{method} has no settings; name another with --method, or drop --set")
+        raise InputError(
+            f"{method} has no settings; name another with {flag('method')}, or drop {flag('set')}"
+        )
     try:
         source = source_of(method, settings, Path())
         return expand(method, source, kind.settings_for_fit(settings))
     except GridError as error:
-        raise InputError(f"--set {error}") from None
+        raise InputError(f"{flag('set')} {error}") from None
 
 
 def _is_estimator(kind: type) -> bool:
@@ -89,9 +75,8 @@ def fit_best(
     seed: int,
     jobs: int | None,
     progress: bool = False,
-    aim: Aim | None = None,
     positive: int | None = None,
-) -> Fitted:
+) -> Predictor:
     """Choose the grid's best cell, fit it, and estimate how it will do on new rows.
 
     The choice follows the `validated` rule, with all the rows as the training part.
@@ -114,34 +99,36 @@ def fit_best(
         refuse_unsavable(*_run(grid.label, workers, False, "", [trial]))
     interest = metrics.rarest(table.counts()) if positive is None else positive
     # With more classes and no word from the user, the figures are means over the classes.
-    shown = interest if n_classes == 2 or aim or positive is not None else None
-    aims = [*OTHER_AIMS, *filter(None, [aim])]
+    shown = interest if n_classes == 2 or positive is not None else None
     # The whole procedure runs again in each fold, so the estimate covers the choice of the cell
     # and of the threshold too.
     tried = [*splits, *forward_split(data)]
     parameters, *by_fold = _choose(grid, whole, tried, folds, seeds, run)
-    common = whole, folds, seeds, interest, aims
+    common = whole, folds, seeds, interest
     works: list[Work] = [partial(fit_cell, grid.source, parameters, *common)]
     for chosen, split in zip(by_fold, tried, strict=True):
         works.append(partial(try_cell, grid.source, chosen, *common, split))
-    (final, thresholds), *trials = run("Fitting", works)
-    estimate = Estimate(data, trials[: len(splits)], thresholds, interest, stands_for)
-    answered = estimate.answered(-1 if aim else None)
-    expected = estimate.expected(shown, -1 if aim else None, *trials[len(splits) :])
+    (final, basis), *trials = run("Fitting", works)
+    estimate = Estimate(data, trials[: len(splits)], trials[len(splits) :], interest, stands_for)
+    answered, expected = estimate.answered, estimate.expected(shown)
+    of_interest = estimate.expected(interest) if shown is None else expected
     columns, held_out = in_use(data.columns, final.preparation.source), data.X[estimate.rows]
     with threadpool_limits(1):  # more would spin between these small products
         leaks, likeliest = alone(held_out, columns, answered, shown)
-        rankers, units = [trial.ranker for trial in estimate.trials], estimate.units[0]
+        rankers, units = (
+            [trial.ranker for trial in estimate.trials],
+            next(iter(estimate.units), None),
+        )
         shuffling = Shuffling(held_out, FileColumns.of(columns), answered, rankers, shown, units)
         is_slow = getattr(final.model, "slow_to_score", False)
         importances, margins = (None, None) if is_slow else shuffling.of_the_best(likeliest)
     originals = table.grouping.keys if table.grouping and table.grouping.of_copies else None
     step = round(len(table.y) / len(data.y))
-    predictor = Predictor(
+    return Predictor(
         *(grid.label, parameters, data.target, data.classes, columns),
         *(final.preparation, final.model, data.layout, final.calibration),
         positive=shown,
-        point=thresholds.points[-1] if aim else None,
+        point=None,
         class_sizes=tuple(table.counts()),
         expected=expected,
         keeps_rows=grid.method.model_validate(parameters).keeps_rows(),
@@ -151,17 +138,33 @@ def fit_best(
         leaks=leaks,
         importance_margins=margins,
         sketch=Sketch.of(table.X, columns, originals),
+        aiming=estimate.aiming(basis, of_interest),
+        training_shares=TrainingShares.of(_sample(table, seeds), final.preparation.ranges),
+        periods=estimate.periods(),
+        grid_sizes={name: len(values) for name, values in grid.axes.items()},
+        notes=tuple(_notes(table, len(data.y))),
     )
-    others = [
-        {"aim": point.aim.value, "probability": point.probability}
-        | figures(estimate.answered(place), interest)
-        for place, point in enumerate(thresholds.points[: len(OTHER_AIMS)])
-        if shown is not None and not point.shortfall
-    ]
-    counts = answered.counts
-    missed = np.flatnonzero((np.diagonal(counts) == 0) & counts.any(axis=1))
-    names = tuple(data.classes[k] for k in missed)
-    return Fitted(predictor, grid.n_cells, names, others, len(data.y))
+
+
+def _sample(table: Dataset, seeds: Seeds) -> Dataset:
+    """Give the table or, of a very long one, rows drawn without regard to their class."""
+    if len(table.y) <= (most := _most_rows(table)):
+        return table
+    return table.take(np.sort(seeds.rng("sample").choice(len(table.y), most, replace=False)))
+
+
+def _most_rows(table: Dataset) -> int:
+    return int(np.clip(MOST_VALUES / len(table.columns), FEWEST_ROWS, MOST_ROWS))
+
+
+def _notes(table: Dataset, n_used: int) -> Iterator[str]:
+    if pooled := [repr(column.name) for column in table.columns if column.pooled]:
+        yield f"levels that few rows or groups share are not saved, in {listing(pooled)}"
+    if n_used < len(table.y):
+        yield (
+            f"the largest classes were thinned, which left {n_used:,} rows; the probabilities, the "
+            "threshold and the figures are for the class rates of all rows"
+        )
 
 
 def _thinned(table: Dataset, grid: MethodGrid, seeds: Seeds) -> tuple[Dataset, Floats | None]:
@@ -169,8 +172,7 @@ def _thinned(table: Dataset, grid: MethodGrid, seeds: Seeds) -> tuple[Dataset, F
 
     auto-welm fits on a far smaller sample anyway, so further rows could only narrow the intervals.
     """
-    most = int(np.clip(MOST_VALUES / len(table.columns), FEWEST_ROWS, MOST_ROWS))
-    if len(table.y) <= most or grid.method is not AutoWELM:
+    if len(table.y) <= (most := _most_rows(table)) or grid.method is not AutoWELM:
         return table, None
     data = table.take(thinned_rows(table.y, most, seeds.rng("thinning")))
     return data, np.array(table.counts()) / np.maximum(data.counts(), 1)

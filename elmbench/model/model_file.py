@@ -22,7 +22,7 @@ from elmbench.migrations.models import MODEL_FORMAT, upgraded_model
 from elmbench.model.predictor import Predictor
 from elmbench.parts.features import OwnLayer
 from elmbench.reading.limits import MAX_ARRAY_BYTES, check_bytes, check_memory
-from elmbench.saving import CLASSES, TAGS
+from elmbench.saving import CLASSES, TAGS, is_model
 from elmbench.version import __version__
 
 MAX_DESCRIPTION_BYTES = 2**28
@@ -130,3 +130,9 @@ def _class_of(tag: str) -> type:
     while tag not in CLASSES and (module := next(modules, None)):
         import_module(module)
     return CLASSES[tag]
+
+
+def refuse_to_replace(path: Path, name: str) -> None:
+    """Refuse to save a model over a file of any other kind. `name` is for the message."""
+    if path.is_file() and path.stat().st_size and not is_model(path):
+        raise InputError(f"{name} would overwrite a file that is not a model")

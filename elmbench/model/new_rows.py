@@ -154,14 +154,21 @@ class NewFile:
             )
         if self._valueless:
             notes.append(f"the row on line {self._valueless.listed(5)} has no value for any input")
-        notes += [
+        notes += self._new_level_notes()
+        if gaps := self._oddities.gaps[self._one_a_column].sum():
+            notes.append(f"{gaps} missing value(s) were filled as in training")
+        return notes + self._oddities.notes()
+
+    def surprises(self) -> list[str]:
+        """Give only the notes on values that training did not have."""
+        return self._new_level_notes() + self._oddities.notes()
+
+    def _new_level_notes(self) -> list[str]:
+        return [
             new_levels_note(column, levels.listed(12, natural_order))
             for column in self._schema.columns
             if (levels := self._new_levels.get(column.name))
         ]
-        if gaps := self._oddities.gaps[self._one_a_column].sum():
-            notes.append(f"{gaps} missing value(s) were filled as in training")
-        return notes + self._oddities.notes()
 
     def _of_matrix(self, X: Floats) -> NewRows:
         if self._reading.kept:

@@ -1,6 +1,6 @@
 """Makes the lines that `predict` writes: each row's answer, its probabilities and its reasons."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from elmbench.datasets.preparation import (
     shared_quantiles,
 )
 from elmbench.metrics import REJECT
+from elmbench.model.drift import Watch
 from elmbench.model.importances import VALUES_AT_ONCE, FileColumns, Swaps
 from elmbench.model.new_rows import NewRows, in_batches
 from elmbench.model.predictor import ROWS_AT_ONCE, Predictor
@@ -21,6 +22,7 @@ from elmbench.model.predictor import ROWS_AT_ONCE, Predictor
 SHARES = np.array([1, 3, 5]) / 6  # the middle of each third of the rows
 LEVELS_TRIED = 12  # where the model does not say which are common
 SLIGHTEST = 0.01  # in log-odds; a rise of under 1% in the odds is no reason
+LARGEST_RISE = 700  # whose exponential is still a float
 NO_REASON = -1
 
 GAP = "(missing)"  # in a reason, for a cell with nothing in it
@@ -62,7 +64,7 @@ class Reasons:
         self._rank, usual = predictor.rankings, predictor.usual_values
         if usual is None:
             usual = _from_preparation(predictor.preparation, len(predictor.columns))
-        self._usual = usual
+        self._usual, self._has_odds = usual, predictor.calibration is not None
         # Equal values are tried once, and count as often as they occur.
         trials = []
         for column in range(len(self.columns.names)):
@@ -72,20 +74,39 @@ class Reasons:
         self._tried, self._donors, sizes = np.array(trials).T
         self._shares = sizes / len(usual)
 
-    def strongest(self, X: Floats, rankings: Floats, labels: Ints, count: int) -> Ints:
-        """Give the `count` columns that most raise the odds of each row's label.
+    def strongest(
+        self, X: Floats, rankings: Floats, answers: Ints, positive: int | None, count: int
+    ) -> tuple[Ints, Floats]:
+        """Give the `count` columns that most raise each row's odds, and by what factors.
 
-        NO_REASON fills the places that are left.
+        The odds are those of the class `positive`, or else of the row's answer. NO_REASON and NaN
+        fill the places that are left.
         """
-        found = np.full((len(X), count), NO_REASON)
+        labels = np.where(answers == REJECT, rankings.argmax(axis=1), answers)
+        if positive is not None:
+            labels[:] = positive
+        found, factors = np.full((len(X), count), NO_REASON), np.full((len(X), count), np.nan)
         step = max(1, VALUES_AT_ONCE // (len(self._tried) * rankings.shape[1]))
         for first in range(0, len(X), step):
             rows = slice(first, first + step)
             rises = self._rises(X[rows], rankings[rows], labels[rows])
             order = np.argsort(-rises, axis=1, kind="stable")[:, :count]
-            raising = np.take_along_axis(rises, order, axis=1) >= SLIGHTEST
-            found[rows, : order.shape[1]] = np.where(raising, order, NO_REASON)
-        return found
+            rises = np.take_along_axis(rises, order, axis=1).clip(max=LARGEST_RISE)
+            found[rows, : order.shape[1]] = np.where(rises >= SLIGHTEST, order, NO_REASON)
+            factors[rows, : order.shape[1]] = np.where(rises >= SLIGHTEST, np.exp(rises), np.nan)
+        # Without a calibration, the scores are no log-odds.
+        return found, factors if self._has_odds else np.full_like(factors, np.nan)
+
+    def worded(self, found: Ints, cell: Callable[[int, int], str]) -> list[list[str]]:
+        """Write the reasons as (place, row). `cell` gives a row's text in a column."""
+        names = self.columns.names
+        return [
+            [
+                "" if column == NO_REASON else f"{names[column]} = {cell(row, column) or GAP}"
+                for row, column in enumerate(columns)
+            ]
+            for columns in found.T.tolist()
+        ]
 
     def _rises(self, X: Floats, rankings: Floats, labels: Ints) -> Floats:
         """Give how far each value raises its label's odds over usual values, as (row, column)."""
@@ -95,6 +116,11 @@ class Reasons:
         falls = rankings[rows, labels[rows]] - scores[np.arange(len(rows)), labels[rows]]
         starts = np.flatnonzero(np.diff(self._tried, prepend=-1))
         return np.add.reduceat(falls.reshape(len(X), -1) * self._shares, starts, axis=1)
+
+
+def reason_headings(count: int) -> list[str]:
+    """Name the columns of the reasons, and then those of their factors on the odds."""
+    return [f"reason_{n + 1}{end}" for end in ("", "_odds") for n in range(count)]
 
 
 @dataclass(frozen=True)
@@ -131,7 +157,7 @@ class Predictions:
         self._kept: list[str] = []
         width = len(predictor.columns) + len(predictor.classes) + reasons
         self._size = int(np.clip(VALUES_AT_ONCE // width, 1, ROWS_AT_ONCE))
-        self.rejected = 0
+        self.rejected, self.watch = 0, Watch(predictor)
 
     def of_all(self, parts: Iterable[NewRows]) -> Iterator[Lines]:
         """Yield the header, and then a line for each row."""
@@ -172,6 +198,7 @@ class Predictions:
         for part in in_batches(parts, self._size):
             found, no_cells = self._predictor.scored(part.X), np.empty((len(part.X), 0), object)
             self._kept = part.kept
+            self.watch.add(part.X[~part.empty], found.answers[~part.empty])
             self.rejected += int(((found.answers == REJECT) & ~part.empty).sum())
             yield (
                 part,
@@ -190,7 +217,7 @@ class Predictions:
         header = [*self._kept, f"predicted {target}" if target in self._kept else target]
         if self._probabilities:
             header += [f"p_{label}" for label in self._predictor.classes]
-        return header + [f"reason_{n + 1}" for n in range(self._n_reasons)]
+        return header + reason_headings(self._n_reasons)
 
     def _lines(self, batch: _Batch) -> Lines:
         labels = np.array([*self._predictor.classes, ""], dtype=object)
@@ -206,15 +233,7 @@ class Predictions:
         return list(zip(*batch.cells[:, : len(self._kept)].T.tolist(), *columns, strict=True))
 
     def _reason_columns(self, reasons: Reasons, batch: _Batch) -> list[list[str]]:
-        labels = np.where(batch.answers == REJECT, batch.rankings.argmax(axis=1), batch.answers)
-        if self._positive is not None:
-            labels[:] = self._positive
-        found = reasons.strongest(batch.X, batch.rankings, labels, self._n_reasons)
-        names, cells = reasons.columns.names, batch.cells[:, len(self._kept) :]
-        return [
-            [
-                "" if column == NO_REASON else f"{names[column]} = {cells[row, column] or GAP}"
-                for row, column in enumerate(columns)
-            ]
-            for columns in found.T.tolist()
-        ]
+        asked = batch.X, batch.rankings, batch.answers, self._positive, self._n_reasons
+        (found, factors), cells = reasons.strongest(*asked), batch.cells[:, len(self._kept) :]
+        amounts = [["" if x != x else f"{x:.3g}" for x in place] for place in factors.T.tolist()]
+        return reasons.worded(found, lambda row, column: cells[row, column]) + amounts

@@ -1,6 +1,8 @@
 """Holds a fitted model with all that it needs to read new rows and name its answers."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,12 +11,16 @@ import numpy as np
 from elmbench.arrays import Floats, Ints
 from elmbench.calibration import Calibration
 from elmbench.datasets.preparation import Preparation
-from elmbench.errors import InputError
+from elmbench.errors import InputError, unknown
 from elmbench.fitting.calibrated import over_known_levels
+from elmbench.model.aiming import Aiming
 from elmbench.model.importances import Leak
-from elmbench.model.operating_point import OperatingPoint, at_threshold
+from elmbench.model.operating_point import Aim, OperatingPoint, at_threshold
+from elmbench.model.shares import TrainingShares
 from elmbench.model.sketch import Sketch
+from elmbench.parts.network import ByBestScore
 from elmbench.ranking import per_class
+from elmbench.reading.options import flag
 from elmbench.reading.schema import Column, Layout, Schema
 from elmbench.saving import saved_as
 
@@ -55,6 +61,34 @@ class Predictor:
     leaks: tuple[Leak, ...] = ()
     importance_margins: dict[str, float] | None = None  # half of each one's 95% interval
     sketch: Sketch | None = None  # by which a file of the training rows is recognised
+    aiming: Aiming | None = None
+    training_shares: TrainingShares | None = None  # with which new rows are compared
+    periods: Floats | None = None  # the held-out `period_counts` of the blocks of dates
+    grid_sizes: dict[str, int] | None = None  # how many values of each parameter were tried
+    notes: tuple[str, ...] = ()  # on how the training rows were read and used
+
+    def with_aim(self, aim: Aim) -> "Predictor":
+        """Give the same model with the threshold for an aim, and the figures to expect of it."""
+        if self.aiming is None:
+            raise InputError(
+                "this model was saved by an earlier release, which kept nothing to set another "
+                "threshold from; fit it again"
+            )
+        point = self.aiming.point(aim)
+        expected, periods = self.aiming.expected(point), self.aiming.periods(point)
+        return replace(
+            self, positive=self.aiming.label, point=point, expected=expected, periods=periods
+        )
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which a row is flagged, or None if no one probability decides."""
+        if self.point:
+            return self.point.probability
+        by_score = isinstance(self.model, ByBestScore) and len(self.classes) == 2
+        if not (by_score and self.calibration) or self.positive is None:
+            return None
+        return float(self.probabilities(np.zeros((1, 2)))[0, self.positive])  # where scores tie
 
     def scored(self, X: Floats) -> Scored:
         """Give the answers, scores and rankings of raw rows."""
@@ -91,6 +125,24 @@ class Predictor:
     def schema(self) -> Schema:
         """The columns, target, classes and layout of the training file."""
         return Schema(self.columns, self.target, self.classes, self.layout)
+
+
+def class_index(label: object, classes: Sequence[str]) -> int | None:
+    """Give the index of the class that a user names as the positive one, or None for no label."""
+    if label is None:
+        return None
+    found = [n for n, name in enumerate(classes) if name == str(label)]
+    if not found and not isinstance(label, str):  # as True or 1.0 from Python
+        found = [n for n, name in enumerate(classes) if _value_of(name) == label]
+    if len(found) != 1:
+        raise InputError(f"{flag('positive')}: {unknown('class', label, classes)}")
+    return found[0]
+
+
+def _value_of(label: str) -> object:
+    with suppress(ValueError):
+        return float(label)
+    return {"true": True, "false": False}.get(label.casefold())
 
 
 def decided(model: Any, inputs: Floats) -> tuple[Ints, Floats]:

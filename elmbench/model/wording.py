@@ -1,19 +1,22 @@
 """Writes the text and tables that `fit`, `evaluate` and `data info` print about a model."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tabulate import tabulate
 
-from elmbench import shell
 from elmbench.arrays import Ints
 from elmbench.errors import listing
 from elmbench.model.assessment import CONFIDENCE, OF_A_CLASS, TITLES
 from elmbench.model.importances import FileColumns
+from elmbench.model.operating_point import Aim
 from elmbench.model.predictor import Predictor
+from elmbench.reading.options import flag
 
 SLIGHT = 0.005  # a loss of average precision below which `fit` does not list a column
 MOST_LEAKS = 5
+OTHER_AIMS = [Aim("recall", value) for value in (0.25, 0.5, 0.7, 0.8, 0.9)]
 LUCKY_AREA = 0.56  # noise can lift the low end of a cross-validated ROC AUC this far
 
 
@@ -36,14 +39,16 @@ def subject(classes: Sequence[str], positive: int | None) -> str:
     )
 
 
-def figure_table(found: Mapping[str, Any]) -> str:
-    """Tabulate the figures with their intervals, and say how any rejected rows count."""
+def figure_table(found: Mapping[str, Any], promised: Mapping[str, Any] | None = None) -> str:
+    """Tabulate the figures with their intervals, beside any that were promised."""
+    sides = {"promised": promised, "found": found} if promised else {"estimate": found}
     rows = [
-        [title, percent(found[name]), " to ".join(map(percent, found["intervals"].get(name, ())))]
+        [title, *(cell for side in sides.values() for cell in _with_interval(side, name))]
         for name, title in TITLES.items()
         if found[name] is not None or name != "flagged"
     ]
-    table = _table(rows, ["", "estimate", f"{CONFIDENCE:.0%} interval"])
+    headings = (cell for side in sides for cell in (side, f"{CONFIDENCE:.0%} interval"))
+    table = _table(rows, ["", *headings])
     if rejected := found.get("rejected"):
         share = percent(rejected / found["rows"])
         table += (
@@ -53,6 +58,28 @@ def figure_table(found: Mapping[str, Any]) -> str:
             else f"\nThe {share} of rows that were rejected count as missed."
         )
     return table
+
+
+def _with_interval(figures: Mapping[str, Any], name: str) -> tuple[str, str]:
+    return percent(figures[name]), " to ".join(map(percent, figures["intervals"].get(name, ())))
+
+
+def period_table(by: str, periods: Sequence[Mapping[str, Any]]) -> str:
+    """Tabulate the main figures of each period or value, and whether it keeps the promise."""
+    verdicts = {True: "kept", False: "broken", None: "cannot tell"}
+    rows = [
+        [
+            "".join(letter if letter.isprintable() else " " for letter in period["period"]),
+            f"{period['rows']:,}",
+            percent(period["flagged"]),
+            *(cell for name in ("recall", "precision") for cell in _with_interval(period, name)),
+            verdicts[period["kept"]],
+        ]
+        for period in periods
+    ]
+    interval = f"{CONFIDENCE:.0%} interval"
+    header = [by, "rows", "flagged", "recall", interval, "precision", interval, "promise"]
+    return _table(rows, header)
 
 
 def class_table(found: Mapping[str, Any]) -> list[str]:
@@ -90,8 +117,48 @@ def what_matters(predictor: Predictor) -> list[str]:
 
 
 def remarks(predictor: Predictor) -> list[str]:
-    """Give the warnings on what a model's cross-validation showed."""
-    return [*_chance_remarks(predictor), *_drift_remarks(predictor), *_leak_remarks(predictor)]
+    """Give the lines, each a Warning or a Note, on what a model's cross-validation showed."""
+    if predictor.expected is None:
+        return []
+    kinds = _chance_remarks, _drift_remarks, _leak_remarks, _aim_remarks, _missed_remarks
+    return [line for kind in kinds for line in kind(predictor)]
+
+
+def warnings(predictor: Predictor) -> list[str]:
+    """Give those of the remarks that are warnings, without that word."""
+    lines = remarks(predictor)
+    return [line.removeprefix("Warning: ") for line in lines if line.startswith("Warning: ")]
+
+
+def _aim_remarks(predictor: Predictor) -> list[str]:
+    if not (point := predictor.point):
+        return []
+    expected, unmet = predictor.expected or {}, f"Warning: the aim of {point.aim} cannot be met"
+    if point.shortfall:
+        return [f"{unmet}: {point.shortfall}. The nearest threshold is saved."]
+    if (ends := expected["intervals"].get(point.aim.kind)) and ends[1] < point.aim.value:
+        found = expected[point.aim.kind]
+        return [f"{unmet} on new rows, it seems: cross-validation gave {found:.1%}."]
+    return []
+
+
+def _missed_remarks(predictor: Predictor) -> list[str]:
+    """Name the classes of which cross-validation got no row right."""
+    expected, positive = predictor.expected or {}, predictor.positive
+    if expected["gmean"] != 0:
+        return []
+    sizes = dict(zip(predictor.classes, predictor.class_sizes, strict=True))
+    missed = [name for name, each in expected.get("per_class", {}).items() if each["recall"] == 0]
+    if len(sizes) == 2 and positive is not None:
+        missed = [predictor.classes[positive if expected["recall"] == 0 else 1 - positive]]
+    names = listing(f"{name!r} ({sizes[name]} of the rows)" for name in missed) or "some class"
+    chooser = "balanced accuracy" if len(sizes) > 2 else "the rule for ties"
+    instead = f", so {chooser} chose the cell" * (_n_cells(predictor) > 1 and not predictor.point)
+    return [f"Warning: no row of {names} was predicted right. That makes Gmean 0{instead}."]
+
+
+def _n_cells(predictor: Predictor) -> int:
+    return math.prod((predictor.grid_sizes or {}).values())
 
 
 def _chance_remarks(predictor: Predictor) -> list[str]:
@@ -136,7 +203,7 @@ def _leak_remarks(predictor: Predictor) -> list[str]:
     lines = [
         f"Warning: column {leak.column!r} tells {predictor.classes[leak.label]!r} from the rest "
         f"almost alone, with a ROC AUC of {percent(leak.roc_auc)}. If it is not known until the "
-        f"class is, it leaks the answer; leave it out with --ignore {shell.quoted(leak.column)}."
+        f"class is, it leaks the answer; leave it out with {flag('ignore', leak.column)}."
         for leak in leaks[:MOST_LEAKS]
     ]
     if others := names[MOST_LEAKS:]:
@@ -192,6 +259,24 @@ def threshold(predictor: Predictor) -> str:
     )
 
 
+def outlook(predictor: Predictor) -> str:
+    """Give the text that `fit` and `aim` print on what to expect of a model."""
+    expected, n_cells = predictor.expected or {}, _n_cells(predictor)
+    caveat = f", choosing anew among {n_cells} cells in each fold" * (n_cells > 1)
+    gmean = "n/a" if expected["gmean"] is None else f"{100 * expected['gmean']:.2f}%"
+    lines = [
+        f"Gmean in {validation(predictor)}: {gmean}{caveat}",
+        threshold(predictor),
+        *privacy(predictor),
+        f"\nWhat to expect on new rows, for {subject(predictor.classes, predictor.positive)}:",
+        figure_table(expected),
+    ]
+    tables, aiming = class_table(expected), predictor.aiming
+    if aiming and predictor.positive is not None and (others := aiming.trade_off(OTHER_AIMS)):
+        tables.append(threshold_table(others))
+    return "\n\n".join(["\n".join(lines), *tables, *what_matters(predictor)])
+
+
 def facts(predictor: Predictor) -> dict[str, Any]:
     """Give the facts that `data info --json` prints about a model."""
     point, layout = predictor.point, predictor.schema.layout
@@ -219,6 +304,7 @@ def facts(predictor: Predictor) -> dict[str, Any]:
         "probabilities": predictor.calibration is not None,
         "threshold": point and {point.aim.kind: point.aim.value, "probability": point.probability},
         "expected": predictor.expected,
+        "notes": list(predictor.notes),
         "importances": predictor.importances,
         "importance_margins": predictor.importance_margins,
         "leaks": [
@@ -259,4 +345,5 @@ def description(predictor: Predictor) -> str:
     about = subject(predictor.classes, predictor.positive)
     lines += [f"In {validation(predictor)}, for {about}:", figure_table(predictor.expected)]
     more = [*class_table(predictor.expected), *what_matters(predictor), *remarks(predictor)]
+    more += ["\n".join(f"Note: {note}" for note in predictor.notes)] * bool(predictor.notes)
     return "\n\n".join(["\n".join(lines), *more])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from elmbench import shell
-from elmbench.errors import InputError
+from elmbench.errors import InputError, unknown
 
 SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
 TARGET_NAMES = ("class", "target", "label")  # of the class column, unless `target` names one
@@ -85,7 +85,8 @@ class ReadOptions:
     def of_keywords(cls, **given: Any) -> "ReadOptions":
         """Make the options from Python's keywords: a list or one value, and names of any type."""
         for key, value in given.items():
-            declaration = declared()[key]
+            if (declaration := declared().get(key)) is None:
+                raise TypeError(unknown("option", key, declared()))
             if declaration.takes_several:
                 several = isinstance(value, Iterable) and not isinstance(value, str)
                 given[key] = tuple(map(str, value if several else [value] * (value is not None)))
@@ -133,6 +134,14 @@ def advising_keywords() -> Iterator[None]:
         yield
     finally:
         _in_python.reset(token)
+
+
+def flag(key: str, value: object = None) -> str:
+    """Say how to give an option that no config has: on the command line, or else in Python."""
+    if _in_python.get():
+        return option(key, value)
+    words = [] if value is None else [shell.quoted(str(value))]
+    return " ".join([f"--{key.replace('_', '-')}", *words])
 
 
 def option(key: str, value: object = None) -> str:

@@ -13,7 +13,7 @@ from support import blobs, start, wait_until, write
 
 import elmbench as package
 from elmbench.datasets.dataset import Grouping
-from elmbench.model.assessment import Answered, assess
+from elmbench.model.assessment import Answered, assess, units_of
 from elmbench.model.operating_point import Aim, operating_point
 
 CELL = ("--method", "welm-w1", "--set", "C=64", "--set", "l=15", "--jobs", 1)
@@ -128,17 +128,17 @@ def test_intervals_cover_the_truth_and_widen_for_rows_that_are_alike():
     answered = Answered(
         y, (margins > 0.75).astype(int), np.column_stack([-margins, margins]), 0 * y
     )
-    alone = assess(answered, 1, None)["intervals"]
+    alone = assess(answered, 1, [])["intervals"]
     assert alone["recall"][0] < 0.7734 < alone["recall"][1]  # Φ(0.75)
     assert alone["roc_auc"][0] < 0.8556 < alone["roc_auc"][1]  # Φ(1.5 / √2)
     copies = np.repeat(np.arange(len(y)), 9)
     widths = [
-        np.ptp(assess(answered.take(copies), 1, units)["intervals"]["roc_auc"])
+        np.ptp(assess(answered.take(copies), 1, units_of(units))["intervals"]["roc_auc"])
         for units in (Grouping("", False, copies), None)
     ]
     assert widths == pytest.approx(np.ptp(alone["roc_auc"]) * np.array([1, 1 / 3]), rel=0.25)
     perfect = Answered(y, y, answered.scores, 0 * y)
-    assert assess(perfect, 1, None)["intervals"]["recall"][0] < 0.92
+    assert assess(perfect, 1, [])["intervals"]["recall"][0] < 0.92
 
 
 def test_ids_are_carried_through_and_a_list_is_ranked(elmbench, fit):

@@ -50,7 +50,7 @@ def frame(tmp_path):
 def test_every_method_survives_its_file(tmp_path, frame, name):
     data = load(tmp_path / "train.csv").data
     settings = {k: v for k, v in SMALL.items() if k in built_in(name).parameter_names()}
-    predictor = fit_best(data, grid_for(name, settings), folds=2, seed=0, jobs=1).predictor
+    predictor = fit_best(data, grid_for(name, settings), folds=2, seed=0, jobs=1)
     (tmp_path / "m").write_bytes(model_file.packed(predictor))
     expected = predictor.labels(data.X)
     assert model_file.load(tmp_path / "m").labels(data.X) == expected

@@ -83,7 +83,9 @@ def test_a_subclass_with_a_grid_of_its_own_is_fitted_on_that():
 
 def test_a_groups_rows_are_one_piece_of_evidence_for_a_recall():
     log_odds, members = np.repeat(np.arange(9.0), 10), np.ones(90, dtype=bool)
-    point = operating_point(Aim("recall", 0.8), log_odds, members, units=log_odds.astype(int))
+    point = operating_point(
+        Aim("recall", 0.8), log_odds, members, evidence=len(set(log_odds[members].astype(int)))
+    )
     assert point.log_odds == pytest.approx(1, abs=1e-3)  # the eighth of nine, for 8 / (9 + 1)
 
 

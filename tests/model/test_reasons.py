@@ -249,6 +249,6 @@ def test_weighted_rankings_and_intervals_equal_the_libraries():
     ]
     np.testing.assert_allclose(Ranking(scores, members).areas(weights), expected)
     y = members.astype(int)
-    found = assess(Answered(y, y, np.eye(2)[y], 0 * y), 1, None)["intervals"]["recall"]
+    found = assess(Answered(y, y, np.eye(2)[y], 0 * y), 1, [])["intervals"]["recall"]
     wilson = binomtest(int(y.sum()), int(y.sum())).proportion_ci(0.95, "wilson")
     assert found == pytest.approx(list(wilson))

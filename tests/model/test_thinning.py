@@ -28,7 +28,7 @@ def thinned(seed):
 def test_the_figures_are_scikit_learns_with_weights():
     x, y, stands_for = thinned(0)
     answered = Answered(y, (x > 2) * 1, np.column_stack([-x, x]), 0 * y, stands_for)
-    found, weights = assess(answered, 1, None), {"sample_weight": stands_for[y]}
+    found, weights = assess(answered, 1, []), {"sample_weight": stands_for[y]}
     assert found["precision"] == pytest.approx(oracle.precision_score(y, x > 2, **weights))
     assert found["average_precision"] == pytest.approx(
         oracle.average_precision_score(y, x, **weights)
@@ -54,9 +54,10 @@ def test_fit_keeps_its_promises_on_fresh_rows(monkeypatch, dated):
     days = Grouping("day", True, np.arange(len(y)) // 100, in_blocks=True)
     data = Dataset.numeric(X, y, ("no", "yes")).grouped(days if dated else None)
     grid, aim = fitting.grid_for("auto-welm", {}), Aim("precision", 0.3)
-    fitted = fitting.fit_best(data, grid, folds=3, seed=0, jobs=2, aim=aim)
-    model, (X, y, chances) = fitted.predictor, rows(100_000, 1)
-    assert (fitted.n_rows, model.class_sizes) == (2500, tuple(data.counts()))
+    model = fitting.fit_best(data, grid, folds=3, seed=0, jobs=2).with_aim(aim)
+    X, y, chances = rows(100_000, 1)
+    assert "left 2,500 rows" in model.notes[0]
+    assert model.class_sizes == tuple(data.counts())
     scored = model.scored(X)
     assert model.probabilities(scored.scores)[:, 1].mean() == pytest.approx(chances.mean(), rel=0.2)
     low, high = model.expected["intervals"]["precision"]
