@@ -1,13 +1,16 @@
+import io
+import json
 import re
 import shlex
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from manual import DOCS, examples
 from support import ROOT, write
 
-from elmbench import load_results
+from elmbench import load_model, load_results
 
 pytestmark = pytest.mark.slow
 
@@ -59,15 +62,28 @@ def test_scipys_optimiser_judges_a_generation_in_one_call(elmbench, tmp_path):
     assert first.gmean.mean() > 0.6
 
 
-def test_every_command_of_the_guide(elmbench, tmp_path):
-    printed, answer = follow("rare-event", elmbench, tmp_path)
+def test_the_guide_gives_equal_results_by_command_and_in_python(elmbench, tmp_path):
+    printed, _ = follow("rare-event", elmbench, tmp_path)
     assert "on blocks of time by 'sent'" in printed
     assert "for a recall of 70%" in printed
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
-    header, *rows = (line.split(",") for line in answer.out.splitlines())
-    assert header == ["parcel", "outcome", "p_damaged", "p_intact", "reason_1", "reason_2"]
-    assert len(rows) == 10
-    assert rows == sorted(rows, key=lambda row: -float(row[2]))
+    listed = pd.read_csv(io.StringIO(printed[printed.index("parcel,outcome") :]), nrows=10)
+    reasons = ["reason_1", "reason_2", "reason_1_odds", "reason_2_odds"]
+    assert list(listed) == ["parcel", "outcome", "p_damaged", "p_intact", *reasons]
+    assert listed.p_damaged.is_monotonic_decreasing
+    assert printed.partition("parcel,outcome")[2].splitlines()[11].startswith("On 599 rows")
+
+    (example,), names = examples(DOCS / "rare-event.md", "python"), {}
+    exec(example.code, names)
+    assert names["listed"].parcel.tolist() == listed.parcel.tolist()
+    assert names["listed"].damaged.to_numpy() == pytest.approx(listed.p_damaged, rel=1e-6)
+    assert names["model"].expected == load_model("seventy.model").expected
+    for model in ("seventy.model", "from-python.model"):
+        found = elmbench("evaluate", model, "later.csv", "--by=month", "--json")
+        assert json.loads(found.out) == names["found"]
+    pages = ((tmp_path / f"{name}.html").read_text() for name in ("parcels", "from-python"))
+    ours, theirs = (re.findall(r"[\d.,]+%", re.sub(r'src="[^"]*"', "", page)) for page in pages)
+    assert ours == theirs != []
 
 
 def test_every_command_of_the_tutorial(elmbench, tmp_path):

@@ -83,7 +83,7 @@ class Watch:
         n_new, n_old = worth * self._n_rows, worth * training.n_rows
         overall = _evidence(found, n_new, usual, n_old).max(axis=1)
         nearest = found.clip(training.lowest, training.highest)
-        beyond = _evidence(found, n_new, nearest, n_old / training.n_periods).max(axis=1)
+        beyond = _evidence(found, n_new, nearest, n_old / _extreme_periods(training)).max(axis=1)
         order = np.lexsort((-overall, beyond <= bar))
         suspects = order[overall[order] > bar][:MOST_MEASURED].tolist()
         shifted, seasonal = dict[str, str](), dict[str, str]()
@@ -153,10 +153,18 @@ class Watch:
         remark = f"{found:.1%} of the rows are flagged, where {promised:.1%} were to be expected"
         if periods is not None and may_be_seasonal:
             by_period = (periods[:, 2] / periods[:, 0]).tolist()
-            if not is_beyond([*interval, *by_period], training.n_rows / training.n_periods):
+            if not is_beyond([*interval, *by_period], training.n_rows / _extreme_periods(training)):
                 span = f"{min(by_period):.1%} to {max(by_period):.1%}"
                 return f"{remark} over all periods; the training file's own had {span}", True
         return f"{remark}, so the promised recall and precision may not hold.", False
+
+
+def _extreme_periods(training: TrainingShares) -> float:
+    """Give how many times less sure the most extreme period's share is than the whole file's.
+
+    Chance has mostly pushed that period outward already, so it counts for more than its rows.
+    """
+    return float(np.sqrt(training.n_periods))
 
 
 def _evidence(

@@ -86,6 +86,6 @@ def test_a_records_row_has_its_fields(module):
 
 
 def test_a_saved_models_members_are_listed():
-    section = TEXT.partition("## Saved models")[2].partition("\n## ")[0]
+    section = TEXT.partition("## Models")[2].partition("\n## ")[0]
     attributes = set(re.findall(r"self\.([a-z]\w+) =", inspect.getsource(Model)))
     assert (own_members(Model) | attributes) - names_in(section) == set()
