@@ -40,24 +40,29 @@ img { max-width: 100%; }
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def html_page(reports: Sequence[Report], view: View, say: Say) -> str:
-    """Write the page: the verdict, the contents, what was asked for, and what else applies."""
-    title = escape(view.title + ", ".join(view.results.names))
-    page = _Page(reports, view, say)
-    sections = dict(page.sections())
-    links = "".join(f'<li><a href="#s{n}">{heading}</a></li>' for n, heading in enumerate(sections))
+def document(title: str, parts: Sequence[str], style: str = "") -> str:
+    """Put parts of HTML under a title, in a page that can run and fetch nothing."""
     head = (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{title}</title>\n<style>{_STYLE}</style>\n<h1>{title}</h1>"
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}{style}</style>\n<h1>{escape(title)}</h1>"
     )
+    return "\n".join([head, *parts, "</html>\n"])
+
+
+def html_page(reports: Sequence[Report], view: View, say: Say) -> str:
+    """Write the page: the verdict, the contents, what was asked for, and what else applies."""
+    page = _Page(reports, view, say)
+    sections = dict(page.sections())
+    links = "".join(f'<li><a href="#s{n}">{heading}</a></li>' for n, heading in enumerate(sections))
     bodies = (
         f'<h2 id="s{n}">{heading}</h2>\n{body}'
         for n, (heading, body) in enumerate(sections.items())
     )
     contents = f"<nav><h2>Contents</h2><ul>{links}</ul></nav>" if len(sections) > 1 else ""
-    return "\n".join([head, page.answer(), contents, *bodies, "</html>\n"])
+    title = view.title + ", ".join(view.results.names)
+    return document(title, [page.answer(), contents, *bodies])
 
 
 @dataclass(frozen=True)
