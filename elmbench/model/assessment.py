@@ -288,6 +288,10 @@ def _ends(
 ) -> list[float]:
     """Give the resamples' quantiles and, for a recall or a precision, Wilson's ends too."""
     ends = list(np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]))
+    if name == "flagged" and not np.ptp(resampled):  # none or all, which more rows might not be
+        n_units = answered.sizes.sum() if units is None else len(np.unique(units))
+        squared = ndtri((1 + CONFIDENCE) / 2) ** 2
+        return [*ends, ends[0] + (1 - 2 * ends[0]) * squared / (n_units + squared)]
     if positive is None or name not in ("recall", "precision"):
         return ends
     members, flagged = answered.y == positive, answered.predictions == positive

@@ -14,7 +14,7 @@ from sklearn.metrics import precision_recall_curve
 from elmbench import metrics
 from elmbench.arrays import Bools, Floats
 from elmbench.model.evaluating import PROMISED, Evaluation
-from elmbench.model.page_words import shortened
+from elmbench.model.page.words import shortened
 from elmbench.report.figures.canvas import COLOURS, MARKERS, blank, style
 
 MOST_CLASSES = 8

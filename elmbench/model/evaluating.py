@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtr
 
 from elmbench import metrics
 from elmbench.arrays import Floats, Ints
@@ -19,7 +20,7 @@ from elmbench.ranking import for_all_classes
 from elmbench.reading.files import read_table
 from elmbench.reading.table import RawTable, Reading
 
-PROMISED = ("recall", "precision")
+UNLIKELY = 0.025
 FEWEST_RARE = 10  # rows of the class, to say that a promise is kept
 WIDEST = 0.5  # the interval of the recall that is found, for the same
 
@@ -38,6 +39,7 @@ class Evaluation:
     figures: dict[str, Any]  # as `evaluate --json` prints them
     promised: dict[str, Any] | None  # the model's expected figures, if they are about this class
     verdict: str  # on the promise, as a sentence
+    by: str | None  # what parts the rows into the figures' `periods`
     drift: Drift
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # those of the drift too
@@ -84,7 +86,8 @@ def evaluate(
         }
         sizes = part.counts.sum(axis=1)
         n_rare = sizes[sizes > 0].min() if positive is None else sizes[positive]
-        kept, verdict = judged(promised, found, n_rare, bool(trained_on))
+        n_flagged = len(rows) if positive is None else part.counts[:, positive].sum()
+        kept, verdict = judged(promised, found, n_rare, n_flagged, bool(trained_on))
         label = None if positive is None else classes[positive]
         more = {"brier": brier, "positive": label, "confusion": confusion, "kept": kept}
         return found | each_class(part, classes) | more, verdict
@@ -109,7 +112,7 @@ def evaluate(
         notes.append("an earlier release fitted the model, so no shifted column can be named")
     warnings = [*drift.warnings, *([_trained_on(trained_on)] if trained_on else [])]
     found = classes, positive, answered, probabilities, figures, promised, verdict
-    return Evaluation(*found, drift, tuple(notes), tuple(warnings))
+    return Evaluation(*found, by, drift, tuple(notes), tuple(warnings))
 
 
 def _promised(predictor: Predictor, positive: int | None) -> dict[str, Any] | None:
@@ -120,21 +123,27 @@ def _promised(predictor: Predictor, positive: int | None) -> dict[str, Any] | No
 
 
 def judged(
-    promised: dict[str, Any] | None, found: dict[str, Any], n_rare: int, trained_on: bool = False
+    promised: dict[str, Any] | None,
+    found: dict[str, Any],
+    n_rare: int,
+    n_flagged: int,
+    trained_on: bool = False,
 ) -> tuple[bool | None, str]:
     """Say whether the promised recall and precision are kept, and why. None: there is no telling.
 
     A figure falls short only by more than the chance in the promise and in these rows together,
-    which is Newcombe's interval for a difference.
+    which is Newcombe's interval for a difference. That is too bold on a few rows, so the count of
+    hits must also be unlikely at the promised rate.
     """
     if promised is None:
         return None, "The model makes no promise about these figures."
     short = []
-    for name in PROMISED:
+    for name, tries in (("recall", n_rare), ("precision", n_flagged)):
         if name in promised["intervals"] and name in found["intervals"]:
             below = promised[name] - promised["intervals"][name][0]
             above = found["intervals"][name][1] - found[name]
-            if promised[name] - found[name] > math.hypot(below, above):
+            unlikely = bdtr(round(found[name] * tries), tries, promised[name]) < UNLIKELY
+            if unlikely and promised[name] - found[name] > math.hypot(below, above):
                 short.append(f"{name} is {found[name]:.1%} where {promised[name]:.1%} was promised")
     if short:
         return False, f"The promise is broken, beyond chance: {', and '.join(short)}."

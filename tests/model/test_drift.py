@@ -11,6 +11,7 @@ from sklearn.metrics import precision_score, recall_score
 
 import elmbench as package
 from elmbench.model import model_file
+from elmbench.model.assessment import Answered, assess
 from elmbench.model.drift import Watch
 from elmbench.model.evaluating import judged
 from elmbench.reading import sources
@@ -143,7 +144,16 @@ def test_there_is_no_telling_from_few_rows_training_rows_or_another_class(model)
 def test_chance_on_both_sides_is_allowed_for(recall, kept):
     promised = {"recall": 0.8, "intervals": {"recall": [0.72, 0.86]}}
     found = {"recall": recall, "intervals": {"recall": [recall - 0.06, recall + 0.06]}}
-    assert judged(promised, found, 100)[0] is kept  # by a margin of √(8² + 6²) = 10 points
+    assert judged(promised, found, 100, 300)[0] is kept  # by a margin of √(8² + 6²) = 10 points
+
+
+@pytest.mark.parametrize(("missed", "kept"), [(1, None), (2, None), (3, False)])
+def test_a_miss_or_two_break_no_promise(missed, kept):
+    y = np.repeat([0, 1], [500, missed])
+    found = assess(Answered(y, 0 * y, np.zeros((len(y), 2)), 0 * y), 1, [])
+    promised = {"recall": 0.83, "intervals": {"recall": [0.8, 0.86]}}
+    assert judged(promised, found, missed, 0)[0] is kept
+    assert found["intervals"]["flagged"] == pytest.approx([0, 0.0076], abs=1e-4)  # Wilson's
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,14 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from elmbench.model import model_file, page_figures, tally, wording
+from elmbench.model import model_file, wording
 from elmbench.model.curves import curves
 from elmbench.model.evaluating import evaluate
 from elmbench.model.making import make_model
 from elmbench.model.operating_point import Aim
-from elmbench.model.page import html_page, html_summary
-from elmbench.model.page_words import in_counts
-from elmbench.model.tally import Tally
+from elmbench.model.page import html_page, html_summary, pictures, tally
+from elmbench.model.page.tally import Tally
+from elmbench.model.page.words import in_counts
 from elmbench.reading.options import ReadOptions
 from elmbench.reading.table import Reading
 
@@ -148,7 +148,7 @@ def tested(tmp_path):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Paint the pictures, but skip their slow layout and saving."""
-    monkeypatch.setattr(page_figures, "picture_of", lambda paint, *_, **__: paint() and b"")
+    monkeypatch.setattr(pictures, "picture_of", lambda paint, *_, **__: paint() and b"")
 
 
 def test_the_page_of_a_loaded_model_gives_its_figures_in_counts_that_add_up(aimed, tmp_path):

@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from elmbench.arrays import Floats
 from elmbench.model.curves import draw_periods, legend_above
-from elmbench.model.tally import Band, Tally
+from elmbench.model.page.tally import Band, Tally
 from elmbench.report.figures import picture_of
 from elmbench.report.figures.canvas import COLOURS
 

@@ -1,8 +1,8 @@
 """Writes one page about a model for a reader who is no specialist, and a summary for a notebook."""
 
-from elmbench.model import page_words as words
 from elmbench.model.evaluating import Evaluation
-from elmbench.model.page_markup import bullets, paragraph, tabulated
+from elmbench.model.page import words
+from elmbench.model.page.markup import bullets, paragraph, tabulated
 from elmbench.model.predictor import Predictor
 
 _STYLE = """
@@ -55,7 +55,7 @@ _SUMMARY_STYLE = """
 
 def html_page(predictor: Predictor, found: Evaluation | None = None, source: str = "") -> str:
     """Give the page on a model and, if it was evaluated, on the rows of `source`."""
-    from elmbench.model.page_sections import Sections  # here, so that a summary needs no matplotlib
+    from elmbench.model.page.sections import Sections  # here, so that a summary needs no matplotlib
     from elmbench.report.page import document
 
     sections = Sections(predictor, found, source)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from html import escape
 
-from elmbench.model.page_words import printable
+from elmbench.model.page.words import printable
 from elmbench.report.formats import Table, as_html
 
 

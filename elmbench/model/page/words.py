@@ -9,8 +9,8 @@ from typing import Any
 from elmbench.model import wording
 from elmbench.model.assessment import CONFIDENCE
 from elmbench.model.evaluating import Evaluation
+from elmbench.model.page.tally import Tally, scale_for
 from elmbench.model.predictor import Predictor
-from elmbench.model.tally import Tally, scale_for
 from elmbench.model.wording import percent
 from elmbench.report.formats import Table
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from elmbench.arrays import Floats
 from elmbench.errors import listing
-from elmbench.model import page_figures, tally, wording
-from elmbench.model import page_words as words
+from elmbench.model import wording
 from elmbench.model.aiming import Aiming
 from elmbench.model.evaluating import Evaluation
 from elmbench.model.importances import FileColumns
 from elmbench.model.operating_point import Aim
-from elmbench.model.page_markup import bullets, paragraph, tabulated
-from elmbench.model.page_words import Figures, chance, counted, over_range, quoted, share_cell
+from elmbench.model.page import pictures, tally, words
+from elmbench.model.page.markup import bullets, paragraph, tabulated
+from elmbench.model.page.tally import Tally
+from elmbench.model.page.words import Figures, chance, counted, over_range, quoted, share_cell
 from elmbench.model.predictor import Predictor
-from elmbench.model.tally import Tally
 from elmbench.report.formats import Table
 
 TRADED = [Aim("recall", step / 20) for step in range(1, 20)]
@@ -190,7 +190,7 @@ class Sections:
             "A lower threshold catches more cases, and flags more rows for someone to check."
             + self._case_here()
         )
-        yield page_figures.trade(lines, rows)
+        yield pictures.trade(lines, rows)
         if table:
             yield tabulated(table)
 
@@ -258,7 +258,7 @@ class Sections:
             f"their probability. In {close} of {counted(len(bands), 'band')}, the probability "
             "lies within the interval of what happened."
         )
-        yield page_figures.calibration(bands)
+        yield pictures.calibration(bands)
         cells = [
             [
                 chance(band.said),
@@ -306,8 +306,9 @@ class Sections:
     def _new_periods(self) -> Iterator[str]:
         if not (self.found and (periods := self.found.figures.get("periods"))):
             return
+        by = self.found.by or ""
         promised, verdicts = self.found.promised, Counter(each["kept"] for each in periods)
-        summary = f"The rows are cut into {counted(len(periods), 'part')}."
+        summary = f"The rows are cut into {counted(len(periods), 'part')} by {quoted(by)}."
         if promised:
             summary += (
                 f" The promise is kept in {verdicts[True]:,} and broken in {verdicts[False]:,}, "
@@ -317,8 +318,8 @@ class Sections:
         yield paragraph(summary)
         for name, meaning in (("recall", "cases caught"), ("precision", "flags that are right")):
             axis = f"mean {name}" if self.label is None else f"{meaning} ({name})"
-            yield page_figures.periods(periods, name, promised, ("", axis))
-        yield _wide(_period_table(periods, judged=bool(promised)))
+            yield pictures.periods(periods, name, promised, ("", axis))
+        yield _wide(_period_table(by, periods, judged=bool(promised)))
 
     def _training_periods(self) -> Iterator[str]:
         if not (self.aiming and (blocks := tally.blocks(self.predictor))):
@@ -332,7 +333,7 @@ class Sections:
         )
         promised = None if self.label is None else self.predictor.expected
         labels = "block of dates, from the earliest", "cases caught (recall)"
-        yield page_figures.periods(blocks, "recall", promised, labels)
+        yield pictures.periods(blocks, "recall", promised, labels)
         cells = [
             [block["period"], f"{block['rows']:,.0f}\n{counted(round(block['cases']), 'case')}"]
             + [f"{block[kind]:,.0f}" for kind in ("flags", "caught")]
@@ -373,7 +374,7 @@ def _wide(table: Table) -> str:
     return f'<div class="dense">{tabulated(table)}</div>'
 
 
-def _period_table(periods: Sequence[Figures], judged: bool) -> Table:
+def _period_table(by: str, periods: Sequence[Figures], judged: bool) -> Table:
     """Tabulate the periods or values in order. Of many, keep the broken ones and the largest."""
     first = sorted(periods, key=lambda each: (each["kept"] is not False, -each["rows"]))
     shown, label = {each["period"] for each in first[:MOST_PERIODS]}, periods[0]["positive"]
@@ -392,7 +393,13 @@ def _period_table(periods: Sequence[Figures], judged: bool) -> Table:
             f"The table has {len(shown)} of the {len(periods):,} parts, chosen first for a broken "
             "promise and then for size. “elmbench evaluate --by” prints them all."
         )
-    headings = ["Part", "Rows", *["Flagged"] * (label is not None), "Recall", "Precision"]
+    headings = [
+        words.printable(by),
+        "Rows",
+        *["Flagged"] * (label is not None),
+        "Recall",
+        "Precision",
+    ]
     rows = [cells(part) for part in periods if part["period"] in shown]
     return Table("", headings, rows, notes=notes)
 
