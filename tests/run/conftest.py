@@ -12,6 +12,7 @@ datasets: [glass0]
 methods:
   gated: {method: "gated.py:Gated", C: [1, 1024], l: [5, 10, 20]}
 split: {folds: 3}
+inner_folds: 0 # or each of the many new workers would import scikit-learn
 """
 
 

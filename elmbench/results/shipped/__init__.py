@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from elmbench.datasets.names import OFFICIAL
@@ -99,7 +100,8 @@ def file_of(config: str) -> Path:
     return FOLDER / f"{config.replace('/', '_')}.csv.xz"
 
 
+@cache
 def read(config: str) -> tuple[list[DataRecord], list[SummarisedResult]]:
-    """Read the data sets and results in a shipped config's summary."""
+    """Read the data sets and results in a shipped config's summary, once in a process."""
     datasets, results = read_summary(file_of(config))
     return datasets, [replace(result, shipped_config=config) for result in results]
