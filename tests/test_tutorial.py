@@ -68,7 +68,7 @@ def test_the_guide_gives_equal_results_by_command_and_in_python(elmbench, tmp_pa
     assert "for a recall of 70%" in printed
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     listed = pd.read_csv(io.StringIO(printed[printed.index("parcel,outcome") :]), nrows=10)
-    reasons = ["reason_1", "reason_2", "reason_1_odds", "reason_2_odds"]
+    reasons = ["reason_1", "reason_2", "odds_1", "odds_2"]
     assert list(listed) == ["parcel", "outcome", "p_damaged", "p_intact", *reasons]
     assert listed.p_damaged.is_monotonic_decreasing
     assert printed.partition("parcel,outcome")[2].splitlines()[11].startswith("On 599 rows")

@@ -20,6 +20,7 @@ from elmbench.ranking import for_all_classes
 from elmbench.reading.files import read_table
 from elmbench.reading.table import RawTable, Reading
 
+PROMISED = ("recall", "precision")
 UNLIKELY = 0.025
 FEWEST_RARE = 10  # rows of the class, to say that a promise is kept
 WIDEST = 0.5  # the interval of the recall that is found, for the same
@@ -138,7 +139,7 @@ def judged(
     if promised is None:
         return None, "The model makes no promise about these figures."
     short = []
-    for name, tries in (("recall", n_rare), ("precision", n_flagged)):
+    for name, tries in zip(PROMISED, (n_rare, n_flagged), strict=True):
         if name in promised["intervals"] and name in found["intervals"]:
             below = promised[name] - promised["intervals"][name][0]
             above = found["intervals"][name][1] - found[name]

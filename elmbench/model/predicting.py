@@ -120,7 +120,7 @@ class Reasons:
 
 def reason_headings(count: int) -> list[str]:
     """Name the columns of the reasons, and then those of their factors on the odds."""
-    return [f"reason_{n + 1}{end}" for end in ("", "_odds") for n in range(count)]
+    return [f"{kind}_{n + 1}" for kind in ("reason", "odds") for n in range(count)]
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ def fitted(elmbench, frame, *options):
         return answer, arrays["description"].tobytes().decode(), dict(arrays)
 
 
+@pytest.mark.filterwarnings("ignore:.* of the rows are flagged", "ignore:.* has shifted")
 @pytest.mark.parametrize(("rows_each", "options"), [(1, ()), (7, ("--group=name",))])
 def test_no_level_of_fewer_than_five_rows_or_groups_is_kept(elmbench, rows_each, options):
     frame = people(129, rows_each)

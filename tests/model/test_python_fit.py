@@ -81,8 +81,10 @@ def test_evaluate_and_reasons_are_the_commands(model, saved, elmbench, read):
             column.fillna("").str.partition(" = ")[0] for column in (reasons[place], lines[place])
         ]
         assert names[0].tolist() == names[1].tolist()
-        odds = reasons[f"{place}_odds"].to_numpy()
-        assert odds == pytest.approx(lines[f"{place}_odds"].to_numpy(), rel=0.005, nan_ok=True)
+        odds = reasons[place.replace("reason", "odds")].to_numpy()
+        assert odds == pytest.approx(
+            lines[place.replace("reason", "odds")].to_numpy(), rel=0.005, nan_ok=True
+        )
 
 
 def test_reasons_keep_the_index_and_take_no_rows(model):

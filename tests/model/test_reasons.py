@@ -71,7 +71,7 @@ def test_a_planted_signal_is_found_in_all_three_ways(elmbench, signal):
     for name, loss in losses.items():
         assert loss > 0.2 if name in names else abs(loss) < 0.08
 
-    reasons = predicted(elmbench, "--reasons", len(names)).iloc[:, 1:]
+    reasons = predicted(elmbench, "--reasons", len(names)).filter(like="reason_")
     named = reasons.map(lambda reason: reason.partition(" = ")[0])
     assert named[risky].isin(names).to_numpy().mean() > 0.85
     if signal == "gap":
@@ -90,7 +90,7 @@ def test_a_date_is_one_column_however_many_inputs_it_gives(elmbench, matters):
     assert next(iter(losses)) == ("when" if matters else "x0")
     inputs = frame[[name for name in frame if name in losses]]
     inputs.to_csv("test.csv", index=False, header=False)
-    reasons = predicted(elmbench, "--reasons", 4, "--no-header").iloc[:, 1:].to_numpy()
+    reasons = predicted(elmbench, "--reasons", 4, "--no-header").filter(like="reason_").to_numpy()
     quoted = (reasons == np.array([f"when = {moment}" for moment in when])[:, None]).sum(axis=1)
     assert (quoted.max(), quoted[risky].mean() > 0.8) == (matters, matters)
 
@@ -123,7 +123,7 @@ def test_reasons_raise_the_risk_and_quote_the_file(elmbench):
     frame = frame.drop(columns="kind").rename(columns={"x0": "=up", "x1": "down"})
     fit(elmbench, frame.assign(label=np.where(risk > 3, "bad", "good")), *LINEAR)
     Path("test.csv").write_text("down,=up\n-1.0,+2.50\n2,1e0\n2,-2\n,\n-2,0.5\n")
-    assert predicted(elmbench, "--reasons", 3).iloc[:, 1:].to_numpy().tolist() == [
+    assert predicted(elmbench, "--reasons", 3).filter(like="reason_").to_numpy().tolist() == [
         ["'=up = +2.50", "down = -1.0", ""],
         ["'=up = 1e0", "", ""],
         ["", "", ""],
