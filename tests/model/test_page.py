@@ -221,7 +221,7 @@ def test_an_evaluation_leads_with_its_verdict_and_names_what_shifted(aimed, test
     assert f"Of 60 cases, {found.figures['confusion']['bad']['ok']} were missed" in page.text
     assert "a" in page["li"]
     assert all(remark[1:] in page.text for remark in (*found.warnings, *found.notes))
-    months = page.table("Part")
+    months = page.table("month")
     names = ["2024-01", "2024-02", "2024-03", "2024-04"]
     assert list(months) == [f"{name}\n(broken)" for name in names]
     for cells, period in zip(months.values(), found.figures["periods"], strict=True):
@@ -247,7 +247,7 @@ def test_of_hundreds_of_values_the_table_keeps_the_broken_ones(aimed, tested, un
     parts = [year | {"period": f"v{n}", "kept": n != 299} for n in range(300)]
     found = replace(found, figures=found.figures | {"periods": parts})
     page = Page(html_page(aimed, found))
-    assert (len(page.table("Part")), list(page.table("Part"))[-1]) == (60, "v299\n(broken)")
+    assert (len(page.table("year")), list(page.table("year"))[-1]) == (60, "v299\n(broken)")
     assert "kept in 299 and broken in 1," in page.text
     assert len(curves(found, "new.csv").axes[-1].get_xticks()) == 12
 
@@ -291,7 +291,7 @@ def test_names_and_values_stay_text(tested):
     )
     assert page["title"] == page["h1"] == ["A model that predicts “</title><b>”"]
     assert set(page.table("Class")) == {SCRIPT, QUOTES}
-    assert {SCRIPT, QUOTES, LONG} < {name.partition("\n")[0] for name in page.table("Part")}
+    assert {SCRIPT, QUOTES, LONG} < {name.partition("\n")[0] for name in page.table("kind")}
     assert f"<img src=x>{LONG}" in page.table("Column")
     assert "\u202e" not in page.text
     for image in page.images:
