@@ -10,7 +10,7 @@ INTERRUPTED = 130
 
 
 class Resumable(KeyboardInterrupt):
-    """An interruption that says how to go on, where the same command would not."""
+    """An interruption of a run, whose text says how to resume it."""
 
 
 @contextmanager
@@ -45,8 +45,8 @@ def ending_quietly() -> Iterator[None]:
         usual_handlers = (
             dict.fromkeys(usual_handlers, signal.SIG_DFL) if received else usual_handlers
         )
-        advice = error if isinstance(error, Resumable) else "run the command again to resume"
-        print(f"Interrupted. Finished work is kept: {advice}.", file=sys.stderr)
+        kept = f" Finished work is kept: {error}." if isinstance(error, Resumable) else ""
+        print(f"Interrupted.{kept}", file=sys.stderr)
         sys.exit(INTERRUPTED)
     finally:
         sys.unraisablehook = usual_hook

@@ -81,7 +81,7 @@ def run(
     except KeyboardInterrupt:
         if fresh and started:
             raise Resumable("to resume, run the command again without --fresh") from None
-        raise
+        raise Resumable("run the command again to resume") from None
     say(f"Next: elmbench report --results {shell.quoted(folder)}")
 
 

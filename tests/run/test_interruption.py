@@ -42,6 +42,7 @@ def test_a_signal_keeps_finished_work_and_leaves_no_worker(gates, send, name, co
     _, err = process.communicate(timeout=60)
     assert process.returncode == code
     assert "Traceback" not in err
+    assert ("run the command again to resume" in err) == (code == 130)
     wait_until(lambda: all(map(gone, workers)))
     gates.clear("hold-20")
     resumed = run(gates.folder, gates.config)
