@@ -11,11 +11,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from numpy.typing import NDArray
+from scipy.special import logit
 
 from elmbench.arrays import Bools, Floats, Ints
 from elmbench.parts.weights import balanced
 from elmbench.saving import saved_as
+
+Complexes = NDArray[np.complex128]
 
 MOST_INPUTS_TRIED = 64  # at a split; otherwise half of them
 LEAF = -1
@@ -167,7 +170,8 @@ class BoostedTrees:
         leaves = np.zeros((len(self.values), len(X)), dtype=np.uint8)
         for inputs, cuts in zip(self.inputs.T, self.cuts.T, strict=True):
             leaves += leaves + (columns[inputs] > cuts[:, None])
-        return np.asarray(np.take_along_axis(self.values, leaves, axis=1).sum(axis=0))[:, None]
+        firsts = self.values.shape[1] * np.arange(len(self.values))[:, None]
+        return np.asarray(self.values.take(firsts + leaves).sum(axis=0))[:, None]
 
     def scaled(self, share: float) -> "BoostedTrees":
         """Give a copy whose scores are multiplied by `share`."""
@@ -196,28 +200,32 @@ def boost(
     )
     starts = logit((fitted @ y + 0.5) / (fitted.sum(axis=1) + 1))[:, None]
     n_tried = min(int(np.clip(n_inputs // 4, *TRIED)), max(2 * n_inputs // 3, 1))
+    # The fitted rows of all fits, row by row, so that successive sums go to different places.
+    rows, fit_of = np.nonzero(fitted.T)
+    fitted_places, fitted_y, fitted_starts = fit_of * len(y) + rows, y[rows], starts[fit_of, 0]
+    fitted_bins = bins.reshape(n_inputs, -1).take(fitted_places, axis=1)
+    signs = np.broadcast_to(1.0 - 2 * y, judged.shape)[judged]
     scores, fits = np.zeros(fitted.shape), np.arange(n_fits)
     trees: list[tuple[Any, Floats]] = []
     best_loss, best_rounds, best_scores = np.inf, 0, scores
     while len(trees) < min(MOST_ROUNDS, best_rounds + PATIENCE):
-        chances = expit(starts + scores)
-        slopes = (fitted * (y - chances)).ravel()
-        curvatures = (fitted * chances * (1 - chances)).ravel()
-        leaves, asked = np.broadcast_to(fits[:, None], fitted.shape), []
+        chances = 1 / (1 + np.exp(-fitted_starts - scores.take(fitted_places)))
+        # The loss's slope and curvature as one complex number, so that one pass sums both.
+        terms = np.column_stack([fitted_y - chances, chances * (1 - chances)]).view(complex)[:, 0]
+        leaves, asked = np.repeat(fits, len(y)).reshape(fitted.shape), []
         for depth in range(DEPTH):
             tried = rng.choice(n_inputs, n_tried, replace=False)
-            gains = _gains(bins[tried], leaves, slopes, curvatures, 2**depth)
-            place, cut = np.divmod(gains.reshape(n_fits, -1).argmax(axis=1), BINS - 1)
-            leaves = 2 * leaves + (bins[tried[place], fits] > cut[:, None])
+            sums = _sums(fitted_bins[tried], leaves.take(fitted_places), terms, n_fits << depth)
+            below = sums.reshape(n_tried, n_fits, -1, BINS).cumsum(axis=-1)
+            place, cut = np.divmod(_gains(below).reshape(n_fits, -1).argmax(axis=1), BINS - 1)
+            leaves += leaves + (bins[tried[place], fits] > cut[:, None])
             asked.append((tried[place], cut))
-        places = leaves.ravel()
-        pull, stiffness = (
-            np.bincount(places, terms, n_fits << DEPTH) for terms in (slopes, curvatures)
-        )
-        values = RATE * pull / (stiffness + RIDGE)
-        scores = scores + values[leaves]
-        trees.append((asked, values.reshape(n_fits, -1)))
-        loss = np.logaddexp(0, ((1 - 2 * y) * (starts + scores))[judged]).sum()
+        lower, both = below[place, fits, :, cut], below[place, fits, :, -1]
+        totals = np.stack([lower, both - lower], axis=-1).reshape(n_fits, -1)
+        values = RATE * totals.real / (totals.imag + RIDGE)
+        scores = scores + values.take(leaves)
+        trees.append((asked, values))
+        loss = np.log1p(np.exp(signs * (starts + scores)[judged])).sum()
         if loss < best_loss:
             best_loss, best_rounds, best_scores = loss, len(trees), scores
     questions, tables = (np.array(part) for part in zip(*trees[:best_rounds], strict=True))
@@ -242,16 +250,22 @@ def _cuts(X: Floats) -> Floats:
     return cuts
 
 
-def _gains(bins: Ints, leaves: Ints, slopes: Floats, curvatures: Floats, n_leaves: int) -> Floats:
-    """Give how much each cut would lower the loss, as (fit, input, cut), up to a constant."""
-    n_fits, firsts = len(leaves), BINS * leaves
-    size = n_fits * n_leaves * BINS
-    places = ((firsts + input_bins).ravel() for input_bins in bins)
-    sums = np.array(
-        [[np.bincount(at, terms, size) for terms in (slopes, curvatures)] for at in places]
+def _sums(bins: Ints, leaves: Ints, terms: Complexes, n_leaves: int) -> Complexes:
+    """Sum the rows' terms by their leaf and their bin of each input, as (input, leaf and bin)."""
+    sums = np.zeros((len(bins), n_leaves * BINS), dtype=complex)
+    firsts = (BINS * leaves).astype(np.uint16)  # which is quicker to add to than 64 bits
+    for input_sums, input_bins in zip(sums, bins, strict=True):
+        np.add.at(input_sums, (firsts + input_bins).astype(np.intp), terms)
+    return sums
+
+
+def _gains(below: Complexes) -> Floats:
+    """Give how much each cut would lower the loss, as (fit, input, cut), up to a constant.
+
+    `below` has the terms' sums up to each bin, as (input, fit, leaf, bin).
+    """
+    lower, upper = (
+        np.square(side.real) / (side.imag + RIDGE) for side in (below, below[..., -1:] - below)
     )
-    below = sums.reshape(len(bins), 2, n_fits, n_leaves, BINS).cumsum(axis=-1)
-    sides = below[..., :-1], below[..., -1:] - below[..., :-1]
-    gains = sum(np.square(side[:, 0]) / (side[:, 1] + RIDGE) for side in sides)
     # Rounded, so that the order of a sum cannot choose between equal cuts.
-    return np.asarray(np.sum(gains, axis=2).swapaxes(0, 1).round(9))
+    return np.asarray((lower + upper).sum(axis=2)[..., :-1].swapaxes(0, 1).round(9))
