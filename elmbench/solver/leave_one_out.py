@@ -1,9 +1,9 @@
 """Computes the exact leave-one-out outputs of Eq. 7, for every C from one decomposition."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, lapack
 
 from elmbench.arrays import Floats, Ints
 from elmbench.solver.ridge import cholesky_is_sound, gram, thin_svd
@@ -44,6 +44,46 @@ class LeaveOneOut:
     def press(self) -> Floats:
         """Give, for each C, the mean over rows of the squared leave-one-out error."""
         return np.asarray(np.square(self.outputs() - self._T).sum(axis=2).mean(axis=1))
+
+
+def betas_of_each(H: Floats, T: Floats, weights: Floats, Cs: Sequence[float]) -> Iterator[Floats]:
+    """Yield β as (C, node, column of T) for each row of `weights`, in which 0 leaves a row out.
+
+    It is quick for the folds of a cross-validation, whose weights differ in few rows once scaled.
+    """
+    squares, usual = np.vecdot(H, H), None
+    for own in weights:
+        rows = np.flatnonzero(own)
+        if not (1 < H.shape[1] <= len(rows) and cholesky_is_sound(float(squares @ own), max(Cs))):
+            yield LeaveOneOut(H[rows], T[rows], own[rows], Cs).betas()
+            continue
+        if len(weights) == 1:
+            system = gram(np.sqrt(own)[:, None] * H)
+        else:
+            # Every row counts with the least weight, which the largest class has, and then the
+            # others are put right.
+            usual, least = gram(H) if usual is None else usual, own[rows].min()
+            more = own > least
+            system = least * (usual - gram(H[own == 0]))
+            system += gram(np.sqrt(own[more] - least)[:, None] * H[more])
+        yield _solved_at(system, H.T @ (own[:, None] * T), Cs)
+
+
+def _solved_at(system: Floats, moments: Floats, Cs: Sequence[float]) -> Floats:
+    """Solve (system + I/C)·β = moments for each C, from the system's lower triangle.
+
+    One reduction to a tridiagonal matrix serves them all, at a quarter of the eigenvectors' cost.
+    """
+    work = 64 * max(len(system), len(Cs) * moments.shape[1])
+    reflections, diagonal, beside, scales, _ = lapack.dsytrd(system, lower=1, lwork=work)
+
+    def rotated(columns: Floats, way: str) -> Floats:
+        rest = lapack.dormqr("L", way, reflections[1:, :-1], scales, columns[1:], work)[0]
+        return np.vstack([columns[:1], rest])
+
+    right = rotated(moments, "T")
+    solutions = np.hstack([lapack.dptsv(diagonal + 1 / C, beside, right)[2] for C in Cs])
+    return rotated(solutions, "N").reshape(len(system), len(Cs), -1).transpose(1, 0, 2)
 
 
 def _summed(values: Floats, keys: Ints) -> Floats:

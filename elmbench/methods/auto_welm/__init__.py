@@ -56,12 +56,7 @@ class AutoWELM(Method):
     @classmethod
     def warm_up(cls) -> None:
         """Load what the folds, the trees and the stack import."""
-        for module in (
-            "sklearn.model_selection",
-            "sklearn.neighbors",
-            "sklearn.tree",
-            "scipy.optimize",
-        ):
+        for module in ("sklearn.model_selection", "sklearn.tree", "scipy.optimize"):
             import_module(module)
 
     def planned_fits(self) -> int:

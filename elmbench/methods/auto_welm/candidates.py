@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Literal
 
 import numpy as np
+from scipy.linalg import blas, block_diag
 from scipy.special import softmax
 
 from elmbench.arrays import Floats, Ints
@@ -33,9 +34,11 @@ from elmbench.parts.trees import BoostedTrees, Forest, boost, grow, relevance_of
 from elmbench.parts.weights import row_weights
 from elmbench.seeds import Seeds
 from elmbench.solver import LeaveOneOut, encode
+from elmbench.solver.leave_one_out import betas_of_each
 
 MOST_INPUTS = 256  # bounds the inputs of the nodes and of the neighbour search on a wide table
 MIXED = 5  # a row and its four nearest
+SEARCHED_AT_ONCE = 64  # rows, so that their distances stay in the cache
 MILD = 0.5
 LONG = 2000  # from this many rows, speed matters more than the last member or digit
 
@@ -56,22 +59,31 @@ class Mixtures:
     """
 
     def __init__(self, X: Floats, seeds: Seeds) -> None:
-        from sklearn.neighbors import NearestNeighbors  # here, so that `predict` starts quickly
-
         some = X[:, seeds.rng("mixtures").permutation(X.shape[1])[:MOST_INPUTS]]
-        Z, firsts, self._places = np.unique(
+        Z, self._firsts, self._places = np.unique(
             Standardised.fit(some)(some), axis=0, return_index=True, return_inverse=True
         )
         # On a grid of values many rows are equally near, and rounding must not pick among them.
         Z += 1e-4 * seeds.rng("ties").standard_normal(Z.shape)
-        finder = NearestNeighbors(n_neighbors=min(MIXED, len(Z)), algorithm="brute").fit(Z)
-        self._X, self._neighbours = X, np.sort(firsts[finder.kneighbors(Z)[1]], axis=1)
+        self._X, self._Z, self._halves = X, Z, np.vecdot(Z, Z) / 2
 
     def near(self, rows: Ints, rng: np.random.Generator) -> Floats:
         """Draw one point near each of the rows."""
-        neighbours = self._neighbours[self._places.ravel()[rows]]
+        places, again = np.unique(self._places.ravel()[rows], return_inverse=True)
+        parts = np.split(places, range(SEARCHED_AT_ONCE, len(places), SEARCHED_AT_ONCE))
+        neighbours = np.concatenate([self._neighbours(part) for part in parts])[again]
         shares = rng.dirichlet(np.ones(neighbours.shape[1]), len(rows))
         return np.asarray(np.einsum("rk,rki->ri", shares, self._X[neighbours]))
+
+    def _neighbours(self, places: Ints) -> Ints:
+        """Find the rows nearest to these different rows. Most rows of a long table need none."""
+        nearness = self._Z[places] @ self._Z.T
+        nearness -= self._halves
+        found = []
+        for _ in range(min(MIXED, len(self._Z))):  # for so few, quicker than a partition
+            found.append(nearness.argmax(axis=1))
+            nearness[np.arange(len(places)), found[-1]] = -np.inf
+        return np.sort(self._firsts[np.column_stack(found)], axis=1)
 
 
 @dataclass(frozen=True)
@@ -259,7 +271,7 @@ class Trials:
             recipe.draw(train, self._mixtures, chances, relevance) for relevance in self._relevances
         )
         parts = [
-            _outputs(_hidden(layer, train.X)[0], train, recipe.balance, fold)
+            _outputs(_hidden(layer, train.X)[0], train, recipe.balance, [fold])[0]
             for layer, fold in zip(by_fold, self._folds, strict=True)
         ]
         weights = row_weights(train.y, recipe.balance)
@@ -301,37 +313,44 @@ def blend_over_c(
     weighted anew by `balance` and whose outputs may be given as `parts`.
     """
     (H, mixing), y = _hidden(layer, train.X), train.y
-    fits = LeaveOneOut(H, encode(y, train.n_classes), weights, Cs)
     if splits:
-        parts = parts or [_outputs(H, train, balance, split, Cs) for split in splits]
+        (betas,) = betas_of_each(H, train.targets, weights[None], Cs)
+        parts = parts or _outputs(H, train, balance, splits, Cs)
         held_out, y = _in_row_order(parts, splits), y[_tested(splits)]
         weights = row_weights(y, balance)
     else:
-        held_out = fits.outputs(train.copies)
+        fits = LeaveOneOut(H, train.targets, weights, Cs)
+        betas, held_out = fits.betas(), fits.outputs(train.copies)
     errors = np.square(held_out - encode(y, train.n_classes)).mean(axis=2) @ weights
     # A tempered Gaussian likelihood: the more rows count, the more a lower error is believed.
     merits = -SHARPNESS / (weights @ weights) * np.log(errors + 1e-4)
     shares = softmax(merits)
-    beta = np.tensordot(shares, fits.betas(), axes=1)
+    beta = np.tensordot(shares, betas, axes=1)
     member = Network(layer, beta[:-1] if mixing is None else mixing @ beta[:-1])
     return Candidate(member, INTERCEPT * beta[-1], np.tensordot(shares, held_out, axes=1))
 
 
 def _hidden(layer: Chain, X: Floats) -> tuple[Floats, Floats | None]:
     """Give H with a constant column, and the matrix that mixed any radial nodes' outputs."""
-    H, nodes = layer(X), layer.steps[-1]
-    mixing = nodes.mixing() if isinstance(nodes, Radial) else None
-    mixed = H if mixing is None else H @ mixing
-    return np.column_stack([mixed, np.full(len(H), INTERCEPT)]), mixing
+    outputs, nodes = layer(X), layer.steps[-1]
+    H = np.empty((len(X), outputs.shape[1] + 1))
+    H[:, :-1], H[:, -1] = outputs, INTERCEPT
+    if not isinstance(nodes, Radial):
+        return H, None
+    mixing = nodes.mixing()
+    # It is triangular, so the product takes half the work, and can be made in place.
+    return blas.dtrmm(1.0, block_diag(mixing, 1), H.T, trans_a=1, overwrite_b=1).T, mixing
 
 
 def _outputs(
-    H: Floats, train: TrainingSet, balance: float, split: Split, Cs: Sequence[float] = CS
-) -> Floats:
-    """Fit on a split's training rows, and give its test rows' outputs as (C, row, column)."""
-    y = train.y[split.train]
-    fits = LeaveOneOut(H[split.train], encode(y, train.n_classes), row_weights(y, balance), Cs)
-    return H[split.test] @ fits.betas()
+    H: Floats, train: TrainingSet, balance: float, splits: Sequence[Split], Cs: Sequence[float] = CS
+) -> list[Floats]:
+    """Fit on each split's training rows, and give its test rows' outputs as (C, row, column)."""
+    weights = np.zeros((len(splits), len(H)))
+    for split_weights, split in zip(weights, splits, strict=True):
+        split_weights[split.train] = row_weights(train.y[split.train], balance)
+    betas = betas_of_each(H, train.targets, weights, Cs)
+    return [H[split.test] @ beta for split, beta in zip(splits, betas, strict=True)]
 
 
 def _tested(splits: Sequence[Split]) -> Ints:
