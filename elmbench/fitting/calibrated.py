@@ -131,11 +131,14 @@ def over_known_levels(
     unknown = pooling.unknown(X)
     if not len(rows := np.flatnonzero(unknown.any(axis=1))):
         return answers, scores
-    tried, trials = X[rows].astype(np.float64), []
-    for levels in pooling.stand_ins:
-        tried[:, pooling.columns] = np.where(unknown[rows], levels, tried[:, pooling.columns])
-        trials.append(decide(preparation(tried)))
-    votes, each = map(np.array, zip(*trials, strict=True))
+    # A call costs as much as dozens of rows, so stand-ins share one, of no more rows than X has.
+    stand_ins, step, trials = pooling.stand_ins[:, None], len(X) // len(rows), []
+    for levels in np.split(stand_ins, range(step, len(stand_ins), step)):
+        tried = np.repeat(X[None, rows].astype(np.float64), len(levels), axis=0)
+        tried[..., pooling.columns] = np.where(unknown[rows], levels, tried[..., pooling.columns])
+        trials.append(decide(preparation(tried.reshape(-1, X.shape[1]))))
+    votes, each = map(np.concatenate, zip(*trials, strict=True))
+    votes, each = votes.reshape(-1, len(rows)), each.reshape(-1, len(rows), each.shape[1])
     answers, scores = answers.copy(), scores.astype(np.float64)
     scores[rows] = calibration.mean_scores(each)
     # A model that weighs costs, or rejects, need not answer with its best score.

@@ -164,8 +164,10 @@ class Shuffling:
         losses = np.zeros((n_shuffles, len(chosen), len(weights)))
         for shuffle_losses in losses:
             donors = self._donors()
-            for n in range(len(chosen)):
-                shuffle_losses[n] = usual - precision(self._shuffled(rows, chosen[[n]], donors)[0])
+            for first in range(0, len(chosen), MEASURED):  # in one call, since each has a cost
+                part = slice(first, first + MEASURED)
+                shuffled = self._shuffled(rows, chosen[part], donors)
+                shuffle_losses[part] = [usual - precision(scores) for scores in shuffled]
         return np.asarray(losses.mean(axis=0).T)
 
     def _sample(self, size: int) -> tuple[Ints, Floats]:
