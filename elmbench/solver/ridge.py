@@ -30,6 +30,8 @@ def cholesky_is_sound(trace: float, C: float) -> bool:
 
 def gram(A: Floats) -> Floats:
     """Compute the lower triangle of AᵀA, in Fortran order."""
+    if not len(A):  # which BLAS refuses
+        return np.zeros((A.shape[1], A.shape[1]), order="F")
     if A.flags.f_contiguous:
         return np.asarray(blas.dsyrk(1.0, A, trans=1, lower=1))
     return np.asarray(blas.dsyrk(1.0, A.T, lower=1))
