@@ -31,6 +31,7 @@ class Fold:
     repeats: Floats | None = None  # how many times each training row counts, if not once
     date_parts: tuple[int, ...] = ()
     stands_for: Floats | None = None  # by class, the rows of a longer table behind each row
+    draft: bool = False  # whether its fit only serves to estimate another, and so may be lighter
 
     def within(self, split: Split) -> "Fold":
         """Give a split of the training part as a fold of its own."""
@@ -92,4 +93,4 @@ def training_set(
     origins = Origins(prepare.source, fold.nominal, fold.names, prepare.numbered)
     repeats = None if fold.repeats is None else fold.repeats[rows]
     train = TrainingSet(prepare(X), y, len(present), seeds, costs, head, grouping, origins, repeats)
-    return replace(train, anonymous=fold.anonymous), prepare, present
+    return replace(train, anonymous=fold.anonymous, draft=fold.draft), prepare, present

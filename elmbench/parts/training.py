@@ -28,6 +28,7 @@ class TrainingSet:
     activation: str = "sigmoid"  # this and the next are the defaults of `hidden_layer`
     weight_scale: str = "unit"
     anonymous: bool = False  # whether the model is to be saved, and should keep no row's values
+    draft: bool = False  # whether the fit only serves to estimate another, and so may be lighter
 
     def hidden_layer(
         self,

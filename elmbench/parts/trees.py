@@ -187,11 +187,17 @@ class Boosted:
 
 
 def boost(
-    inputs: Sequence[Floats], y: Ints, fitted: Bools, judged: Bools, rng: np.random.Generator
+    inputs: Sequence[Floats],
+    y: Ints,
+    fitted: Bools,
+    judged: Bools,
+    rng: np.random.Generator,
+    pace: float = 1.0,
 ) -> Boosted:
     """Boost trees on each of the `inputs`, with the rows that `fitted` marks, as (fit, row).
 
-    They stop together, where the log loss of the `judged` rows is least.
+    They stop together, where the log loss of the `judged` rows is least. A greater `pace` takes
+    longer steps, and as many times fewer.
     """
     n_fits, n_inputs = len(inputs), inputs[0].shape[1]
     cuts = _cuts(inputs[-1])
@@ -208,7 +214,7 @@ def boost(
     scores, fits = np.zeros(fitted.shape), np.arange(n_fits)
     trees: list[tuple[Any, Floats]] = []
     best_loss, best_rounds, best_scores = np.inf, 0, scores
-    while len(trees) < min(MOST_ROUNDS, best_rounds + PATIENCE):
+    while len(trees) < min(MOST_ROUNDS / pace, best_rounds + PATIENCE / pace):
         chances = 1 / (1 + np.exp(-fitted_starts - scores.take(fitted_places)))
         # The loss's slope and curvature as one complex number, so that one pass sums both.
         terms = np.column_stack([fitted_y - chances, chances * (1 - chances)]).view(complex)[:, 0]
@@ -222,7 +228,7 @@ def boost(
             asked.append((tried[place], cut))
         lower, both = below[place, fits, :, cut], below[place, fits, :, -1]
         totals = np.stack([lower, both - lower], axis=-1).reshape(n_fits, -1)
-        values = RATE * totals.real / (totals.imag + RIDGE)
+        values = pace * RATE * totals.real / (totals.imag + RIDGE)
         scores = scores + values.take(leaves)
         trees.append((asked, values))
         loss = np.log1p(np.exp(signs * (starts + scores)[judged])).sum()

@@ -49,6 +49,11 @@ FOLDS = 5
 BOOSTED_FROM = 50  # rare rows; with fewer, boosted trees gain no Gmean
 LOG_ODDS_UNIT = 4.0  # brings log-odds to about the scale of the other members' scores
 
+# A draft takes half the time. It keeps the folds and the members, so its threshold and calibration
+# are chosen as the full fit's are. With less of each member, it errs toward worse figures.
+DRAFT_TREES, DRAFT_NODES = 0.4, 0.6  # as shares of the usual numbers
+DRAFT_PACE = 2  # of boosting
+
 
 class Mixtures:
     """A source of points to place nodes on, so that a model does not reveal its training rows.
@@ -112,7 +117,8 @@ class Recipe:
         """
         if self.nodes == "linear":
             return Chain((self.view.fit(train.X), Shrunk()))
-        rng, n_rows, l = train.seeds.rng("layer", self.name), len(train.y), nodes_for(len(train.y))
+        rng, n_rows = train.seeds.rng("layer", self.name), len(train.y)
+        l = round(nodes_for(n_rows) * (DRAFT_NODES if train.draft else 1))
         view = self._view(train, relevance, rng)
         if self.nodes == "gaussian" or self.nodes == "laplacian":
             centres = mixtures.near(
@@ -200,7 +206,8 @@ class Trials:
             self._fitted.append(np.arange(len(train.y)))
             self._final = slice(-1, None)
         self._rates, self._inputs = _with_level_rates(train, self._folds, self._fitted)
-        self._trees, a_fold = [], trees_a_fold(len(train.y))
+        a_fold = round(trees_a_fold(len(train.y)) * (DRAFT_TREES if train.draft else 1))
+        self._trees = []
         for number, (X, rows) in enumerate(zip(self._inputs, self._fitted, strict=True)):
             is_fold = number < len(self._folds)
             count, name = (a_fold, number) if is_fold else (FOLDS * a_fold, "all")
@@ -242,7 +249,8 @@ class Trials:
             fitted[number, rows] = True
         for number, fold in enumerate(self._folds):
             judged[number, fold.test] = True
-        found = boost(self._inputs, y, fitted, judged, self._train.seeds.rng("boosting"))
+        rng, pace = self._train.seeds.rng("boosting"), DRAFT_PACE if self._train.draft else 1
+        found = boost(self._inputs, y, fitted, judged, rng, pace)
         parts = [
             scores[fold.test, None] for scores, fold in zip(found.scores, self._folds, strict=False)
         ]
