@@ -44,7 +44,9 @@ MOST_INPUTS = 30  # whose effect is followed through time
 SURE = 3.5  # standard errors, by which the fit on the earlier half must rank worse
 SLIGHT, STEEP = 0.03, 0.1  # losses of ROC AUC: on the same rows, and against earlier rows
 RESAMPLES = 100
-DRAFTS_FROM = 2500  # rows; on fewer, full refits are quick, and drafts would only add noise
+#: The table sizes at which the refits are drafts. On fewer rows full ones are quick, and on more the
+#: intervals are so narrow that a draft's slightly worse figures could fall outside them.
+DRAFTED_ROWS = range(2500, 10_001)
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,9 @@ def try_cell(
 ) -> Trial:
     """Fit as `fit_cell` does on the split's training rows, and predict its test rows.
 
-    On a long table the fit is a draft, which a method may make lighter.
+    On a table of middling length the fit is a draft, which a method may make lighter.
     """
-    fold = replace(whole.within(split), draft=len(whole.y_train) >= DRAFTS_FROM)
+    fold = replace(whole.within(split), draft=len(whole.y_train) in DRAFTED_ROWS)
     if len(present := np.unique(fold.y_train)) == 1:  # as early rows may be
         rates = (np.bincount(fold.y_train, minlength=whole.n_classes) + 1) / (
             len(fold.y_train) + whole.n_classes

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from elmbench.datasets.arrangement import arranged_for_folds
 from elmbench.datasets.catalogue import load_named_or_file
@@ -106,7 +107,9 @@ def make_model(
     say: Callable[[str], None] | None = None,
 ) -> Predictor:
     """Read the rows, fit the method and set the aim. With `say`, tell of notes and of progress."""
-    grid, rows = grid_for(method, settings), _rows(data, reading, folds, seed, data_dir)
+    grid = grid_for(method, settings)
+    with threadpool_limits(1):  # more would spin between the few small products
+        rows = _rows(data, reading, folds, seed, data_dir)
     label = class_index(positive, rows.classes)
     if aim and label is None:  # so that the columns that matter are those of the aim's class
         label = rarest(rows.counts())

@@ -52,21 +52,21 @@ def betas_of_each(H: Floats, T: Floats, weights: Floats, Cs: Sequence[float]) ->
     It is quick for the folds of a cross-validation, whose weights differ in few rows once scaled.
     """
     squares, usual = np.vecdot(H, H), None
-    for own in weights:
-        rows = np.flatnonzero(own)
-        if not (1 < H.shape[1] <= len(rows) and cholesky_is_sound(float(squares @ own), max(Cs))):
-            yield LeaveOneOut(H[rows], T[rows], own[rows], Cs).betas()
+    for fold in weights:
+        rows = np.flatnonzero(fold)
+        if not (1 < H.shape[1] <= len(rows) and cholesky_is_sound(float(squares @ fold), max(Cs))):
+            yield LeaveOneOut(H[rows], T[rows], fold[rows], Cs).betas()
             continue
         if len(weights) == 1:
-            system = gram(np.sqrt(own)[:, None] * H)
+            system = gram(np.sqrt(fold)[:, None] * H)
         else:
             # Every row counts with the least weight, which the largest class has, and then the
             # others are put right.
-            usual, least = gram(H) if usual is None else usual, own[rows].min()
-            more = own > least
-            system = least * (usual - gram(H[own == 0]))
-            system += gram(np.sqrt(own[more] - least)[:, None] * H[more])
-        yield _solved_at(system, H.T @ (own[:, None] * T), Cs)
+            usual, least = gram(H) if usual is None else usual, fold[rows].min()
+            more = fold > least
+            system = least * (usual - gram(H[fold == 0]))
+            system += gram(np.sqrt(fold[more] - least)[:, None] * H[more])
+        yield _solved_at(system, H.T @ (fold[:, None] * T), Cs)
 
 
 def _solved_at(system: Floats, moments: Floats, Cs: Sequence[float]) -> Floats:
