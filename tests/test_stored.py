@@ -3,6 +3,7 @@
 The files under stored/ are never regenerated. A new format adds a folder.
 """
 
+import json
 import shutil
 import warnings
 from pathlib import Path
@@ -123,3 +124,15 @@ def test_no_report_replaces_what_stored_results_were_made_from(elmbench, tmp_pat
     for file in ("config.yaml", "rows.csv", "own.py"):
         asked = ("report", "--results", "results", "--format", "csv", "--out", file)
         assert "overwrite" in elmbench(*asked).refusal()
+
+
+def test_a_stored_model_takes_a_new_aim_and_notices_other_units():
+    folder = STORED / "format6-aimed"
+    model, stored = load_model(folder / "models/welm-w1.model"), folder / "aimed.json"
+    aimed, known = model.with_aim(precision=0.3), json.loads(stored.read_text())
+    assert aimed.threshold == pytest.approx(known["threshold"]["probability"])
+    for name in ("recall", "precision", "flagged", "roc_auc"):
+        assert aimed.expected[name] == pytest.approx(known["expected"][name])
+    rows = pd.read_csv(folder / "rows.csv")
+    with pytest.warns(UserWarning, match=r"has shifted|are flagged"):
+        assert model.evaluate(rows.assign(km=1000 * rows.km))["drift"] == ["km"]

@@ -290,8 +290,7 @@ def _ends(
     ends = list(np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]))
     if name == "flagged" and not np.ptp(resampled):  # none or all, which more rows might not be
         n_units = answered.sizes.sum() if units is None else len(np.unique(units))
-        squared = ndtri((1 + CONFIDENCE) / 2) ** 2
-        return [*ends, ends[0] + (1 - 2 * ends[0]) * squared / (n_units + squared)]
+        return [*ends, *wilson(ends[0] * n_units, n_units)]
     if positive is None or name not in ("recall", "precision"):
         return ends
     members, flagged = answered.y == positive, answered.predictions == positive
@@ -316,10 +315,16 @@ def _ends(
     if n_units < n_tried and resampled.var() > 1e-12:
         few = (z / stdtrit(max(n_units - 1, 1), (1 + CONFIDENCE) / 2)) ** 2 * (1 - 1 / n_units)
         trials = np.clip(few * share * (1 - share) / resampled.var(), n_units, n_tried)
-    hits = share * trials
-    centre, reach = hits + z**2 / 2, z * np.sqrt(hits * (1 - share) + z**2 / 4)
-    wilsons = np.clip(np.array([centre - reach, centre + reach]) / (trials + z**2), 0, 1)
+    wilsons = np.array(wilson(share * trials, trials))
     return [*ends, *_with_odds_times(1 / inflation, wilsons)]
+
+
+def wilson(hits: float, tries: float) -> tuple[float, float]:
+    """Give Wilson's interval for a share of independent tries."""
+    z = float(ndtri((1 + CONFIDENCE) / 2))
+    centre, reach = hits + z**2 / 2, z * (hits * (1 - hits / tries) + z**2 / 4) ** 0.5
+    low, high = (centre - reach) / (tries + z**2), (centre + reach) / (tries + z**2)
+    return low if hits else 0.0, high if hits < tries else 1.0
 
 
 def _with_odds_times(factor: float, shares: Floats) -> Floats:

@@ -44,7 +44,7 @@ MOST_INPUTS = 30  # whose effect is followed through time
 SURE = 3.5  # standard errors, by which the fit on the earlier half must rank worse
 SLIGHT, STEEP = 0.03, 0.1  # losses of ROC AUC: on the same rows, and against earlier rows
 RESAMPLES = 100
-#: The table sizes at which the refits are drafts. On fewer rows full ones are quick, and on more the
+#: The table sizes at which the refits are drafts. On fewer rows full ones are quick. On more, the
 #: intervals are so narrow that a draft's slightly worse figures could fall outside them.
 DRAFTED_ROWS = range(2500, 10_001)
 

@@ -67,7 +67,7 @@ def test_a_row_with_a_new_level_scores_the_same_among_any_other_rows():
 
 
 def test_a_draft_ranks_as_the_full_fit_does_and_sees_no_test_label(monkeypatch):
-    rng, n = np.random.default_rng(0), estimate.DRAFTS_FROM
+    rng, n = np.random.default_rng(0), estimate.DRAFTED_ROWS.start
     X = rng.normal(size=(n, 5))
     y = (X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=n) > 1.5).astype(int)
     whole, split = Fold(X, y, X[:0], y[:0], 2), Split(np.arange(2000), np.arange(2000, n))
@@ -79,7 +79,7 @@ def test_a_draft_ranks_as_the_full_fit_does_and_sees_no_test_label(monkeypatch):
     draft = log_odds(whole)
     flipped = replace(whole, y_train=np.append(y[split.train], 1 - y[split.test]))
     assert np.array_equal(draft, log_odds(flipped))
-    monkeypatch.setattr(estimate, "DRAFTS_FROM", n + 1)
+    monkeypatch.setattr(estimate, "DRAFTED_ROWS", ())
     full = log_odds(whole)
     assert not np.allclose(draft, full)
     areas = [roc_auc_score(y[split.test], own) for own in (draft, full)]

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
 from elmbench.arrays import Bools, Floats
 from elmbench.model.aiming import Aiming
-from elmbench.model.assessment import CONFIDENCE
+from elmbench.model.assessment import wilson
 from elmbench.model.evaluating import Evaluation
 from elmbench.model.predictor import Predictor
 
@@ -103,14 +103,6 @@ def rate_of(predictor: Predictor, label: int) -> float:
 def scale_for(share: float, least: int = FEWEST_CASES) -> int:
     """Give the smallest round number of rows of which a share is at least `least`."""
     return next((rows for rows in SCALES if not share or rows * share >= least), SCALES[-1])
-
-
-def wilson(hits: float, tries: float) -> Range:
-    """Give Wilson's interval for a share of independent tries."""
-    z = float(ndtri((1 + CONFIDENCE) / 2))
-    centre, reach = hits + z**2 / 2, z * (hits * (1 - hits / tries) + z**2 / 4) ** 0.5
-    low, high = (centre - reach) / (tries + z**2), (centre + reach) / (tries + z**2)
-    return low if hits else 0.0, high if hits < tries else 1.0
 
 
 @dataclass(frozen=True)
