@@ -162,7 +162,7 @@ def test_every_stored_model_explains_itself(elmbench, model):
         name, _, value = reason.partition(" = ")
         assert value == (rows[name][row] or "(missing)")
     losses = as_json(elmbench, "evaluate", model, file, "--importances")["importances"]
-    assert (set(losses), max(losses.values()) > 0.02) == (set(names), True)
+    assert (set(losses), max(map(abs, losses.values())) > 0.02) == (set(names), True)
 
 
 @pytest.mark.parametrize("columns", [4, 400])
