@@ -1,9 +1,9 @@
-# auto-welm against tree ensembles that are given its rule for the threshold. Needs the `peers` extra.
+# auto-welm against tree ensembles that are given its rule for the threshold. Needs the `rivals` extra.
 name: auto_welm
 datasets: [keel-binary, keel-multiclass]
 methods:
   auto-welm: {}
-  tuned-forest: {method: "reference/peers_trees.py:BalancedForest"}
-  tuned-extra-trees: {method: "reference/peers_trees.py:ExtraTrees"}
-  tuned-lightgbm: {method: "reference/peers_trees.py:LightGBM"}
+  tuned-forest: {}
+  tuned-extra-trees: {}
+  tuned-lightgbm: {}
 seeds: 5

@@ -1,5 +1,5 @@
 # A paper's experiment at a small budget: one's own method against the field's usual rivals, on
-# clean and on noisy labels. docs/comparison.md makes its tables and figures. Needs the `peers` extra.
+# clean and on noisy labels. docs/comparison.md makes its tables and figures. Needs the `rivals` extra.
 name: comparison
 # Each is of another family, since the tests count sets that were cut from one table as one.
 datasets: [appendicitis, cleveland-0_vs_4, ecoli3, glass0, haberman, new-thyroid1, pima, vehicle1, wisconsin, yeast-2_vs_4]

@@ -1,5 +1,5 @@
 # The methods of auto_welm.yaml on ten larger tables from ADBench (Han et al., 2022), as .npz files
-# in the data folder's tabular/. No rows are left out. Needs the `peers` extra.
+# in the data folder's tabular/. No rows are left out. Needs the `rivals` extra.
 name: peers_larger
 datasets:
   - {name: letter, split: {folds: 3}}
@@ -14,7 +14,7 @@ datasets:
   - {name: cover, split: {test_share: 0.3}}
 methods:
   auto-welm: {}
-  tuned-forest: {method: "reference/peers_trees.py:BalancedForest"}
-  tuned-extra-trees: {method: "reference/peers_trees.py:ExtraTrees"}
-  tuned-lightgbm: {method: "reference/peers_trees.py:LightGBM"}
+  tuned-forest: {}
+  tuned-extra-trees: {}
+  tuned-lightgbm: {}
 seeds: 1

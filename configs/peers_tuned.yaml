@@ -1,11 +1,14 @@
-# The peers of peers.yaml with auto-welm's rule for the threshold, on three inner folds.
+# The rivals of peers.yaml, each with its threshold set for Gmean. Needs the `rivals` extra.
 name: peers_tuned
 datasets: [keel-binary]
 methods:
-  balanced-forest+t: &tuned {method: "peers_tuned.py:Thresholded", peer: balanced_forest}
-  easy-ensemble+t: {<<: *tuned, peer: easy_ensemble}
-  rusboost+t: {<<: *tuned, peer: rusboost}
-  balanced-svc+t: {<<: *tuned, peer: balanced_svc}
-  smote-logistic+t: {<<: *tuned, peer: smote_logistic}
-  weighted-boosting+t: {<<: *tuned, peer: weighted_boosting}
+  balanced-forest+t: {method: imblearn.ensemble.BalancedRandomForestClassifier, threshold: gmean}
+  easy-ensemble+t: {method: easy-ensemble, threshold: gmean}
+  rusboost+t: {method: rusboost, threshold: gmean}
+  balanced-svc+t: {method: "peers.py:balanced_svc", threshold: gmean}
+  smote-logistic+t:
+    method: [sklearn.preprocessing.StandardScaler, imblearn.over_sampling.SMOTE, sklearn.linear_model.LogisticRegression]
+    logisticregression__max_iter: 1000
+    threshold: gmean
+  weighted-boosting+t: {method: sklearn.ensemble.HistGradientBoostingClassifier, class_weight: balanced, threshold: gmean}
 seeds: 1

@@ -8,10 +8,29 @@ import numpy as np
 
 from elmbench.arrays import Floats, Ints
 
+_ONE_COLUMN = (
+    "; with two classes `train.targets` has one column, so size the output weights by "
+    "`train.targets.shape[1]` and not by `train.n_classes`"
+)
+
 
 def per_class(scores: Floats) -> Floats:
     """Give scores a column for each class, where two classes had only the second one's."""
     return np.concatenate([-scores, scores], axis=-1) if scores.shape[-1] == 1 else scores
+
+
+def refuse_equal_columns(scores: Floats) -> None:
+    """Raise a ValueError if the scores differ between rows, but never between the classes.
+
+    One constant passes, since a model may rightly have learnt nothing.
+    """
+    if scores.ndim != 2 or scores.shape[1] < 2 or not len(scores) or scores[0, 0] != scores[0, 1]:
+        return
+    if (scores == scores[:, :1]).all() and (scores != scores[0, 0]).any():
+        raise ValueError(
+            "the method's scores are the same for every class, so its labels mean nothing"
+            + _ONE_COLUMN * (scores.shape[1] == 2)
+        )
 
 
 def for_all_classes(scores: Floats, present: Ints, n_classes: int) -> Floats:

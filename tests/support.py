@@ -158,7 +158,10 @@ SMALL_SETTINGS = {
     **{name: {"C": [4, 2**12, 2**40], "l": [4, 8]} for name in ("elm", "welm-w1", "welm-w2")},
     "welm": _LAYER | {"l": [4, 8], "features": ["direct-links", "reduced-kernel"]},
     "ccr-elm": _LAYER | {"C_rare": [16, 2**14]},
-    **{name: _LAYER | {"l": [4, 8]} for name in ("rvfl", "fuzzy-welm", "reduced-kernel-welm")},
+    **{
+        name: _LAYER | {"l": [4, 8]}
+        for name in ("rvfl", "weighted-rvfl", "fuzzy-welm", "reduced-kernel-welm")
+    },
     "kernel-welm": {"C": [4, 2**12], "gamma": 0.5},
     "bwelm": _LAYER | {"rounds": 3},
     **dict.fromkeys(("pso-welm", "de-welm", "random-search"), _SEARCH),
@@ -169,6 +172,13 @@ SMALL_SETTINGS = {
     "src": {},
     **{name: {"l": 10, "gate": [0.1, 1]} for name in ("elm-src", "ea-src")},
     "auto-welm": {},
+    "smote-elm": _LAYER,
+    "under-bagging": _LAYER | {"bags": 3},
+    **{name: {"n_estimators": 2} for name in ("easy-ensemble", "rusboost")},
+    "tuned-logistic": {},
+    **{name: {"n_estimators": 25} for name in ("tuned-forest", "tuned-extra-trees")},
+    "tuned-lightgbm": {"n_estimators": 5, "min_child_samples": 3},
+    "tuned-catboost": {"iterations": 5, "depth": 2},
     "random-welm": _LAYER,
     "lenet-5": {},
     "cifarnet": {},

@@ -62,7 +62,7 @@ def test_scipys_optimiser_judges_a_generation_in_one_call(elmbench, tmp_path):
     assert first.gmean.mean() > 0.6
 
 
-def test_the_guide_gives_equal_results_by_command_and_in_python(elmbench, tmp_path):
+def test_the_guide_gives_equal_results_by_command_and_in_python(elmbench, tmp_path, capsys):
     printed, _ = follow("rare-event", elmbench, tmp_path)
     assert "on blocks of time by 'sent'" in printed
     assert "for a recall of 70%" in printed
@@ -75,6 +75,7 @@ def test_the_guide_gives_equal_results_by_command_and_in_python(elmbench, tmp_pa
 
     (example,), names = examples(DOCS / "rare-event.md", "python"), {}
     exec(example.code, names)
+    capsys.readouterr()
     assert names["listed"].parcel.tolist() == listed.parcel.tolist()
     assert names["listed"].damaged.to_numpy() == pytest.approx(listed.p_damaged, rel=1e-6)
     assert names["model"].expected == load_model("seventy.model").expected
@@ -89,7 +90,7 @@ def test_the_guide_gives_equal_results_by_command_and_in_python(elmbench, tmp_pa
 def test_every_command_of_the_tutorial(elmbench, tmp_path):
     printed, answer = follow("tutorial", elmbench, tmp_path)
     assert "400 rows, 5 attributes" in printed
-    assert "Verdict at the 5% level" in printed
+    assert "Verdict: " in printed
     assert r"\toprule" in (tmp_path / "table.tex").read_text()
     assert (tmp_path / "ranks.pdf").read_bytes().startswith(b"%PDF")
     header, *labels = answer.out.split()

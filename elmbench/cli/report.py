@@ -90,7 +90,8 @@ def _levels(
 )
 @click.option("--compare", is_flag=True, help="Add the paper's figure and the gap.")
 @click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds.")
-@click.option("--stats", is_flag=True, help="Show ranks and significance tests instead.")
+@click.option("--stats", is_flag=True, help="Show gains, verdicts and ranks instead.")
+@click.option("--pooled", is_flag=True, help="Add up a seed's counts over its folds, then score.")
 @click.option("--control", metavar="LABEL", help="Compare this method with each of the others.")
 @click.option(
     "--parameter",
@@ -102,6 +103,13 @@ def _levels(
 @click.option("--notes/--no-notes", default=True, help="Print the notes under a table.")
 @click.option("--caption/--no-caption", default=True, help="Print the caption under a figure.")
 @click.option("--dataset", "datasets", multiple=True, metavar="NAME", help="Only these rows.")
+@click.option(
+    "--exclude",
+    "excluded",
+    multiple=True,
+    metavar="NAME",
+    help="Leave out this data set, or this family of them.",
+)
 @click.option(
     "--level",
     "levels",

@@ -15,7 +15,7 @@ from elmbench.fitting.fold import Fold, training_set
 from elmbench.methods import HeldOut, Method, TrainingSet
 from elmbench.methods.base import CheapScores
 from elmbench.metrics import REJECT
-from elmbench.ranking import for_all_classes, per_class
+from elmbench.ranking import for_all_classes, per_class, refuse_equal_columns
 from elmbench.seeds import Seeds
 
 #: From model inputs to the model's answers and each class's scores.
@@ -111,6 +111,7 @@ def _cross_validated(cell: Method, fold: Fold, folds: int, seeds: Seeds) -> Held
         known = split.test[np.isin(fold.y_train[split.test], present)]
         if train.n_classes > 1 and len(known):
             split_scores = cell.fit(train).scores(prepare(fold.X_train[known]))  # type: ignore[attr-defined]
+            refuse_equal_columns(split_scores)
             rows.append(known)
             scores.append(for_all_classes(per_class(split_scores), present, fold.n_classes))
     return HeldOut(np.concatenate(rows), np.concatenate(scores))

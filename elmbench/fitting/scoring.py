@@ -14,7 +14,7 @@ from elmbench.errors import describe
 from elmbench.fitting.fold import Fold, training_set
 from elmbench.machine import cpu_seconds
 from elmbench.methods import Method, Outcome
-from elmbench.ranking import for_all_classes, per_class, ranking_metrics
+from elmbench.ranking import for_all_classes, per_class, ranking_metrics, refuse_equal_columns
 from elmbench.results.rows import Answers, Scored
 from elmbench.results.selection import mean_of_defined
 from elmbench.seeds import Seeds
@@ -60,7 +60,7 @@ def _placed(where: str, y: Ints) -> Iterator[None]:
         sizes = np.bincount(y)
         error.add_note(f"{where}, whose smallest class has {sizes[sizes > 0].min()} rows")
         if "n_neighbors" in str(error):
-            error.add_note("give the sampler fewer neighbours than that, as with k_neighbors")
+            error.add_note("give the sampler or the estimator fewer neighbours than that")
         raise
 
 
@@ -132,31 +132,32 @@ class _Ranker:
     def _scores_of(self, outcome: Outcome) -> Floats | None:
         """Give an outcome's checked scores, or None if it has no usable ones.
 
-        Scores are optional, so faulty ones cost a method only its AUC, unless all are NaN.
+        Scores are optional, so faulty ones cost a method only its AUC, unless they show that its
+        labels are worthless too.
         """
         try:
-            scores = outcome.scores
-            if callable(scores):
-                start = cpu_seconds()
-                scores = scores()
-                self.seconds += cpu_seconds() - start
+            start = cpu_seconds()
+            scores = outcome.given_scores()
+            self.seconds += cpu_seconds() - start
             if scores is None:
                 return None
-            scores = np.asarray(scores, dtype=float)
-            if not (scores.size and np.isnan(scores.flat[0]) and np.isnan(scores).all()):
-                return self._shaped(scores)
+            all_nan = scores.size and np.isnan(scores.flat[0]) and np.isnan(scores).all()
+            scores = scores if all_nan else self._shaped(scores)
         except Exception as error:
             warnings.warn(f"a method's scores are left out ({describe(error)})", stacklevel=1)
             return None
-        raise ValueError("the method's outputs are all NaN, so its labels mean nothing")
+        if all_nan:
+            raise ValueError("the method's outputs are all NaN, so its labels mean nothing")
+        refuse_equal_columns(scores)
+        if len(self._present) < self._n_classes:
+            return for_all_classes(per_class(scores), self._present, self._n_classes)
+        return scores
 
     def _shaped(self, scores: Floats) -> Floats:
         scores = scores[:, None] if scores.ndim == 1 else scores
         shape = len(self._y), len(self._present)
         if scores.shape != shape and (scores.shape, shape[1]) != ((shape[0], 1), 2):
             raise ValueError("expected a row for each test row and a column for each class")
-        if len(self._present) < self._n_classes:
-            return for_all_classes(per_class(scores), self._present, self._n_classes)
         return scores
 
     def _rank(self) -> None:

@@ -2,6 +2,7 @@
 
 from elmbench.methods.base import Method, Model, Outcome, Shape
 from elmbench.methods.search import SearchProblem, WeightSearch
+from elmbench.parts.network import ridge_solve
 from elmbench.parts.training import HeldOut, TrainingSet
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "Shape",
     "TrainingSet",
     "WeightSearch",
+    "ridge_solve",
 ]

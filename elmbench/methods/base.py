@@ -60,9 +60,14 @@ class Outcome:
     fits: int = 1
     seconds: float = 0.0
     predict_seconds: float | None = None
-    extras: Mapping[str, float | str] = field(default_factory=dict)
+    extras: Mapping[str, Any] = field(default_factory=dict)  # numbers, words or lists of numbers
     scores: Floats | Callable[[], Floats | None] | None = None
     standalone: bool = False  # whether, run alone, it would take `seconds` plus all unclaimed time
+
+    def given_scores(self) -> Floats | None:
+        """Give the scores as an array, working them out if they were given as a function."""
+        scores = self.scores() if callable(self.scores) else self.scores
+        return None if scores is None else np.asarray(scores, dtype=float)
 
 
 class Method(BaseModel):
@@ -108,6 +113,12 @@ class Method(BaseModel):
     samplers: ClassVar[tuple[str, ...]] = ()
     #: Those of the samplers that come after a pipeline's first transformer.
     later_samplers: ClassVar[tuple[str, ...]] = ()
+    #: The optional libraries that a built-in method needs, by the names that import them.
+    libraries: ClassVar[tuple[str, ...]] = ()
+    #: Whether `elmbench fit` can try to save what `fit` returns.
+    saveable: ClassVar[bool] = True
+    #: Whether `nominal_seconds` is too rough for --dry-run, as it is for any method of a user's.
+    timed_by_trials: ClassVar[bool] = False
     #: The parameters that name a function, each with the functions that it may name.
     slot_functions: ClassVar[Mapping[str, Mapping[str | None, Callable[..., Any]]]] = {}
 

@@ -21,17 +21,20 @@ from elmbench.methods.outside import (
     library_of,
     required_in,
 )
-from elmbench.methods.resampling import origins_after, resample
+from elmbench.methods.samplers import as_step, origins_after, resample
 from elmbench.parts.training import TrainingSet
 from elmbench.ranking import for_all_classes, per_class
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class FittedEstimator:
+    """A fitted scikit-learn classifier, as a model with labels and perhaps scores."""
+
     estimator: Any
     n_classes: int
 
     def predict(self, X: Floats) -> Ints:
+        """Give the estimator's labels."""
         labels = np.asarray(self.estimator.predict(X))
         return labels[:, 0] if labels.shape == (len(X), 1) else labels  # as CatBoost gives them
 
@@ -76,6 +79,7 @@ class EstimatorMethod(Method):
     scale_inputs: bool = True
 
     blueprint: ClassVar[Blueprint]
+    saveable = False
 
     @classmethod
     def parameter_names(cls) -> list[str]:
@@ -103,7 +107,7 @@ class EstimatorMethod(Method):
         """Ask for scaled inputs, unless the config turns `scale_inputs` off."""
         return self.scale_inputs
 
-    def fit(self, train: TrainingSet) -> _Fitted:
+    def fit(self, train: TrainingSet) -> FittedEstimator:
         """Build the estimator and fit it.
 
         Every `random_state` that is left open comes from the run's seed.
@@ -123,10 +127,13 @@ class EstimatorMethod(Method):
             estimator.set_params(**{name: "passthrough"})
             if transformers and origins is None:
                 break
+        for name, step in _up_to_last_sampler(estimator):
+            if _is_sampler(step):
+                estimator.set_params(**{name: as_step(step)})
         estimator.fit(X, y)
         if transformers:
             estimator.set_params(**transformers)
-        return _Fitted(estimator, train.n_classes)
+        return FittedEstimator(estimator, train.n_classes)
 
 
 def _transformed(step: Any, X: Floats, y: Ints) -> Any:

@@ -27,7 +27,7 @@ class Layered(Method):
     weight_scale: Literal["unit", "fan-in"] = "unit"
     activation: Activation = "sigmoid"
 
-    unlisted_unless_given = ("activation",)
+    unlisted_unless_given: ClassVar[tuple[str, ...]] = ("activation",)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **arguments: Any) -> None:

@@ -172,12 +172,6 @@ class RandomWELM(Regularised):
         return fit_network(self.layer(train), train, weights, self.C)
 
 
-class RVFL(WELM1):
-    """Random vector functional link: WELM-W1 with the inputs as further columns of H."""
-
-    features: str = fixed("direct-links")
-
-
 class FuzzyWELM(WELM1):
     """Fuzzy weighted ELM: W1, times a row's nearness to the mean of its class."""
 

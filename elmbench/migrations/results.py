@@ -132,11 +132,27 @@ def upgraded_block(header: bytes, body: bytes, key: str, block: str) -> tuple[by
 
 
 def upgraded_rows(rows: Rows, n_cells: int) -> Rows:
-    """Fill in `alone_seconds` for a grid of one cell.
+    """Fill in `alone_seconds` for a grid of one cell, and rewrite histories that are JSON.
 
     Such a cell was timed alone, though before format 3 no row said so.
     """
+    for name in {"extra_history", "extra_evaluations"} & set(rows):
+        if str(rows[name][0]).startswith("["):
+            spaced = [" ".join(str(text).strip("[]").split(", ")) for text in rows[name]]
+            rows = rows | {name: np.array(spaced, dtype=object)}
     return rows | {"alone_seconds": rows["test_seconds"]} if n_cells == 1 else rows
+
+
+def is_weighted_rvfl(method: str, revision: int) -> bool:
+    """Tell whether stored results are of the first `rvfl`, which weighted the classes."""
+    return method.rpartition(" + ")[2] == "rvfl" and revision == 1
+
+
+def truthful_label(label: str, method: str, revision: int) -> str:
+    """Give the label under which stored results are shown: theirs, unless it would mislead."""
+    if is_weighted_rvfl(method, revision) and "weighted" not in label.casefold():
+        return re.sub("(?i)rvfl", r"weighted-\g<0>", label, count=1)
+    return label
 
 
 def without_rankings(rows: Rows) -> Bools:

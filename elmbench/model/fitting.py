@@ -47,9 +47,8 @@ Work = Callable[[], Any]
 
 def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
     """Give the grid of cells to choose from. Refuse a method that cannot be saved."""
-    named = MethodSource.resolve(method, Path())
-    kind = named.load()
-    if kind.network or (named.is_own and _is_estimator(kind)):
+    kind = MethodSource.resolve(method, Path()).load()
+    if kind.network or not kind.saveable:
         raise InputError(f"{method} can be compared with `elmbench run`, but not saved as a model")
     if settings and not kind.parameter_names():
         raise InputError(
@@ -60,12 +59,6 @@ def grid_for(method: str, settings: Mapping[str, Any]) -> MethodGrid:
         return expand(method, source, kind.settings_for_fit(settings))
     except GridError as error:
         raise InputError(f"{flag('set')} {error}") from None
-
-
-def _is_estimator(kind: type) -> bool:
-    from elmbench.methods.estimator import EstimatorMethod  # which loads scikit-learn
-
-    return issubclass(kind, EstimatorMethod)
 
 
 def fit_best(

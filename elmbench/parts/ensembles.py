@@ -1,7 +1,7 @@
 """Combines several models' answers into one, by voting, bagging, boosting or stacking."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from scipy.special import log_softmax
@@ -78,6 +78,30 @@ class Ballot:
         most = votes.max(axis=1, keepdims=True)
         labels = np.where(votes == most, scores, -np.inf).argmax(axis=1)
         return np.where(self._votes[:, -1] > most[:, 0], REJECT, labels), scores
+
+
+@saved_as("bagged")
+@dataclass(frozen=True)
+class Bagged:
+    """Models that were fitted to different samples, and answer by a `Ballot`."""
+
+    members: tuple[Any, ...]
+    n_classes: int
+
+    def decide(self, X: Floats) -> tuple[Ints, Floats]:
+        """Give the labels with the most votes, and the mean scores."""
+        ballot = Ballot(len(X), self.n_classes)
+        for member in self.members:
+            ballot.add(member.predict(X), member.scores(X) if hasattr(member, "scores") else None)
+        return ballot.result()
+
+    def predict(self, X: Floats) -> Ints:
+        """Give the labels with the most votes."""
+        return self.decide(X)[0]
+
+    def scores(self, X: Floats) -> Floats:
+        """Give the members' mean scores."""
+        return self.decide(X)[1]
 
 
 def _by_class(values: Floats, y: Ints) -> Floats:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
 from elmbench.arrays import Floats, Ints
@@ -39,7 +41,7 @@ class Network(ByBestScore):
 
     layer: Layer
     beta: Floats
-    extras: Mapping[str, float | str] = field(default_factory=dict)
+    extras: Mapping[str, Any] = field(default_factory=dict)
 
     def scores(self, X: Floats) -> Floats:
         """Give a column for each class, or the second class's alone if there are two."""
@@ -57,7 +59,7 @@ class Linear(ByBestScore):
 
     weights: Floats
     biases: Floats
-    extras: Mapping[str, float | str] = field(default_factory=dict)
+    extras: Mapping[str, Any] = field(default_factory=dict)
 
     def scores(self, X: Floats) -> Floats:
         """Give a column for each class, or the second class's alone if there are two."""
@@ -70,6 +72,25 @@ class Linear(ByBestScore):
         """
         logits = self.scores(X)
         return logits if logits.shape[1] == 1 else np.asarray(log_softmax(logits, axis=1))
+
+
+def ridge_solve(H: ArrayLike, T: ArrayLike, weights: ArrayLike, C: float) -> Floats:
+    """Solve β = (I/C + HᵀWH)⁻¹HᵀWT, as every built-in ELM does. W has `weights` on its diagonal.
+
+    β has a row for each column of H, and a column for each of T's. It is sound for any number of
+    rows, for zero weights and at any C.
+    """
+    H, T, weights = (np.asarray(array, dtype=float) for array in (H, T, weights))
+    if H.ndim != 2 or T.ndim != 2 or len(T) != len(H) or weights.shape != (len(H),):
+        raise ValueError(
+            "H and T must be matrices with a row for each of the weights, but the shapes are "
+            f"{H.shape}, {T.shape} and {weights.shape}"
+        )
+    if not all(np.isfinite(array).all() for array in (H, T, weights)) or (weights < 0).any():
+        raise ValueError("H, T and the weights must be finite, and no weight may be negative")
+    if not 0 < C < np.inf:
+        raise ValueError(f"C must be positive and finite, got {C}")
+    return solve(H, T, weights, C)
 
 
 def fit_network(layer: Layer, train: TrainingSet, weights: Floats, C: float) -> Network:

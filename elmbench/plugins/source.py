@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import module_from_spec
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -22,7 +22,14 @@ from elmbench.fingerprint import digest
 from elmbench.methods import Method
 from elmbench.methods.registry import BUILT_IN, built_in, module_of
 from elmbench.methods.slots import with_slots
-from elmbench.plugins.code_hash import DISTRIBUTIONS, NO_CODE, Reach, is_installed, is_ours
+from elmbench.plugins.code_hash import (
+    DISTRIBUTIONS,
+    NO_CODE,
+    Reach,
+    installed_version,
+    is_installed,
+    is_ours,
+)
 
 # Through these names, code can reach any built-in method.
 _ESTIMATORS = re.compile(r"elmbench(\.\w+Classifier|\.estimators\b.*|\.methods\.registry\b.*)?")
@@ -59,7 +66,7 @@ class Reference:
     def load(self) -> Any:
         """Import or run the code, and give the class or whatever else has the name."""
         where, attribute = self.place
-        if not where or where.startswith("."):
+        if not self.file and (not where or where.startswith(".")):
             raise InputError(f"{self.name!r} is neither package.module.Class nor file.py:Class")
         module = _run_file(self.file, self.source) if self.file else _import(where)
         if not hasattr(module, attribute):
@@ -100,6 +107,7 @@ class MethodSource:
     nested: tuple[Reference, ...] = ()  # the classes that its settings name
     behind: "MethodSource | None" = None  # the method, if `parts` are samplers before it
     functions: tuple[tuple[str, Reference], ...] = ()  # a user's own, each with its slot
+    thresholded: bool = False  # whether it has gained the parameter `threshold`
 
     @classmethod
     def resolve(cls, given: Any, folder: Path) -> "MethodSource":
@@ -144,13 +152,32 @@ class MethodSource:
         """The classes and functions that make the method itself."""
         return [*self.parts, *(reference for _, reference in self.functions)]
 
+    @property
+    def all_references(self) -> list[Reference]:
+        """Those, with the classes that its settings name and all that is behind its samplers."""
+        return [
+            *self.references,
+            *self.nested,
+            *(self.behind.all_references if self.behind else ()),
+        ]
+
     def load(self) -> type[Method]:
         """Load the method's class."""
         return _load(self)
 
     def code(self) -> str:
-        """Hash a user's method, wherever its file lies. A built-in one gives an empty string."""
-        return _code(self) if self.is_own else ""
+        """Hash a user's method, wherever its file lies, or the libraries of a built-in rival.
+
+        Any other built-in method gives an empty string.
+        """
+        if self.is_own:
+            return _code(self)
+        return _library_versions(self.name, self.load().libraries)
+
+    def modules(self) -> set[str]:
+        """Name the installed packages that the method imports, as they are imported."""
+        behind = self.behind.modules() if self.behind else set()
+        return {*self.load().libraries, *self.reach().installed, *behind}
 
     def reach(self) -> Reach:
         """Give the files and packages behind a user's method."""
@@ -206,6 +233,10 @@ def _overlap(module: str, imported: str) -> bool:
 
 @cache
 def _load(source: MethodSource) -> type[Method]:
+    if source.thresholded:
+        from elmbench.methods.thresholding import thresholded
+
+        return thresholded(replace(source, thresholded=False).load())
     parts = [part.load() for part in source.parts]
     classes = {reference.name: reference.load() for reference in source.nested}
     if source.behind:
@@ -214,6 +245,8 @@ def _load(source: MethodSource) -> type[Method]:
         return resampled(source.behind.load(), parts, classes)
     method = parts[0] if parts else built_in(source.name)
     if len(parts) <= 1 and isinstance(method, type) and issubclass(method, Method):
+        if lacking := [name for name in method.libraries if not find_spec(name)]:
+            raise MissingInputError(f"{source.name} needs {_how_to_install(lacking[0])}")
         return with_slots(
             method, {(slot, function.name): function.load() for slot, function in source.functions}
         )
@@ -244,7 +277,18 @@ def _code(source: MethodSource) -> str:
     ]
     if source.behind:
         names.append(source.behind.code() or source.behind.name)
-    return digest([names, sorted(files), sorted(reach.packages - {""}), source.raised_revisions()])
+    packages = sorted(set(map(installed_version, reach.installed)) - {""})
+    return digest([names, sorted(files), packages, source.raised_revisions()])
+
+
+@cache
+def _library_versions(method: str, libraries: tuple[str, ...]) -> str:
+    return digest([method, *map(installed_version, libraries)]) if libraries else ""
+
+
+def _how_to_install(module: str) -> str:
+    name = DISTRIBUTIONS.get(module, module)
+    return f"{name}; install elmbench's extra `rivals`, or run: pip install {name}"
 
 
 def _import(name: str) -> ModuleType:

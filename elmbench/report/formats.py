@@ -40,6 +40,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "*": "{*}",
     "±": r"$\pm$",
     "†": r"\dag{}",
+    "‡": r"\ddag{}",
     "χ": r"$\chi$",
     "²": r"$^2$",
     "δ": r"$\delta$",
@@ -104,6 +105,11 @@ def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
     if isnan(value):
         return UNDEFINED
     return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
+
+
+def span(ends: tuple[float, float], digits: int = 2, *, signed: bool = False) -> str:
+    """Write an interval as "low to high"."""
+    return " to ".join(number(end, digits, signed=signed) for end in ends)
 
 
 def rows_of(columns: Iterable[Sequence[T]]) -> list[list[T]]:
@@ -196,7 +202,7 @@ def _latex(text: Cell) -> str:
 
 def _latex_cell(cell: Cell, dense: bool, crowded: bool) -> str:
     def with_minus(text: str) -> str:
-        return re.sub(r"^-(?=[\d.]+$)", "$-$", _latex(text))
+        return re.sub(r"(?<!\S)-(?=[\d.]+(?!\S))", "$-$", _latex(text))
 
     if isinstance(cell, Score):
         mean = with_minus(number(cell.mean, cell.digits))

@@ -95,7 +95,8 @@ class _Page:
         with suppress(NotApplicableError):  # too little to compare, or to draw
             found = comparison_of(self.view, measure, self.rule)
             parts.append(f'<p class="answer">{escape(headline(found, measure))}</p>')
-            parts.append(f"<p>{escape(f'{verdict(found)} {self.view.selection(self.rule)}')}</p>")
+            said = [verdict(found, measure.digits), *self.view.cautions(measure)]
+            parts.append(f"<p>{escape(' '.join([*said, self.view.selection(self.rule)]))}</p>")
             parts.append(self.plot("ranks", "Ranks"))
         return "\n".join(parts)
 

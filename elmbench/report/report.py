@@ -19,6 +19,8 @@ from elmbench.results.names import ABOUT_ONE_CLASS
 from elmbench.results.result import Result
 from elmbench.results.results import Results
 
+_OF_THE_VIEW = ("control", "positive", "parameters", "pooled", "excluded")
+
 
 @dataclass(frozen=True)
 class Report:
@@ -34,7 +36,9 @@ class Report:
     compare: bool = False
     spread: bool = False
     stats: bool = False
+    pooled: bool = False
     datasets: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()  # data sets or families
     levels: tuple[tuple[str, float], ...] = ()  # each with its condition
     methods: tuple[str, ...] = ()
     positive: str | None = None
@@ -83,7 +87,7 @@ class Report:
             view = paper.paper_view(self.table, results)
         if figure and figure.experiments:
             view = replace(view, title=f"Figure {self.figure}. ")
-        datasets = self._rows(view)
+        datasets = self._without_excluded(self._rows(view), results)
         # Smaller copies of a data set would count it several times in averages and tests.
         copies = [d for d in datasets if results.datasets[d].copy_of in datasets]
         if copies and not self.datasets and not (figure and figure.with_smaller_copies):
@@ -104,9 +108,27 @@ class Report:
             raise InputError(f"--control: {unknown('method', self.control, methods)}")
         if len(set(self.parameters)) != len(self.parameters) or len(self.parameters) > 2:
             raise InputError("--parameter may name one parameter or two")
-        options = {name: getattr(self, name) for name in ("control", "positive", "parameters")}
+        options = {name: getattr(self, name) for name in _OF_THE_VIEW}
         view = replace(view, datasets=datasets, methods=methods, **options)
-        return standings.with_design_marked(view) if self.is_leaderboard else view
+        return standings.with_design_marked(view)
+
+    def _without_excluded(self, rows: list[str], results: Results) -> list[str]:
+        """Drop the rows that --exclude names, with their levels and smaller copies.
+
+        A name that is no data set's is a family's.
+        """
+        records = results.datasets.values()
+        sets = {d.name: {d.name, d.plain_name, d.copy_of or d.name} for d in records}
+        families = {name: {results.family(name)} for name in sets}
+        for given in self.excluded:
+            named = [[row for row in by if given in by[row]] for by in (sets, families)]
+            if not (dropped := named[0] or named[1]):
+                known = [*sets, *sorted(set().union(*families.values()))]
+                raise InputError(f"--exclude: {unknown('data set or family', given, known)}")
+            rows = [row for row in rows if row not in dropped]
+        if not rows:
+            raise InputError("--exclude leaves no data set")
+        return rows
 
     def _rows(self, view: View) -> list[str]:
         """List the data sets to show, as narrowed by --dataset and --level.
@@ -201,13 +223,15 @@ class Report:
         name = usual or self.metric
         if name not in MEASURES:
             raise InputError(f"--metric {name} is a table of its own; choose {listing(MEASURES)}")
-        return MEASURES[name].about(self.positive)
+        measure = MEASURES[name].about(self.positive)
+        return measure.pooled() if self.pooled else measure
 
     def tables(self, view: View) -> list[Table]:
         """Make the tables, one for each rule where a rule matters, each with a distinct label."""
         name = f"table{self.table}" if self.table else slug(view.results.names[0]).replace("_", "-")
         for key, level in self.levels:
             name += f"-{key.replace('_', '-')}-{level:g}"
+        name += "-pooled" * self.pooled
         return [
             replace(t, label=f"tab:{name}-{self.metric}{end}", notes=t.notes if self.notes else [])
             for end, t in self._tables(view).items()
@@ -223,12 +247,13 @@ class Report:
         if self.compare and self.metric != "gmean":
             raise NotApplicableError(f"--compare goes with Gmean, not with --metric {self.metric}")
         if self.stats:
-            from elmbench.report.verdicts import statistics_tables  # SciPy is slow to import
+            # SciPy is slow to import.
+            from elmbench.report.comparison_tables import comparison_tables
 
             return {
                 f"-{rule}-{kind}": table
                 for rule in self.rules(view)
-                for kind, table in statistics_tables(view, self.measure(), rule).items()
+                for kind, table in comparison_tables(view, self.measure(), rule).items()
             }
         entry = self._own_table
         if entry and not entry.under_a_rule:

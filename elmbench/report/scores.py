@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from elmbench.errors import listing
 from elmbench.report import catalogue
 from elmbench.report.formats import (
     INCOMPLETE,
-    NOT_RUN,
     NOT_STORED,
     UNDEFINED,
     Cell,
@@ -21,6 +21,7 @@ from elmbench.report.formats import (
     number,
     rows_of,
 )
+from elmbench.report.intervals import rank_intervals
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 from elmbench.results.selection import mean_of_defined
@@ -37,6 +38,7 @@ class Scores:
     @classmethod
     def of(cls, view: View, measure: Measure, rule: str) -> "Scores":
         """Compute the measure on the test part of the cells that `rule` chooses."""
+        measure = view.scoring(measure)
         values = {
             pair: measure.of(grid, "test")[..., 0]
             for pair, grid in view.chosen(rule).items()
@@ -50,6 +52,19 @@ class Scores:
             return np.nan
         return float(mean_of_defined(mean_of_defined(self.values[dataset, method], axis=1)))
 
+    def by_seed(self, datasets: Sequence[str], method: str) -> dict[int, float]:
+        """Give a method's mean over these sets' families, under each seed that all of them have."""
+        each = []
+        for dataset in datasets:
+            means = mean_of_defined(self.values[dataset, method], axis=1)
+            each.append(
+                dict(zip(self.view.runs[dataset, method].manifest.seeds, means, strict=True))
+            )
+        seeds = [seed for seed in each[0] if all(seed in means for means in each)]
+        matrix = np.array([[means[seed] for seed in seeds] for means in each])
+        families = list(map(self.view.results.family, datasets))
+        return dict(zip(seeds, family_means(matrix, families).mean(axis=0).tolist(), strict=True))
+
     @cached_property
     def matrix(self) -> Floats:
         """The means as (data set, method)."""
@@ -62,10 +77,15 @@ class Scores:
         return self.view.gap(dataset, method, self.measure)
 
 
+def ranks_by_row(merits: Floats) -> Floats:
+    """Rank the columns within each row, 1 for the largest merit. Ties share their ranks."""
+    signs = np.sign(merits[:, :, None] - merits[:, None, :])
+    return np.asarray((merits.shape[1] + 1) / 2 - signs.sum(axis=2) / 2)
+
+
 def ranked(merits: Floats) -> tuple[Floats, list[int]]:
     """Give each column's mean rank, 1 for the largest merit, and the columns from best to worst."""
-    signs = np.sign(merits[:, :, None] - merits[:, None, :])
-    ranks = ((merits.shape[1] + 1) / 2 - signs.sum(axis=2) / 2).mean(axis=0)
+    ranks = ranks_by_row(merits).mean(axis=0)
     return ranks, [int(index) for index in np.lexsort((-merits.mean(axis=0), ranks))]
 
 
@@ -88,7 +108,7 @@ def score_table(
 @catalogue.table("optimism", on_page=(10, "Optimism"), needs_validation=True)
 def optimism_table(view: View) -> Table:
     """Tabulate how much choosing on test data flatters each method."""
-    goal = view.results.goal
+    goal = view.scoring(view.results.goal)
     best, honest = (Scores.of(view, goal, rule).values for rule in ("test-mean", "validated"))
     gaps = {pair: goal.sign * (best[pair] - honest[pair]) for pair in honest}
     caption = (
@@ -169,7 +189,10 @@ def _table(scores: Scores, caption: str, compare: bool, spread: bool, marked: bo
     standing, notes = _standing(scores) if marked and view.averaged else ([], [])
     if view.designed_on:
         notes.append("† auto-welm was designed on this set, so its score here may be optimistic.")
-    if spread:
+    notes += view.on_pooling(scores.measure)
+    if spread and scores.measure.is_pooled:
+        notes.append("± the standard deviation over seeds.")
+    elif spread:
         notes.append(
             "± the standard deviation over folds, averaged over seeds; with one split, over seeds."
         )
@@ -229,19 +252,32 @@ def _spread_over_seeds(scores: Scores, method: str) -> dict[str, list[float]]:
 def _standing(scores: Scores) -> tuple[list[list[str]], list[str]]:
     """Make the footer rows of ranks and wins, and a note on them."""
     view, merits = scores.view, scores.measure.sign * scores.matrix
-    shared = merits[~np.isnan(merits).any(axis=1)].round(6)  # so that rounding noise is a tie
+    whole = np.asarray(~np.isnan(merits).any(axis=1))
+    shared = merits[whole].round(6)  # so that rounding noise is a tie
     if len(shared) < 2:
         return [], []
     ranks, order = ranked(shared)
-    rival = view.methods.index(view.control) if view.control else order[0]
-    signs = np.sign(shared - shared[:, [rival]])
+    families = list(map(view.results.family, compress(view.datasets, whole)))
+    lows, highs = zip(*rank_intervals(ranks_by_row(shared), families), strict=True)
+    subject = view.methods.index(view.control) if view.control else order[0]
+    signs = np.sign(shared[:, [subject]] - shared)
     records = ["/".join(str((column == sign).sum()) for sign in (1, 0, -1)) for column in signs.T]
-    records[rival] = ""
-    against = view.heading(view.methods[rival])
-    if len(shared) < len(merits):
-        against += f", over the {len(shared)} data sets that every method has"
-    note = f"A row's best is marked. Wins, ties and losses are against {against}."
-    return [["mean rank", *map(number, ranks)], ["wins/ties/losses", *records]], [note]
+    records[subject] = ""
+    name = view.heading(view.methods[subject])
+    note = (
+        "A row's best is marked. Rank low and high are the mean rank's 95% interval. Wins, ties "
+        f"and losses are those of {name} against each method, and count data sets."
+    )
+    label = "mean rank"
+    if not whole.all():
+        label += f" ({len(shared)} sets)"
+        note += (
+            f" These rows cover only the {len(shared)} data sets that every method has, while an "
+            f"average covers all {len(merits)}."
+        )
+    numbers = {label: tuple(ranks), "rank low": lows, "rank high": highs}
+    rows = [[heading, *map(number, values)] for heading, values in numbers.items()]
+    return [*rows, ["wins/ties/losses", *records]], [note]
 
 
 def _both_test_rules(scores: Scores) -> str:
@@ -285,7 +321,7 @@ def _gap_notes(scores: Scores, cells: set[str]) -> list[str]:
     if UNDEFINED in cells and measure.if_undefined:
         notes.append(f"{UNDEFINED}: {measure.if_undefined}.")
     shared = ~np.isnan(matrix).any(axis=1)
-    if cells & {INCOMPLETE, NOT_RUN, NOT_STORED} and shared.any() and view.averaged:
+    if not shared.all() and shared.any() and view.averaged:
         averages = (
             f"{view.heading(method)} {number(value, measure.digits)}"
             for method, value in zip(view.methods, matrix[shared].mean(axis=0), strict=True)

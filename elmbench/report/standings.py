@@ -15,13 +15,18 @@ from elmbench.errors import NotApplicableError
 from elmbench.reading.yaml_file import Document, shipped_configs
 from elmbench.report import catalogue
 from elmbench.report.formats import Cell, Score, Table, number, rows_of
-from elmbench.report.scores import Scores, family_means, ranked
+from elmbench.report.intervals import rank_intervals
+from elmbench.report.scores import Scores, family_means, ranked, ranks_by_row
 from elmbench.report.view import MIXED_MACHINES, View
-from elmbench.results.measures import MEASURES
+from elmbench.results.measures import MEASURES, Measure
 
 #: Rows of the largest class for each row of the smallest. KEEL parts its collection at 9.
 BANDS = {"under 9:1": (0, 9), "9 to 30:1": (9, 30), "over 30:1": (30, math.inf)}
 _BY_FAMILY = "Sets cut from one table are a family, which counts once, by its mean score."
+TIME_NOTE = (
+    "The time is for every cell on all folds, per seed. It leaves out the inner folds, which a "
+    "method with several cells needs as well."
+)
 
 
 def with_design_marked(view: View) -> View:
@@ -29,21 +34,24 @@ def with_design_marked(view: View) -> View:
     if all(view.results.methods[method].method != "auto-welm" for method in view.methods):
         return view
     development = Document.read(shipped_configs()["development"]).value["datasets"]
-    designed_on = {*BINARY, *development}
-    return replace(view, designed_on=frozenset(d for d in view.datasets if d in designed_on))
+    names, records = {*BINARY, *development}, map(view.results.datasets.__getitem__, view.datasets)
+    marked = (data.name for data in records if data.keel_files and data.plain_name in names)
+    return replace(view, designed_on=frozenset(marked))
 
 
 @dataclass(frozen=True)
-class _Field:
-    """The methods' scores on the data sets on which all of them have a Gmean."""
+class Field:
+    """The methods' scores on the data sets on which all of them have the one that ranks them."""
 
     view: View
     rule: str
+    ranked_by: Measure
 
     @classmethod
-    def of(cls, view: View, rule: str) -> "_Field":
-        view.check_ranked(MEASURES["gmean"], rule, "table")
-        whole = np.asarray(~np.isnan(cls(view, rule).gmeans).any(axis=1))
+    def of(cls, view: View, rule: str, ranked_by: Measure = MEASURES["gmean"]) -> "Field":
+        """Narrow the view to those data sets, with a remark if that leaves any out."""
+        view.check_ranked(ranked_by, rule, "table")
+        whole = np.asarray(~np.isnan(cls(view, rule, ranked_by).scores).any(axis=1))
         if not whole.any():
             raise NotApplicableError(
                 "no data set has results of every method; narrow the table with --method"
@@ -52,31 +60,32 @@ class _Field:
         if not whole.all():
             remarks.append(f"Only {whole.sum()} of {len(whole)} data sets have every method.")
         datasets = list(compress(view.datasets, whole))
-        return cls(replace(view, datasets=datasets, remarks=tuple(remarks)), rule)
-
-    def scores(self, measure: str) -> Floats:
-        return Scores.of(self.view, MEASURES[measure], self.rule).matrix
+        return cls(replace(view, datasets=datasets, remarks=tuple(remarks)), rule, ranked_by)
 
     @cached_property
-    def gmeans(self) -> Floats:
-        return self.scores("gmean")
+    def scores(self) -> Floats:
+        """The scores that rank the methods, as (data set, method)."""
+        return Scores.of(self.view, self.ranked_by, self.rule).matrix
 
     @cached_property
     def families(self) -> list[str]:
+        """Each data set's family."""
         return list(map(self.view.results.family, self.view.datasets))
 
     @cached_property
     def order(self) -> list[int]:
         """The indices of the methods, from the best mean rank to the worst."""
-        return ranked(family_means(self.gmeans, self.families).round(6))[1]
+        return ranked(self.ranked_by.sign * family_means(self.scores, self.families).round(6))[1]
 
-    def means(self, measure: str) -> Floats:
-        return np.asarray(family_means(self.scores(measure), self.families).mean(axis=0))
+    def means(self, measure: Measure) -> Floats:
+        """Give each method's mean of a measure over the families."""
+        scores = Scores.of(self.view, measure, self.rule).matrix
+        return np.asarray(family_means(scores, self.families).mean(axis=0))
 
     def ranks(self, among: NDArray[np.bool_]) -> Floats:
-        """Give the mean ranks over the families of the sets in `among`. Rounding noise is a tie."""
-        means = family_means(self.gmeans[among], list(compress(self.families, among)))
-        return ranked(means.round(6))[0]
+        """Rank the methods in each family of the sets in `among`. Rounding noise is a tie."""
+        means = family_means(self.scores[among], list(compress(self.families, among)))
+        return ranks_by_row(self.ranked_by.sign * means.round(6))
 
     def parts(self) -> dict[str, NDArray[np.bool_]]:
         """Give a mask for each group of data sets that gets its own column of ranks."""
@@ -89,67 +98,89 @@ class _Field:
         return {name: among for name, among in parts.items() if among.any()}
 
     def seconds(self, method: str) -> float:
+        """Give a method's CPU time on these data sets, as `TIME_NOTE` describes it."""
         return sum(r.totals.seconds for r in self.view.runs_of(method) if r.totals)
 
     @property
     def over(self) -> str:
+        """The numbers of data sets and families, in words."""
         return _counted(self.families)
 
 
 @catalogue.table("standings", under_a_rule=True)
 def standings_table(view: View, rule: str) -> Table:
     """Tabulate each method's ranks, scores and time, with the best mean rank on top."""
-    field = _Field.of(view, rule)
+    field = Field.of(view, rule)
     view, parts = field.view, field.parts()
-    columns: dict[str, list[Cell]] = {
+    overall = field.ranks(np.ones(len(view.datasets), bool))
+    by_part = {name: field.ranks(among) for name, among in parts.items()}
+    plain: dict[str, list[Cell]] = {
         "method": list(map(view.heading, view.methods)),
-        "mean rank": _best_marked(field.ranks(np.ones(len(view.datasets), bool)), min),
-        "Gmean": _best_marked(field.means("gmean"), max),
-        "AP": _best_marked(field.means("average-precision"), max),
+        "mean rank": _best_marked(overall.mean(axis=0), min),
+        "Gmean": _best_marked(field.means(MEASURES["gmean"]), max),
+        "AP": _best_marked(field.means(MEASURES["average-precision"]), max),
         "cells": [str(max(view.grid_sizes(method).values())) for method in view.methods],
         "CPU s": [number(field.seconds(method), 0) for method in view.methods],
-        **{name: _best_marked(field.ranks(among), min) for name, among in parts.items()},
+        **{name: _best_marked(ranks.mean(axis=0), min) for name, ranks in by_part.items()},
     }
-    rows = rows_of(columns.values())
+    shown = [*list(plain)[:2], "rank low", "rank high", *list(plain)[2:]]
+    for name, ranks in {"rank": overall, **by_part}.items():
+        lows, highs = zip(*rank_intervals(ranks), strict=True)
+        plain |= {f"{name} low": list(map(number, lows)), f"{name} high": list(map(number, highs))}
     sizes = (
         f"{name}, {_counted(list(compress(field.families, among)))}"
         for name, among in parts.items()
     )
     notes = [
-        f"{_BY_FAMILY} Ranks are by Gmean, and 1 is best. Gmean and average precision (AP) are in "
-        "percent. To test the differences, add --stats.",
+        f"{_BY_FAMILY} Ranks are by Gmean, and 1 is best. Rank low and high are the mean rank's "
+        "95% interval. Gmean and average precision (AP) are in percent. To test the differences, "
+        "add --stats.",
         f"The columns after the time are mean ranks on a part of the sets: {'; '.join(sizes)}. "
-        "A ratio is of the largest class to the smallest.",
-        "The time is for every cell on all folds, per seed. It leaves out the inner folds, which "
-        "a method with several cells needs as well.",
+        "A ratio is of the largest class to the smallest. Their intervals, which are wider, are in "
+        "--format csv.",
+        TIME_NOTE,
+        *view.cautions(MEASURES["gmean"]),
     ]
-    if len({(bool(result.shipped_config), *result.hardware) for result in view.runs.values()}) > 1:
+    if view.planned_on_several_machines:
         notes.append(f"{MIXED_MACHINES}.")
     if "unmarked" in parts:
         notes.append(
             "The unmarked sets are those that auto-welm was not designed on, though it was on "
             "others of their families. --metric gmean shows each set, with its mark."
         )
-    caption = f"{view.title}Standings over {field.over}. {view.selection(rule)}"
-    ordered = [rows[index] for index in field.order]
-    return Table(caption, list(columns), ordered, notes=[*notes, *view.origins(), *view.remarks])
+    by = " by pooled Gmean" * view.pooled
+    caption = f"{view.title}Standings{by} over {field.over}. {view.selection(rule)}"
+    rows, csv_rows = (rows_of(plain[name] for name in names) for names in (shown, plain))
+    for row, method in zip(rows, view.methods, strict=True):
+        if view.designed_on and view.results.methods[method].method == "auto-welm":
+            row[0] = f"{row[0]} †"
+    return Table(
+        caption,
+        shown,
+        [rows[index] for index in field.order],
+        notes=[*notes, *view.origins(), *view.remarks],
+        csv_header=list(plain),
+        csv_rows=[list(map(str, csv_rows[index])) for index in field.order],
+    )
 
 
 @catalogue.table("family-ranks", under_a_rule=True)
 def family_ranks_table(view: View, rule: str) -> Table:
     """Tabulate the rank of each method's mean Gmean, with a row for each family."""
-    field = _Field.of(view, rule)
+    field = Field.of(view, rule)
+    gmean = view.scoring(MEASURES["gmean"])
     view, families = field.view, np.array(field.families)
     rows: list[list[Cell]] = []
     for family in dict.fromkeys(field.families):
-        ranks = field.ranks(among := families == family)[field.order]
+        ranks = field.ranks(among := families == family)[0, field.order]
         rows.append([family, str(among.sum()), *_best_marked(ranks, min, digits=1)])
     caption = (
-        f"{view.title}Each method's rank by Gmean in each family; 1 is best, and ties share "
+        f"{view.title}Each method's rank by {gmean.name} in each family; 1 is best, and ties share "
         f"their ranks. {view.selection(rule)}"
     )
     headings = ["family", "sets", *(view.heading(view.methods[index]) for index in field.order)]
-    return Table(caption, headings, rows, notes=[_BY_FAMILY, view.provenance(), *view.remarks])
+    notes = [_BY_FAMILY, *view.cautions(gmean), view.provenance(), *view.remarks]
+    return Table(caption, headings, rows, notes=notes)
 
 
 def _best_marked(

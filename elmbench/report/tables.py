@@ -13,7 +13,7 @@ from elmbench import metrics
 from elmbench.arrays import Floats
 from elmbench.errors import InputError, NotApplicableError, listing
 from elmbench.report import catalogue
-from elmbench.report.formats import INCOMPLETE, UNDEFINED, Table, number, rows_of
+from elmbench.report.formats import INCOMPLETE, UNDEFINED, Table, number, rows_of, span
 from elmbench.report.published import Published
 from elmbench.report.scores import Scores
 from elmbench.report.view import View, describe_values
@@ -159,7 +159,7 @@ def score_and_time_table(view: View, rule: str, published: Published | None) -> 
     """Tabulate one data set's Gmean and running time, as in the paper's Table 9."""
     (dataset,) = view.datasets
     scores = Scores.of(view, MEASURES["gmean"], rule)
-    names = ["Gmean (%)", "CPU time (s)", "fits"]
+    names = [scores.measure.title, "CPU time (s)", "fits"]
     notes = [_SHARING_NOTE]
     if published:
         names += ["published Gmean (%)", "gap", "published time (s)"]
@@ -270,6 +270,8 @@ class Statistic:
 
 def by_protocol(view: View) -> dict[str, tuple[Statistic, Statistic]]:
     """Give each method's count of perfect Gmeans, and its average Gmean over the data sets."""
+    if view.pooled:
+        raise NotApplicableError("the protocols are about single folds; leave out --pooled")
     means, bests = (Scores.of(view, MEASURES["gmean"], r) for r in ("test-mean", "test-fold"))
     found = {}
     for method, column in zip(view.methods, means.matrix.T, strict=True):
@@ -317,5 +319,5 @@ def protocols_table(view: View) -> Table:
 
 
 def _cells(statistic: Statistic, digits: int) -> list[str]:
-    span = " to ".join(number(end, digits) for end in statistic.one_split)
-    return [number(statistic.published, digits), number(statistic.fold_means, digits), span]
+    means = statistic.published, statistic.fold_means
+    return [*(number(mean, digits) for mean in means), span(statistic.one_split, digits)]

@@ -1,57 +1,73 @@
-"""Puts a comparison into tables, and into words that claim no more than its tests."""
+"""Puts a comparison into words that claim no more than its tests."""
+
+from collections.abc import Sequence
 
 from elmbench.errors import listing
-from elmbench.report.formats import UNDEFINED, Table, number
-from elmbench.report.statistics import (
-    ALPHA,
-    Comparison,
-    Pair,
-    comparison_of,
-    iman_davenport,
-    nemenyi_distance,
-)
-from elmbench.report.view import View
+from elmbench.report.formats import number, span
+from elmbench.report.statistics import Comparison, Pair, Verdict
 from elmbench.results.measures import Measure
 
-_WORSE = "significantly worse than"
-_LEVEL = "not significantly different from"
-_BETTER = "significantly better than"
+MOST_EXPLAINED = 3  # of the gains that rest on one or two families
+
+_PHRASES = {
+    Verdict.WORSE: "is worse than",
+    Verdict.NOT_KNOWN: "is not known to be better or worse than",
+    Verdict.EQUAL: "is equal within a point to",
+    Verdict.BETTER: "is better than",
+}
 
 
-def verdict(found: Comparison) -> str:
+def verdict(found: Comparison, digits: int = 2) -> str:
     """Say where the control, or else the best-ranked method, stands against each rival."""
-    subject = found.control or found.methods[0]
-    strongest, *rest = pairs = _pairs_of(found, subject)
+    strongest, *rest = pairs = _pairs_of_subject(found)
     if reason := why_untested(found, pairs):
         return f"No verdict: {reason}."
-    place = found.methods.index(subject) + 1
+    place = found.methods.index(found.subject) + 1
     rank = "first" if place == 1 else f"{place} of {len(found.methods)}"
     rival = f"its strongest rival, {strongest.second}" if rest else strongest.second
     text = (
-        f"Verdict at the {ALPHA:.0%} level: {subject} is {_standing(strongest)} {rival} "
-        f"({_p_values(found, strongest)}). It ranks {rank}"
+        f"Verdict: {found.subject} {_PHRASES[strongest.verdict]} {rival} "
+        f"({_evidence(found, strongest, digits)}){_reservation(strongest)}. It ranks {rank}"
     )
-    for standing in (_WORSE, _LEVEL, _BETTER):
-        if others := [pair.second for pair in rest if _standing(pair) == standing]:
-            text += f"; it is {standing} {listing(others, 100)}"
-    return f"{text}."
+    for standing, phrase in _PHRASES.items():
+        if others := _rivals(rest, standing):
+            text += f"; it {phrase} {listing(others, 100)}"
+    return " ".join(filter(None, [too_few(found), f"{text}.", *_on_deciders(pairs, digits)]))
 
 
 def headline(found: Comparison, measure: Measure) -> str:
-    """Sum up a comparison, naming a winner only if it is significantly better than all others."""
-    subject = found.control or found.methods[0]
-    pairs = _pairs_of(found, subject)
+    """Sum up a comparison, naming a winner only if it is known to be better than all others."""
+    subject, pairs = found.subject, _pairs_of_subject(found)
     if why_untested(found, pairs):
         return "These results name no winner."
     by = f"by {measure.name} over {found.over}"
-    if worse := [pair.second for pair in pairs if _standing(pair) == _WORSE]:
-        return f"{subject} is {_WORSE} {listing(worse, 4)} {by}."
-    if level := [pair.second for pair in pairs if _standing(pair) == _LEVEL]:
-        return f"No winner {by}: the tests cannot tell {subject} from {listing(level, 4)}."
-    mean = found.means[found.methods.index(subject)]
+    if too_few(found):
+        return f"No winner {by}: they are too few for any pair of methods to differ."
+    if worse := _rivals(pairs, Verdict.WORSE):
+        return f"{subject} is worse than {listing(worse, 4)} {by}."
+    for standing in (Verdict.NOT_KNOWN, Verdict.EQUAL):
+        if others := _rivals(pairs, standing):
+            return f"No winner {by}: {subject} {_PHRASES[standing]} {listing(others, 4)}."
+    mean, digits = found.means[found.methods.index(subject)], measure.digits
     return (
-        f"{subject} is {_BETTER} every other method {by}. Its mean is {mean:.{measure.digits}f}, "
-        f"and it leads {pairs[0].second} by {pairs[0].difference:.{measure.digits}f}."
+        f"{subject} is better than every other method {by}. Its mean is {mean:.{digits}f}, and it "
+        f"leads {pairs[0].second} by {pairs[0].gain:.{digits}f} "
+        f"(95% interval {span(pairs[0].interval, digits)})."
+    )
+
+
+def too_few(found: Comparison) -> str:
+    """Say that no pair can differ over so few families, or give "" if one can."""
+    if found.unit == "splits" or found.sole_family or found.blocks >= found.blocks_needed:
+        return ""
+    tested = sum(pair.tested for pair in found.pairs)
+    because = f"testing {tested} pairs takes" if tested > 1 else "a test takes"
+    ways = ["add data sets", "test one over its splits with --dataset NAME"]
+    if not found.control and len(found.methods) > 2 and found.blocks > 5:
+        ways[1] = "test fewer pairs with --control or --method"
+    return (
+        f"{found.blocks} {found.unit} are too few for any pair to differ, since {because} "
+        f"{found.blocks_needed}; {', or '.join(ways)}."
     )
 
 
@@ -73,108 +89,47 @@ def why_untested(found: Comparison, pairs: list[Pair]) -> str:
     )
 
 
-def _pairs_of(found: Comparison, subject: str) -> list[Pair]:
-    """List the pairs that have `subject` first, from its best-ranked rival to its worst."""
-    return [pair for pair in found.pairs if pair.first == subject]
+def _pairs_of_subject(found: Comparison) -> list[Pair]:
+    """List the pairs that the verdict is about, from the best-ranked rival to the worst."""
+    return [pair for pair in found.pairs if pair.first == found.subject]
 
 
-def _standing(pair: Pair) -> str:
-    if not pair.significant:
-        return _LEVEL
-    return _BETTER if pair.ahead else _WORSE
+def _rivals(pairs: Sequence[Pair], standing: Verdict) -> list[str]:
+    return [pair.second for pair in pairs if pair.verdict is standing]
 
 
-def _p_values(found: Comparison, pair: Pair) -> str:
+def _evidence(found: Comparison, pair: Pair, digits: int) -> str:
+    text = (
+        f"gain {number(pair.gain, digits, signed=True)}, 95% interval "
+        f"{span(pair.interval, digits, signed=True)}; Holm p = {pair.p:.2g}"
+    )
     if not found.by_set:
-        return f"Holm p = {pair.p:.2g}"
-    by_set = found.by_set.pair(pair.first, pair.second)
-    return f"Holm p = {pair.p:.2g} by family, and {by_set.p:.2g} by data set"
+        return text
+    return f"{text} by family, and {found.by_set.pair(pair.first, pair.second).p:.2g} by data set"
 
 
-def statistics_tables(view: View, measure: Measure, rule: str) -> dict[str, Table]:
-    """Make two tables: the pairwise tests with their verdict, and the mean ranks."""
-    found = comparison_of(view, measure, rule)
-    over = f"over {found.over}"
-    context = [view.selection(rule), view.provenance()]
-    kind = f"{found.control} against the rest" if found.control else "Pairwise comparison"
-    under = f", under the rule {rule}" if view.selects else ""
-    notes = []
-    if found.unit != "splits" and (used := (found.by_set or found).blocks) < len(view.datasets):
-        notes.append(f"Only {used} of {len(view.datasets)} data sets have every method.")
-    if found.unit == "families":
-        notes.append("Sets cut from one table are a family, which counts once, by its mean score.")
-        if any(view.results.datasets[name].conditions for name in view.datasets):
-            notes.append("So are the levels of one set; to test at one level, give --level.")
-    header = ["first", "second", "wins", "ties", "losses", "gain", "p", "Holm p", "significant"]
-    pairs = Table(
-        f"{view.title}{kind} by {measure.name} {over}: two-sided {found.test} with Holm's "
-        f"correction{under}.",
-        [*header, "p by set", "Holm p by set"] if found.by_set else header,
-        [_pair_row(found, pair, measure.digits) for pair in found.pairs],
-        notes=[
-            verdict(found),
-            "Wins and the mean gain are the first method's.",
-            *notes,
-            *_warnings(found, view.selects and rule != "validated"),
-            *context,
-        ],
-        text_columns=2,
-    )
-    if found.friedman:
-        notes.append("Friedman's test: χ² = {:.2f}, p = {:.2g}.".format(*found.friedman))
-        sizes = found.blocks, len(found.methods)
-        F, p = iman_davenport(found.friedman[0], *sizes)
-        notes.append(f"Iman and Davenport's test: F = {F:.2f}, p = {p:.2g}.")
-        notes.append(
-            f"Nemenyi's critical distance at the {ALPHA:.0%} level: {nemenyi_distance(*sizes):.2f}."
-        )
-    ranks = Table(
-        f"{view.title}Mean ranks by {measure.name} {over}{under}; 1 is best.",
-        ["method", "mean rank", "mean"],
-        [
-            [method, number(rank), number(mean, measure.digits)]
-            for method, rank, mean in zip(found.methods, found.ranks, found.means, strict=True)
-        ],
-        notes=[*notes, *context],
-    )
-    return {"tests": pairs, "ranks": ranks}
+def _reservation(pair: Pair) -> str:
+    """Reconcile a verdict with a p-value or an interval that seems to say otherwise."""
+    low, high = pair.interval
+    if pair.verdict is Verdict.NOT_KNOWN:
+        side = "ahead" if pair.ahead else "behind"
+        return f": it is {side} more often than not, but perhaps by little" * pair.significant
+    unsure = low <= 0 <= high if pair.differs else max(-low, high) > pair.design.point
+    by_family = pair.design.test_over_train is None
+    return " on a typical table, though a rare one may move the mean" * (unsure and by_family)
 
 
-def _pair_row(found: Comparison, pair: Pair, digits: int) -> list[str]:
-    significant = "yes" if pair.significant else "no"
-    return [
-        *(pair.first, pair.second, str(pair.wins), str(pair.ties), str(pair.losses)),
-        number(pair.difference, digits, signed=True),
-        *_p_cells(pair),
-        significant if pair.tested else UNDEFINED,
-        *(_p_cells(found.by_set.pair(pair.first, pair.second)) if found.by_set else ()),
+def _on_deciders(pairs: Sequence[Pair], digits: int) -> list[str]:
+    """Write sentences on the gains that rest on one or two families, the first and the largest."""
+    resting = [(pair, pair.deciders) for pair in pairs if pair.deciders]
+    resting.sort(key=lambda entry: (entry[0] is not pairs[0], -abs(entry[0].gain)))
+    sentences = [
+        f"{' and '.join(names)} decide{'s' * (len(names) == 1)} "
+        f"{'most' if left * pair.gain > 0 else 'the sign'} of its gain over {pair.second}, which "
+        f"is {number(pair.gain, digits, signed=True)}, and {number(left, digits, signed=True)} "
+        f"without {'it' if len(names) == 1 else 'them'}."
+        for pair, (names, left) in resting[:MOST_EXPLAINED]
     ]
-
-
-def _p_cells(pair: Pair) -> list[str]:
-    return [f"{p:.2g}" if pair.tested else UNDEFINED for p in (pair.raw_p, pair.p)]
-
-
-def _warnings(found: Comparison, chosen_on_test: bool) -> list[str]:
-    tested, warnings = [pair for pair in found.pairs if pair.tested], []
-    if found.by_set:
-        warnings.append(
-            "The p-values by set take every data set as independent, which sets of one family "
-            "are not."
-        )
-    if found.unit != "splits" and len(tested) * 2.0 ** (1 - found.blocks) >= ALPHA:
-        warnings.append(
-            f"With {found.blocks} {found.unit} no difference can be significant; add data sets, "
-            "or test one over its splits with --dataset NAME."
-        )
-    swept = any(p.wins * p.losses == 0 and p.raw_p < ALPHA and not p.significant for p in tested)
-    if swept and not found.control:
-        warnings.append(
-            f"Holm's correction over all {len(tested)} pairs hides even a clean sweep. If "
-            "your question is about one method, name it with --control."
-        )
-    if chosen_on_test:
-        untested = len(tested) < len(found.pairs) and not found.sole_family
-        rest = f"; grids of unequal size are not tested ({UNDEFINED})" if untested else ""
-        warnings.append(f"This rule chooses on test data, which favours the larger grids{rest}.")
-    return warnings
+    if others := [pair.second for pair, _ in resting[MOST_EXPLAINED:]]:
+        sentences.append(f"One or two families also decide its gain over {listing(others, 100)}.")
+    return sentences

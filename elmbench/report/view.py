@@ -13,7 +13,7 @@ from elmbench import shell
 from elmbench.arrays import Floats
 from elmbench.datasets.conditions import CONDITIONS
 from elmbench.errors import NotApplicableError, listing
-from elmbench.migrations.results import NO_RANKINGS
+from elmbench.migrations.results import NO_RANKINGS, is_weighted_rvfl
 from elmbench.report.formats import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED
 from elmbench.report.published import published_scores
 from elmbench.results.folder import progress_of
@@ -42,6 +42,8 @@ class View:
     positive: str | None = None  # the class that curves are about, if not the rare one
     parameters: tuple[str, ...] = ()  # those of the sensitivity figure
     designed_on: frozenset[str] = frozenset()  # the data sets that are marked for auto-welm
+    pooled: bool = False  # whether a seed's counts are added up over its folds before scoring
+    excluded: tuple[str, ...] = ()  # as --exclude named them
 
     @cached_property
     def runs(self) -> dict[tuple[str, str], Result]:
@@ -52,6 +54,10 @@ class View:
     def runs_of(self, method: str) -> list[Result]:
         """List one method's results on the data sets in view."""
         return [result for dataset in self.datasets if (result := self.runs.get((dataset, method)))]
+
+    def scoring(self, measure: Measure) -> Measure:
+        """Give the measure as the view computes it: on each fold, or pooled."""
+        return measure.pooled() if self.pooled else measure
 
     def chosen(self, rule: str) -> dict[tuple[str, str], ResultGrid]:
         """Give the cells that `rule` chooses, for each data set and method that has any."""
@@ -148,6 +154,11 @@ class View:
             "cannot be ranked; compare by --metric cost"
         )
 
+    @property
+    def planned_on_several_machines(self) -> bool:
+        """Whether the results were started on more than one kind of machine, or some shipped."""
+        return len({(bool(r.shipped_config), *r.hardware) for r in self.runs.values()}) > 1
+
     def mixes_machines(self, measure: Measure, rule: str) -> bool:
         """Tell whether the measure is a time that was not all taken on one kind of machine."""
         if not measure.timed:
@@ -185,7 +196,51 @@ class View:
         return (
             f"Source: {', '.join(dict.fromkeys(experiments))}. "
             f"Data: {'; '.join(dict.fromkeys(data))}.{self._damage()}{self._shipped_note()}"
+            + (f" Left out: {listing(self.excluded, 20)}." if self.excluded else "")
+            + (self._unequal_seeds() if seeds else "")
+            + self._weighted_rvfl()
         )
+
+    def _unequal_seeds(self) -> str:
+        methods: dict[int, dict[str, None]] = {}
+        for (_, method), result in self.runs.items():
+            methods.setdefault(len(result.manifest.seeds), {})[self.heading(method)] = None
+        if len(methods) < 2:
+            return ""
+        each = "; ".join(f"{count} for {listing(methods[count], 4)}" for count in sorted(methods))
+        return f" The numbers of seeds are unequal ({each}), and a score from fewer is less sure."
+
+    def _weighted_rvfl(self) -> str:
+        records = ((self.heading(m), result.method) for (_, m), result in self.runs.items())
+        names = dict.fromkeys(n for n, r in records if is_weighted_rvfl(r.method, r.revision))
+        note = "was stored as rvfl when that name meant today's weighted-rvfl"
+        return f" {listing(names)} {note}." if names else ""
+
+    def cautions(self, measure: Measure) -> list[str]:
+        """List what a reader must know of a table that sums up the data sets and shows none."""
+        marked = len(self.designed_on & {*self.datasets})
+        share = "all" if marked == len(self.datasets) else f"{marked} of"
+        design = f"† auto-welm was designed on {share} these sets, so its scores may be optimistic."
+        return [design] * bool(marked) + self.on_pooling(measure)
+
+    def on_pooling(self, measure: Measure) -> list[str]:
+        """Say what --pooled did to a measure, or suggest it where a fold's score is all or none."""
+        if self.pooled:
+            if measure.from_counts:
+                return ["Pooled: each seed's counts are added up over its folds, and then scored."]
+            return [f"--pooled leaves {measure.name} the mean over folds, as it is not of counts."]
+        records = (self.results.datasets[name] for name in self.datasets)
+        thin = dict.fromkeys(
+            data.plain_name
+            for data in records
+            if len(data.splits) > 1 and min(min(split.test) for split in data.splits) < 2
+        )
+        if not (thin and measure.skips_rejected):
+            return []
+        return [
+            f"A class has under two test rows in a fold of {listing(thin, 3)}, where a score "
+            "turns on one row; --pooled scores all folds together."
+        ]
 
     def _damage(self) -> str:
         used = {key for name in self.datasets for key in self.results.datasets[name].conditions}

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from elmbench import metrics
 from elmbench.arrays import Bools, Floats, Ints
 from elmbench.errors import InputError
 from elmbench.migrations.results import Rows, without_rankings
@@ -163,6 +164,16 @@ class ResultGrid:
         batches = confusion_counts(self.rows, "test", len(self.data.classes))
         return np.asarray(sum(counts.sum(axis=0) for _, counts in batches))
 
+    def with_folds_pooled(self, part: str) -> "ResultGrid":
+        """Give a grid of one fold, with each seed's and cell's counts summed over the folds."""
+        sums = self.scored(np.asarray, part).sum(axis=1)
+        counts = sums.reshape(-1, *sums.shape[2:])
+        rows = {f"{part}_gmean": metrics.gmean(counts)}
+        for name, some in (("confusion", counts[..., :-1]), ("rejected", counts[..., -1])):
+            lines = some.reshape(len(counts), -1).tolist()
+            rows[f"{part}_{name}"] = np.array([" ".join(map(str, n)) for n in lines], dtype=object)
+        return ResultGrid(self.data, rows, (self.shape[0], 1, self.shape[2]))
+
     def rankings(self, part: str, name: str) -> Floats:
         """Give `roc_auc` or `average_precision` as (seed, fold, cell, class)."""
         size = len(self.data.classes)
@@ -172,7 +183,11 @@ class ResultGrid:
             return self.sequences(f"{part}_class_{name}", size)
         return np.repeat(self.values(f"{part}_{name}")[..., None], size, axis=-1)
 
+    def with_cells(self, cells: Ints) -> "ResultGrid":
+        """Narrow the grid to the cells whose indices `cells` has, as (seed, fold, position)."""
+        starts = np.arange(cells[..., 0].size).reshape(*cells.shape[:2], 1) * self.shape[-1]
+        return ResultGrid(self.data, take(self.rows, (starts + cells).ravel()), cells.shape)
+
     def chosen(self, cells: Ints) -> "ResultGrid":
         """Narrow the grid to the one cell that `cells` gives for each (seed, fold)."""
-        starts = np.arange(cells.size) * self.shape[-1]
-        return ResultGrid(self.data, take(self.rows, starts + cells.ravel()), (*cells.shape, 1))
+        return self.with_cells(cells[..., None])

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from elmbench import metrics
+from elmbench.datasets.names import OFFICIAL, OFFICIAL_FILES, PACKAGED
 from elmbench.fingerprint import digest
 from elmbench.migrations.results import (
     FORMAT_VERSION,
@@ -26,6 +27,8 @@ CONSTANTS = "scaling of constants"
 CATEGORY_SAMPLING = "sampling of categories"
 DAMAGE = "damage to training parts"
 LATER_SAMPLING = "sampling of transformed categories"
+JOINED_SAMPLING = "sampling in joined blocks"
+THRESHOLD = "setting of thresholds"
 
 Size = Annotated[int, Field(ge=0)]
 
@@ -75,6 +78,13 @@ class DataRecord(BaseModel):
         return self.level_of or self.name
 
     @property
+    def keel_files(self) -> str | None:
+        """The `keel_source` that has its rows, however they are split; None if it is not KEEL's."""
+        if self.source.startswith(PACKAGED):
+            return "packaged"
+        return "official" if self.source.startswith((OFFICIAL, OFFICIAL_FILES)) else None
+
+    @property
     def sizes(self) -> list[int]:
         """The size of each class, over both parts of the first split."""
         first = self.splits[0]
@@ -106,7 +116,7 @@ class MethodRecord(BaseModel):
     label: str
     method: str
     revision: int = 1
-    code: str  # the hash of a user's own code; empty for a built-in method
+    code: str  # the hash of a user's own code, or of the versions of a built-in rival's libraries
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]]
     defaults: dict[str, list[Any]]  # the values when a config gives none
     traces_convergence: bool = False
@@ -260,7 +270,7 @@ class Identity:
             "costs": "the costs changed",
             "select_features": "select_features changed",
             "revision": "the method's revision went from {} to {}",
-            "code": "an unreleased elmbench made them" if self.built_in else "its code changed",
+            "code": "its library's version changed" if self.built_in else "its code changed",
             "runner_revision": "the runner's revision went from {} to {}",
             "inner_folds": "inner_folds went from {} to {}",
             "keep_predictions": "keep_predictions changed",

@@ -28,6 +28,13 @@ class Measure:
     skips_rejected: bool = False  # whether it covers only the rows that got an answer
     timed: bool = False  # whether it depends on the machine
     if_undefined: str = ""  # why a method may have no value
+    from_counts: bool = False  # whether the confusion counts alone decide it
+    is_pooled: bool = False  # whether it has one value for all of a seed's folds
+
+    @property
+    def point(self) -> float:
+        """The smallest difference that matters: a point of a percentage, and otherwise any."""
+        return float(self.unit == "%")
 
     @property
     def title(self) -> str:
@@ -40,9 +47,15 @@ class Measure:
             return self
         return replace(self, name=f"{self.name} of class {positive!r}", positive=positive)
 
+    def pooled(self) -> "Measure":
+        """Give this measure of each seed's counts summed over the folds, if counts decide it."""
+        if self.is_pooled or not self.from_counts:
+            return self
+        return replace(self, name=f"pooled {self.name}", is_pooled=True)
+
     def plain(self, grid: ResultGrid, part: str) -> Floats:
         """Compute the values on the test or validation `part`, with shares from 0 to 1."""
-        values = self.compute(grid, part)
+        values = self.compute(grid.with_folds_pooled(part) if self.is_pooled else grid, part)
         if not self.by_class:
             return values
         if self.positive is None:
@@ -66,7 +79,9 @@ def _of_counts(score: Callable[[Ints], Floats]) -> Callable[[ResultGrid, str], F
 
 
 def _of_answers(name: str, score: Callable[[Ints], Floats], *, by_class: bool = False) -> Measure:
-    return Measure(name, _of_counts(score), by_class=by_class, skips_rejected=True)
+    return Measure(
+        name, _of_counts(score), by_class=by_class, skips_rejected=True, from_counts=True
+    )
 
 
 def _ranking(name: str, column: str) -> Measure:
@@ -96,7 +111,12 @@ def _fitness(grid: ResultGrid, part: str) -> Floats:
 
 
 MEASURES = {
-    "gmean": Measure("Gmean", lambda grid, part: grid.values(f"{part}_gmean"), skips_rejected=True),
+    "gmean": Measure(
+        "Gmean",
+        lambda grid, part: grid.values(f"{part}_gmean"),
+        skips_rejected=True,
+        from_counts=True,
+    ),
     "accuracy": _of_answers("accuracy", metrics.accuracy),
     "balanced-accuracy": _of_answers("balanced accuracy", metrics.balanced_accuracy),
     "f1": _of_answers("macro F1", metrics.f1),
@@ -106,8 +126,10 @@ MEASURES = {
     "precision": _of_answers("precision", metrics.precisions, by_class=True),
     "recall": _of_answers("recall", metrics.recalls, by_class=True),
     "f-measure": _of_answers("F-measure", metrics.f_measures, by_class=True),
-    "cost": Measure("average cost", _cost, "", sign=-1, digits=3),
-    "rejection": Measure("rejection rate", _of_counts(metrics.rejection_rate), sign=-1),
+    "cost": Measure("average cost", _cost, "", sign=-1, digits=3, from_counts=True),
+    "rejection": Measure(
+        "rejection rate", _of_counts(metrics.rejection_rate), sign=-1, from_counts=True
+    ),
     "fitness": Measure("search fitness", _fitness),
     "query-time": Measure(
         "prediction time per query", _query_time, "ms", sign=-1, digits=3, timed=True

@@ -1,7 +1,7 @@
 """Reads and checks one method's stored rows on one benchmark, and chooses their cells."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from elmbench import metrics
-from elmbench.arrays import Floats
+from elmbench.arrays import Floats, Ints
 from elmbench.errors import InputError
 from elmbench.migrations.results import (
     FORMAT_VERSION,
@@ -48,6 +48,8 @@ from elmbench.results.selection import best_cells
 
 TOLERANCE = 1e-6  # scores are stored with ten digits, and a spreadsheet may keep fewer
 
+#: From a selection rule and the indices of some cells, to the one chosen for each (seed, fold).
+Chooser = Callable[[str, Ints], Ints]
 
 _BYTES_AT_ONCE = 2**22  # small files are parsed together, which is many times faster
 _NO_ROWS: Rows = {name: np.empty(0) for name in ("seed", "fold", "block", "format")}
@@ -376,17 +378,25 @@ def _whole_blocks(rows: Rows, record: ResultRecord) -> Rows:
     return take(rows, np.array([copy in whole for copy in copies], dtype=bool))
 
 
+def cell_chooser(grid: ResultGrid, goal: Measure, part: str) -> Chooser | None:
+    """Give a function that chooses cells by their scores on `part`, or None if they have none."""
+    if np.isnan(merits := goal.sign * goal.of(grid, part)).all():
+        return None
+    # Tables from before rankings were stored took the first cell where every Gmean is 0.
+    if goal is MEASURES["gmean"] and len(grid.data.classes) > 2 and not grid.lacks_rankings:
+        balanced = grid.scored(metrics.balanced_accuracy, part)
+        return lambda rule, among: among[best_cells(rule, merits[..., among], balanced[..., among])]
+    return lambda rule, among: among[best_cells(rule, merits[..., among])]
+
+
 def _chosen(grid: ResultGrid, goal: Measure, validated: bool) -> dict[str, ResultGrid]:
     if grid.shape[-1] == 1:  # nothing to choose, so every rule holds without validation
         return dict.fromkeys(RULES, grid)
     parts = {"test": ["test-mean", "test-fold"]}
     if validated:
         parts["validation"] = ["validated"]
-    # Tables from before rankings were stored took the first cell where every Gmean is 0.
-    by_gmean = goal is MEASURES["gmean"] and len(grid.data.classes) > 2 and not grid.lacks_rankings
     chosen: dict[str, ResultGrid] = {}
     for part, rules in parts.items():
-        if not np.isnan(merits := goal.sign * goal.of(grid, part)).all():
-            balanced = grid.scored(metrics.balanced_accuracy, part) if by_gmean else None
-            chosen |= {rule: grid.chosen(best_cells(rule, merits, balanced)) for rule in rules}
+        if choose := cell_chooser(grid, goal, part):
+            chosen |= {rule: grid.chosen(choose(rule, np.arange(grid.shape[-1]))) for rule in rules}
     return chosen

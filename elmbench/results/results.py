@@ -14,11 +14,11 @@ from elmbench import shell
 from elmbench.datasets.conditions import CONDITIONS
 from elmbench.datasets.names import OFFICIAL, PACKAGED, family_of
 from elmbench.errors import InputError, listing, unknown
-from elmbench.migrations.results import NO_RANKINGS, Rows
+from elmbench.migrations.results import NO_RANKINGS, Rows, truthful_label
 from elmbench.results import shipped
 from elmbench.results.folder import MANIFEST, conflicts, folder_of, merged, read_manifest
 from elmbench.results.grid import ResultGrid, count_of, stacked
-from elmbench.results.manifest import SELECTION, DataRecord, MethodRecord, Opened
+from elmbench.results.manifest import SELECTION, THRESHOLD, DataRecord, MethodRecord, Opened
 from elmbench.results.measures import MEASURES
 from elmbench.results.names import GOALS, RULES
 from elmbench.results.result import Result, Totals
@@ -34,6 +34,7 @@ from elmbench.results.summary import (
 
 _FIRST = ("dataset", "method", "seed", "fold", "selection", "select_by")
 _LAST = ("format", "data_checksum", SUMS, "description")
+_BY_ROW = ("test_predictions", "test_labels", "test_scores")
 _SCORES = {name.replace("-", "_"): MEASURES[name] for name in (*GOALS, "rejection")}
 
 
@@ -78,7 +79,8 @@ class Results:
                 self.datasets[data.name] = known.model_copy(update={"family": data.family})
         columns = _columns(runs)
         for column in columns:
-            label = given = column[0].record.method
+            given, method = column[0].record.method, column[0].method
+            label = truthful_label(given, method.method, method.revision)
             pasted = sum(other[0].record.method == given for other in columns) > 1
             place = path.resolve().name if path.is_dir() else path.stem
             while not _can_join(column, [r for (_, m), r in self.runs.items() if m == label]):
@@ -177,7 +179,7 @@ def _opened(runs: Sequence[Result]) -> Opened:
 
 def _preparation(run: Result) -> tuple[object, ...]:
     selection = run.data.select_features, run.record.revised.get(SELECTION)
-    return *selection, *run.method.grid.get("scale_inputs", ())
+    return *selection, *run.method.grid.get("scale_inputs", ()), run.record.revised.get(THRESHOLD)
 
 
 def _open(path: Path) -> tuple[list[DataRecord], Sequence[Result]]:
@@ -214,8 +216,11 @@ def load_results(path: str | os.PathLike[str], selection: str | None = None) -> 
     return frame.infer_objects()
 
 
-def summary_text(results: Results) -> tuple[str, list[str]]:
-    """Give the CSV of `elmbench export`, and notes on what it lacks."""
+def summary_text(results: Results, with_rows: bool = True) -> tuple[str, list[str]]:
+    """Give the CSV of `elmbench export`, and notes on what it lacks.
+
+    Without `with_rows`, it leaves out any classes, predictions and scores of single test rows.
+    """
     parts, found = [], set()
     for dataset, method in results.pairs:
         result = results.runs[dataset, method]
@@ -226,6 +231,7 @@ def summary_text(results: Results) -> tuple[str, list[str]]:
         description = describe_run(result, result.totals, method, results.select_by, place)
         for rule, grid in result.chosen.items():
             rows = _tidy((field(dataset), field(method)), grid, rule, results.select_by)
+            rows = {name: col for name, col in rows.items() if with_rows or name not in _BY_ROW}
             for name, text in ((SUMS, sums_of(rows, rule)), ("description", description)):
                 rows[name] = np.array([text] + [None] * (count_of(rows) - 1), dtype=object)
             parts.append(rows)

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class Answers:
     scores: Sequence[Floats | None]
     predict_seconds: Sequence[float | None]
     alone_seconds: Floats  # NaN for a cell whose work cannot be told from the others'
-    extras: Sequence[Mapping[str, float | str]]
+    extras: Sequence[Mapping[str, Any]]
 
 
 def to_csv(
@@ -68,7 +69,7 @@ def to_csv(
     if not np.isnan(answers.alone_seconds).all():
         columns["alone_seconds"] = _rounded(answers.alone_seconds, 4)
     for name in dict.fromkeys(name for extras in answers.extras for name in extras):
-        columns[f"extra_{name}"] = [field(extras.get(name, "")) for extras in answers.extras]
+        columns[f"extra_{name}"] = [_extra(extras.get(name, "")) for extras in answers.extras]
     if keep_predictions:
         columns["test_predictions"] = _joined(answers.predictions)
         columns["test_labels"] = _joined(answers.labels[None]) * size
@@ -130,6 +131,14 @@ def _rounded(values: Floats, digits: int) -> list[str]:
 def _joined(rows: Ints | Floats) -> list[str]:
     form = " ".join(["%r"] * rows.shape[1])
     return [form % tuple(row) for row in rows.tolist()]
+
+
+def _extra(value: Any) -> Any:
+    """Give an extra as it is written in a CSV. A list of numbers has spaces between them."""
+    items = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(items, list | tuple) and all(isinstance(item, Real) for item in items):
+        return " ".join(str(field(item)) for item in items)
+    return field(value)
 
 
 def field(value: Any) -> Any:

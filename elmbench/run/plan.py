@@ -16,8 +16,10 @@ from elmbench.results.manifest import (
     CATEGORY_SAMPLING,
     CONSTANTS,
     DAMAGE,
+    JOINED_SAMPLING,
     LATER_SAMPLING,
     SELECTION,
+    THRESHOLD,
     Identity,
     Pair,
 )
@@ -32,6 +34,8 @@ CATEGORY_SAMPLING_REVISION = 2
 LATER_SAMPLING_REVISION = 2
 CONSTANTS_REVISION = 2
 DAMAGE_REVISION = 1
+JOINED_SAMPLING_REVISION = 2
+THRESHOLD_REVISION = 1
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,12 @@ class TaskGroup:
                 steps[CATEGORY_SAMPLING] = CATEGORY_SAMPLING_REVISION
             if set(method.later_samplers) - blind:
                 steps[LATER_SAMPLING] = LATER_SAMPLING_REVISION
+        if method.samplers and method.joins_blocks():
+            varied = (name for name, values in self.grid.axes.items() if len(values) > 1)
+            if any(name == "bags" or name.startswith("resample__") for name in varied):
+                steps[JOINED_SAMPLING] = JOINED_SAMPLING_REVISION
+        if self.grid.source.thresholded:
+            steps[THRESHOLD] = THRESHOLD_REVISION
         return steps
 
     @cached_property
@@ -268,9 +278,12 @@ def method_grids(file: ConfigFile) -> list[MethodGrid]:
             if "resample" in settings and "resample" not in source.load().parameter_names():
                 samplers = settings.pop("resample")
                 source = source.with_settings(list(settings.values()), samplers, file.folder)
+            if "threshold" in settings and "threshold" not in source.load().parameter_names():
+                source = replace(source, thresholded=True)
             only = settings.pop("datasets", [])
             only = tuple(map(str, only if isinstance(only, list) else [only]))
-            grid = expand(label, source, settings, other_keys=("method", "datasets", "resample"))
+            other_keys = "method", "datasets", "resample", "threshold"
+            grid = expand(label, source, settings, other_keys)
             grids.append(replace(grid, only=only))
         except GridError as error:
             raise file.document.error(("methods", label, error.key), error.cause) from None

@@ -11,7 +11,7 @@ from elmbench.datasets.preparation import Preparation
 from elmbench.fitting.fold import fold_of, training_set
 from elmbench.methods import Method
 from elmbench.methods.outside import Blueprint
-from elmbench.methods.resampling import resample
+from elmbench.methods.samplers import resample
 from elmbench.report.figures.searches import convergence
 from elmbench.report.report import Report
 from elmbench.seeds import Seeds

@@ -173,9 +173,9 @@ def test_mistakes(tmp_path, entry, message):
 
 def test_a_failure_that_will_recur_says_where_and_why(elmbench, tmp_path):
     text = "datasets: [glass-0-4_vs_5]\ninner_folds: 3\n"
-    text += f"methods: {{s: {{method: elm, C: 1, l: 5, {SAMPLER}}}}}"
+    text += "methods: {s: {method: sklearn.neighbors.KNeighborsClassifier, n_neighbors: 60}}"
     answer = elmbench("run", write(tmp_path / "c.yaml", text))
     assert answer.code == 1
-    for words in ("glass-0-4_vs_5, fold 1", "in inner fold", "smallest class has", "k_neighbors"):
+    for words in ("glass-0-4_vs_5, fold 1", "in inner fold", "smallest class has", "neighbours"):
         assert words in answer.err
     assert "again" not in answer.err

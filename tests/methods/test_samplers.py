@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn import combine, over_sampling
 from imblearn.over_sampling import SMOTE, SMOTENC
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import EditedNearestNeighbours
@@ -11,10 +12,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 from support import blobs, plan_of, run, split_of, stored_rows
 
+from elmbench import load_results
 from elmbench.datasets.preparation import Origins
 from elmbench.errors import InputError
 from elmbench.methods import TrainingSet
 from elmbench.methods.estimator import method_for
+from elmbench.methods.samplers import resample
 from elmbench.seeds import Seeds
 
 OVER, UNDER = "imblearn.over_sampling.SMOTE", "imblearn.under_sampling.EditedNearestNeighbours"
@@ -105,3 +108,34 @@ def test_such_a_pipeline_has_another_key_only_on_categories(tmp_path):
     steps = f"sklearn.preprocessing.StandardScaler, {OVER}, sklearn.svm.SVC"
     text = config(f"method: [{steps}]").replace("haberman", "haberman, car-good")
     assert [bool(run.identity.revised) for run in plan_of(tmp_path, text).groups] == [False, True]
+
+
+@pytest.mark.parametrize("name", ["SMOTE", "ADASYN", "BorderlineSMOTE", "SMOTETomek", "SMOTEENN"])
+def test_a_class_may_be_smaller_than_the_number_of_neighbours(name):
+    kind = getattr(over_sampling, name, None) or getattr(combine, name)
+    X, y = blobs((60, 30, 3, 1))
+    sampled, labels = resample(kind(random_state=0), X, y, None)
+    assert np.bincount(labels)[3] == pytest.approx(60, abs=3)
+    assert (sampled[labels == 3] == X[-1]).all()
+    assert (np.ptp(sampled[labels == 2], axis=0) <= np.ptp(X[y == 2], axis=0)).all()
+
+
+def test_a_small_class_leaves_the_others_all_their_neighbours():
+    X, y = blobs((60, 30, 3))
+    sampled, labels = resample(over_sampling.SMOTE(random_state=0), X, y, None)
+    for label, neighbours in ((1, 5), (2, 2)):
+        alone = over_sampling.SMOTE(sampling_strategy={label: 60}, k_neighbors=neighbours)
+        theirs, their_labels = alone.set_params(random_state=0).fit_resample(X, y)
+        assert np.array_equal(sampled[labels == label], theirs[their_labels == label])
+
+
+def test_joined_blocks_each_get_their_own_samples(tmp_path):
+    text = (
+        "datasets: [glass0]\nsplit: {folds: 2}\ninner_folds: 0\nmethods: {bwelm: {C: 64, l: 9, "
+        "rounds: 2, resample: imblearn.over_sampling.SMOTE, resample__k_neighbors: %s}}"
+    )
+    run(tmp_path, text % "[1, 9]", "both", jobs=1)
+    run(tmp_path, text % "9", "alone", jobs=1)
+    both, alone = (load_results(tmp_path / out) for out in ("both", "alone"))
+    found = both.groupby("param_resample__k_neighbors").roc_auc.agg(list)
+    assert found[9] == alone.roc_auc.tolist() != found[1]

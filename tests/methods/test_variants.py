@@ -20,7 +20,11 @@ def ccr_elm(train, cell):
 
 def rvfl(train, cell):
     nodes = sigmoid_nodes(train, cell)
-    return lambda X: np.c_[nodes(X), X], cell.C * class_weights(train.y, "w1")
+    return lambda X: np.c_[nodes(X), X], cell.C * class_weights(train.y, None)
+
+
+def weighted_rvfl(train, cell):
+    return rvfl(train, cell)[0], cell.C * class_weights(train.y, "w1")
 
 
 def fuzzy_welm(train, cell):
@@ -45,6 +49,7 @@ def reduced_kernel_welm(train, cell):
     [
         (ccr_elm, "C_rare: [1, 16, 4096]"),
         (rvfl, ""),
+        (weighted_rvfl, ""),
         (fuzzy_welm, "delta: [1e-6, 0.5]"),
         (reduced_kernel_welm, "gamma: [null, 2]"),
     ],

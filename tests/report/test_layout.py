@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def test_one_column_a_method_with_the_best_marked_and_ranks_beneath(elmbench, de
         ]
     merits = merits.drop("average")
     assert rows["mean rank"] == [f"{rank:.2f}" for rank in rankdata(-merits, axis=1).mean(axis=0)]
-    gaps = merits["welm-w1"] - merits["elm"]
+    gaps = merits["elm"] - merits["welm-w1"]
     assert rows["wins/ties/losses"][1:] == [f"{sum(gaps > 0)}/{sum(gaps == 0)}/{sum(gaps < 0)}", ""]
 
 
@@ -144,15 +145,68 @@ def test_the_area_under_a_curve_is_the_tables_metric(kept, name, column):
     assert len({line.get_linestyle() for line in lines}) == 2
 
 
-def test_sensitivity_to_any_one_or_two_parameters(kept):
-    rows = load_results(kept).query("method == 'kernel-welm'")
-    (axes,) = painted(kept, "sensitivity", parameters=("weighting",)).axes
-    expected = 100 * rows.groupby("param_weighting").gmean.mean()
-    assert axes.lines[0].get_ydata() == pytest.approx(expected.to_numpy())
-    axes, _ = painted(kept, "sensitivity", parameters=("gamma", "C")).axes
-    expected = 100 * rows.pivot_table("gmean", "param_C", "param_gamma")
-    assert np.asarray(axes.images[0].get_array()) == pytest.approx(expected.to_numpy())
+@pytest.mark.parametrize("rule", ["test-mean", "test-fold", "validated"])
+def test_sensitivity_chooses_the_other_parameters_at_each_point(kept, rule):
+    def expected(*names):
+        by = [f"param_{name}" for name in names]
+        rows = load_results(kept).query("method == 'kernel-welm'")
+        cell = ["param_C", "param_gamma", "param_weighting"]
+        merit = {
+            "test-mean": rows.groupby(cell).gmean.transform("mean"),
+            "test-fold": rows.gmean,
+            "validated": rows.validation_gmean,
+        }[rule]
+        best = rows.loc[merit.groupby([rows.fold, *(rows[name] for name in by)]).idxmax()]
+        return 100 * best.groupby(by).gmean.mean()
+
+    def drawn(*names):
+        view = Report((kept,), parameters=names).view()
+        return figures()["sensitivity"].paint(view, MEASURES["gmean"], rule).axes[0]
+
+    line = drawn("weighting").lines[0].get_ydata()
+    assert line == pytest.approx(expected("weighting").to_numpy())
+    axes = drawn("gamma", "C")
+    surface = np.asarray(axes.images[0].get_array())
+    assert surface == pytest.approx(expected("C", "gamma").unstack().to_numpy())
     assert axes.get_xticklabels()[0].get_text() == "2⁻³"
+
+
+def test_speed_has_each_methods_score_and_time(elmbench, demo):
+    (axes,) = figures()["speed"].paint(Report((demo,)).view(), MEASURES["gmean"], "validated").axes
+    scores = 100 * load_results(demo, "validated").groupby("method").gmean.mean()
+    seconds = load_results(demo).groupby("method").test_seconds.sum() / 2
+    front, *marks = axes.lines
+    drawn = {mark.get_label(): mark.get_xydata()[0].tolist() for mark in marks}
+    assert drawn == {name: pytest.approx([seconds[name], scores[name]]) for name in scores.index}
+    assert (np.diff(front.get_xydata(), axis=0) >= 0).all()
+    assert elmbench("report", "--figure", "speed", "--out", "s.svg").code == 0
+    assert "mathdefault" not in Path("s.svg").read_text()
+    joined = ("--results", demo, "--results", "reference", "--figure", "speed")
+    assert "different machines" in elmbench("report", *joined).refusal()
+
+
+HISTORY = """
+import numpy as np
+from elmbench.methods import Method
+from elmbench.methods.models import Linear
+class Own(Method):
+    kind: str = "list"
+    def fit(self, train):
+        kind = {"list": list, "tuple": tuple, "array": np.array}[self.kind]
+        history = kind(np.array([3, 2, 1.5]))
+        return Linear(np.ones((train.X.shape[1], 1)), np.zeros(1), {"history": history})
+"""
+
+
+def test_a_history_that_is_a_list_is_plotted(tmp_path):
+    write(tmp_path / "m.py", HISTORY)
+    entries = (f"{k}: {{method: 'm.py:Own', kind: {k}}}" for k in ("list", "tuple", "array"))
+    run(tmp_path, f"datasets: [iris0]\nsplit: {{folds: 2}}\nmethods: {{{', '.join(entries)}}}")
+    for file in tmp_path.glob("out/runs/list/*/*.csv"):  # as d0d6bef stored it
+        assert ",3.0 2.0 1.5," in file.read_text()
+        file.write_text(file.read_text().replace("3.0 2.0 1.5", '"[3.0, 2.0, 1.5]"'))
+    lines = painted(tmp_path / "out", "convergence").axes[0].lines
+    assert [line.get_xydata().tolist() for line in lines] == [[[1, 3], [2, 2], [3, 1.5]]] * 3
 
 
 def test_convergence_of_any_search_and_the_confusion_figures_gmean(kept):
@@ -169,7 +223,7 @@ def test_what_a_figure_lacks_is_named_and_its_caption_can_go(elmbench, demo, tmp
     assert "unknown varied parameter 'F'" in elmbench(*asked, "F").refusal()
     for option, captioned in (("--caption", True), ("--no-caption", False)):
         elmbench(*asked, "C", option)
-        assert ("Nothing is" in (tmp_path / "s.svg").read_text()) == captioned
+        assert ("Any other" in (tmp_path / "s.svg").read_text()) == captioned
 
 
 def test_the_page_opens_with_the_validated_answer(elmbench, demo):

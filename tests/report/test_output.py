@@ -67,7 +67,7 @@ def test_html_is_self_contained_and_names_stay_text(elmbench, odd):
     page = Page(elmbench("report", "--results", odd, "--format", "html").out)
     assert {DATA, LABEL, "Significance", "Optimism", "Time"} <= set(page.texts)
     assert not page.tags & {"script", "b", "link"}
-    assert [source[:15] for source in page.sources if source[0] != "#"] == ["data:image/png;"] * 2
+    assert [source[:15] for source in page.sources if source[0] != "#"] == ["data:image/png;"] * 3
 
 
 def test_a_page_speaks_of_the_paper_only_if_asked(elmbench, odd):

@@ -69,6 +69,11 @@ def test_the_standings_against_pandas(elmbench, rows):
     }
     for heading, values in expected.items():
         assert column(table, heading) == pytest.approx(values.to_dict(), abs=0.0051), heading
+    for heading in ("mean rank", "over 30:1"):
+        ends = (f"{heading.removeprefix('mean ')} {end}" for end in ("low", "high"))
+        low, high = (pd.Series(column(table, name)) for name in ends)
+        assert ((low >= 1) & (low < expected[heading][low.index]) & (high <= len(table))).all()
+        assert (high > expected[heading][low.index]).all()
     assert np.all(np.diff(list(column(table, "mean rank").values())) >= 0)
     seconds = rows[rows.method == "auto-welm"].test_seconds.sum()
     assert column(table, "CPU s")["auto-welm"] == pytest.approx(seconds, abs=0.51)
@@ -119,6 +124,12 @@ def test_the_sets_that_auto_welm_was_designed_on_are_marked(joined, tmp_path):
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     parts = ("Standings over", "in each family", "zoo-3 †", "Average precision", "CPU seconds")
     assert [part for part in parts if part not in page] == []
+
+
+@pytest.mark.parametrize("asked", ["standings", "family-ranks", "gmean", "gmean --stats"])
+def test_the_mark_stays_when_all_sets_have_it(elmbench, asked):
+    sets = ("--dataset", "glass0", "--dataset", "pima")
+    assert "† auto-welm was designed on" in elmbench(*BOARD, *sets, "--metric", *asked.split()).out
 
 
 def test_the_official_folds_are_refused(elmbench, tmp_path, real_data):

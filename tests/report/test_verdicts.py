@@ -2,16 +2,19 @@
 
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import blobs, run, write, write_keel
+from support import blobs, run, table_of, write, write_keel
 
 from elmbench import load_results
 from elmbench.datasets.keel_sets import packaged_files
 from elmbench.datasets.names import BINARY, family_of
+from elmbench.report.catalogue import figures
+from elmbench.report.report import Report
 from elmbench.report.statistics import compare
 from elmbench.report.verdicts import headline, verdict
 from elmbench.results import shipped
@@ -79,16 +82,16 @@ def test_a_tie_with_the_strongest_rival_comes_first_and_names_no_winner():
     for control in (None, 0, 1):
         found = compare(matrix, ["a", "b", "weak", "feeble"], control=control)
         opening = verdict(found).partition(" (")[0]
-        assert "not significantly different from its strongest rival" in opening
+        assert "equal within a point to its strongest rival" in opening
         assert headline(found, MEASURES["gmean"]).startswith("No winner")
     clear = compare(matrix[:, 1:], ["b", "weak", "feeble"])
-    assert headline(clear, MEASURES["gmean"]).startswith("b is significantly better than every")
+    assert headline(clear, MEASURES["gmean"]).startswith("b is better than every")
 
 
 def test_the_direction_is_that_of_the_ranks_and_not_of_the_count_of_wins():
-    gaps = np.concatenate([np.linspace(0.01, 0.02, 52), -np.linspace(1, 2, 50)])
+    gaps = np.concatenate([np.linspace(0.01, 0.02, 52), -np.linspace(10, 20, 50)])
     found = compare(np.column_stack([gaps, 0 * gaps]), ["a", "b"], control=0)
-    assert "a is significantly worse than b" in verdict(found)
+    assert "a is worse than b" in verdict(found)
 
 
 def test_the_page_names_no_winner_on_three_sets(elmbench, demo):
@@ -172,3 +175,74 @@ def test_a_method_cannot_win_by_rejecting_rows(elmbench, tmp_path):
     for fair in (["--metric=cost"], ["--metric=roc-auc"], ["--method=sure", "--method=voting"]):
         assert (warning in table(*fair), "mean rank" in table(*fair)) == (False, True)
         assert "Verdict" in table(*fair, "--stats")
+
+
+KERNEL = ("--results", "leaderboard", "--method", "kernel-welm", "--method", "welm-w1")
+TINY = ("zoo-3", "lymphography-normal-fibrosis")
+
+
+def test_a_gain_that_two_tiny_sets_decide_says_so_and_they_can_be_left_out(elmbench):
+    (row,), said = pairs_of(elmbench, *KERNEL)
+    assert (row["gain"], row["gain without"]) == ("+3.51", "-0.08")
+    assert float(row["gain low"]) < 0 < float(row["gain high"])
+    assert f"{' and '.join(TINY)} decide the sign of its gain over welm-w1" in said
+    (row,), said = pairs_of(elmbench, *KERNEL, *(f"--exclude={name}" for name in TINY))
+    assert (abs(float(row["gain"])), f"Left out: {', '.join(TINY)}." in said) == (0.08, True)
+
+
+def test_a_gain_that_all_families_share_names_none():
+    gains = np.random.default_rng(0).normal(5, 1, 12)
+    matrix = np.column_stack([gains, 0 * gains])
+    assert compare(matrix, ["a", "b"]).pairs[0].deciders is None
+    matrix[3, 0] = 90
+    found = compare(matrix, ["a", "b"])
+    assert "a is better than b" in verdict(found)
+    assert "row 4 decides most of its gain over b" in verdict(found)
+
+
+def test_exclude_takes_a_family_and_refuses_what_it_does_not_know(elmbench):
+    def sets(*options):
+        return set(
+            table_of(elmbench("report", *KERNEL, "--metric=gmean", "--format=csv", *options).out)
+        )
+
+    assert sets() - sets("--exclude", "glass") == {name for name in sets() if "glass" in name}
+    assert "did you mean 'zoo-3'" in elmbench("report", *KERNEL, "--exclude", "zoo-4").refusal()
+    assert (
+        "no data set" in elmbench("report", *KERNEL, "--dataset=pima", "--exclude=pima").refusal()
+    )
+
+
+def test_the_rank_diagram_follows_the_control_and_its_verdict(elmbench):
+    view = Report((Path("leaderboard"),), control="welm-w1").view()
+    (axes,) = figures()["ranks"].paint(view, MEASURES["gmean"], "validated").axes
+    (bar,) = (line for line in axes.lines if line.get_marker() == "o")
+    ranks = {text.get_text().split()[0]: text.get_text().split()[1] for text in axes.texts}
+    rows, _ = pairs_of(elmbench, "--results", "leaderboard", "--control", "welm-w1")
+    level = [row["second"] for row in rows if row["verdict"] not in ("better", "worse")]
+    assert 0 < len(level) < len(rows)
+    assert {f"{x:.2f}" for x in bar.get_xdata()} == {ranks[name] for name in ["welm-w1", *level]}
+
+
+def test_wins_are_the_controls_in_both_tables(elmbench, demo):
+    out = elmbench("report", "--control", "elm", "--format", "markdown").out
+    footer = next(line for line in out.splitlines() if "wins/ties" in line).split("|")[2:4]
+    rows = {row["second"]: row for row in pairs_of(elmbench, "--control", "elm")[0]}
+    tested = ["{wins}/{ties}/{losses}".format(**rows[name]) for name in ("de-welm", "welm-w1")]
+    assert [cell.strip() for cell in footer] == tested
+    assert any(record != record[::-1] for record in tested)
+
+
+def test_unequal_seeds_and_unequal_sets_are_noted(elmbench, demo, tmp_path):
+    run(
+        tmp_path, "datasets: [haberman, ecoli1]\nmethods: {mine: {method: elm, C: 1, l: 9}}", jobs=1
+    )
+    both, note = (
+        ("report", "--results", demo, "--results", "out"),
+        "seeds are unequal (1 for mine; 2",
+    )
+    for option in ("--metric=gmean", "--metric=standings", "--stats"):
+        assert note in elmbench(*both, option, "--format=csv").err
+    assert "unequal" not in elmbench("report", "--results", demo).out
+    assert "mean rank (2 sets)" in elmbench(*both, "--no-notes").out
+    assert "an average covers all 3" in elmbench(*both, "--format=csv").err

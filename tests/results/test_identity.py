@@ -36,7 +36,7 @@ class Own(Method):
     def joins_blocks(cls):
         return os.environ.get("JOINS") == "True"
     def fit(self, train):
-        return Linear(np.ones((train.X.shape[1], 2)), np.zeros(2))
+        return Linear(np.ones((train.X.shape[1], 1)), np.zeros(1))
 """
 SEARCH = """
 from elmbench.methods import WeightSearch

@@ -1,20 +1,19 @@
 """Draws the figures that compare methods over all data sets: by rank, by rule and by protocol."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from elmbench.arrays import Floats
 from elmbench.errors import NotApplicableError
 from elmbench.report import catalogue
-from elmbench.report.figures.canvas import COLOURS, blank
+from elmbench.report.figures.canvas import COLOURS, blank, style
 from elmbench.report.scores import Scores
-from elmbench.report.statistics import ALPHA, comparison_of
+from elmbench.report.standings import TIME_NOTE, Field
+from elmbench.report.statistics import comparison_of
 from elmbench.report.tables import METHOD, by_protocol
-from elmbench.report.verdicts import why_untested
-from elmbench.report.view import View
+from elmbench.report.verdicts import too_few, why_untested
+from elmbench.report.view import MIXED_MACHINES, View
 from elmbench.results.measures import MEASURES, Measure
 
 _SERIES = {
@@ -27,35 +26,82 @@ _SERIES = {
 
 @catalogue.figure("ranks")
 def critical_difference(view: View, measure: Measure, rule: str) -> Figure:
-    """Draw mean ranks on an axis, with a bar through methods that no test tells apart."""
-    found = comparison_of(replace(view, control=None), measure, rule)
+    """Draw mean ranks on an axis, with a bar through the methods that no verdict parts."""
+    found = comparison_of(view, measure, rule)
     if reason := why_untested(found, found.pairs):
         raise NotApplicableError(f"no rank diagram, since {reason}")
     count, groups = len(found.methods), found.groups()
     on_left = (count + 1) // 2
     depth = 0.6 * len(groups) + on_left + 0.6
+    bars = "Two methods have dots on one bar if neither is known to be the better"
+    if found.control:
+        bars = (
+            f"The bar has a dot for {found.control} and each method not known to be better or worse"
+        )
     caption = (
-        f"{view.title}Mean ranks by {measure.name} over {found.over}; 1 is best. A "
-        f"bar joins methods among which no pair differs ({found.test}, Holm's correction over "
-        f"all pairs, {ALPHA:.0%} level). {view.selection(rule)} {view.provenance()}"
+        f"{too_few(found)} {view.title}Mean ranks by {measure.name} over {found.over}, with 95% "
+        f"intervals; 1 is best. {bars} ({found.test} with Holm's correction over "
+        f"{len(found.pairs)} pair{'s' * (len(found.pairs) > 1)}, and a Bayesian test). "
+        f"{' '.join([*view.cautions(measure), view.selection(rule)])} {view.provenance()}"
     )
-    figure = blank(caption, 8.0, 0.7 + 0.25 * depth)
+    figure = blank(caption.strip(), 8.0 if count < 12 else 10.0, 0.7 + 0.25 * depth)
     axes = figure.add_subplot()
     axes.set(xlim=(1, count), ylim=(depth, 0), xticks=range(1, count + 1), yticks=[])
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
-    for position, (method, rank) in enumerate(zip(found.methods, found.ranks, strict=True)):
+    ranks = dict(zip(found.methods, found.ranks, strict=True))
+    for position, (method, rank) in enumerate(ranks.items()):
         left = position < on_left
         level = 0.6 * len(groups) + 1 + (position if left else count - 1 - position)
         edge = 1 - 0.02 * count if left else 1.02 * count
         axes.plot([rank, rank, edge], [0, level, level], color="black", lw=0.8, clip_on=False)
-        axes.text(
-            edge, level, f" {method} ({rank:.2f}) ", ha="right" if left else "left", va="center"
+        label = " {} {:.2f} ({:.1f}–{:.1f}) ".format(method, rank, *found.rank_intervals[position])
+        weight = "bold" if method == found.control else "normal"
+        axes.text(edge, level, label, ha="right" if left else "left", va="center", weight=weight)
+    for index, group in enumerate(groups, 1):
+        places = [ranks[method] for method in group]
+        axes.plot(places, [0.6 * index] * len(group), "o-", c=COLOURS[1], ms=4.5, clip_on=False)
+    return figure
+
+
+@catalogue.figure("speed", on_page=(15, "Speed"))
+def speed(view: View, measure: Measure, rule: str) -> Figure:
+    """Draw each method's mean score against its CPU time."""
+    if view.planned_on_several_machines:
+        raise NotApplicableError(
+            f"{MIXED_MACHINES}; run the methods in one config, or narrow the figure with --method"
         )
-    for index, (first, last) in enumerate(groups):
-        ends = found.ranks[first] - 0.005 * count, found.ranks[last] + 0.005 * count
-        axes.plot(ends, [0.6 * (index + 1)] * 2, color=COLOURS[1], lw=3, clip_on=False)
+    field = Field.of(view, rule, measure)
+    view, scores = field.view, field.means(measure)
+    seconds = np.array([field.seconds(method) for method in view.methods]).clip(1e-4)
+    caption = (
+        f"{view.title}{measure.title}, the mean over {field.over}, against CPU time. The line "
+        f"joins the methods that no faster one beats. {TIME_NOTE} Such a method has a hollow mark. "
+        f"{' '.join([*view.cautions(measure), *view.remarks])} {view.selection(rule)} "
+        f"{view.provenance()}"
+    )
+    figure = blank(caption, 8.0, max(4.2, 0.2 * len(scores)))
+    axes = figure.add_subplot()
+    order = np.lexsort((-measure.sign * scores, seconds))
+    merits = measure.sign * scores[order]
+    front = order[merits >= np.maximum.accumulate(merits)]
+    axes.step(seconds[front], scores[front], where="post", color="0.7", lw=1, zorder=1)
+    for index in np.argsort(-measure.sign * scores, kind="stable").tolist():
+        method, look = view.methods[index], style(index)
+        look["ms"] = 7
+        if max(view.grid_sizes(method).values()) > 1:
+            look["mfc"] = "none"
+        axes.plot(seconds[index], scores[index], ls="", label=view.heading(method), **look)
+    axes.set(xlabel="CPU seconds", ylabel=measure.title, xscale="log")
+    decades = np.log10(seconds.max() / seconds.min())
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(which="minor", labelbottom=False)
+    axes.set_xlim(seconds.min() / 2, seconds.max() * 2)
+    axes.grid(color="0.92")
+    marks = list(axes.lines)[1:]
+    figure.legend(marks, [str(mark.get_label()) for mark in marks], loc="outside right upper")
     return figure
 
 

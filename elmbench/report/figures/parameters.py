@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from elmbench.arrays import Floats
 from elmbench.datasets.conditions import (
     CONDITIONS,
     IMBALANCE,
@@ -21,7 +22,9 @@ from elmbench.report import catalogue
 from elmbench.report.figures.canvas import finished_grids, line_style, panels, style, typeset
 from elmbench.report.scores import Scores
 from elmbench.report.view import View, c_and_l_first, describe_values
+from elmbench.results.grid import ResultGrid
 from elmbench.results.measures import MEASURES, Measure
+from elmbench.results.result import cell_chooser
 from elmbench.results.selection import mean_of_defined
 
 MOST_TICKS = 7
@@ -48,7 +51,7 @@ def sensitivity(view: View, measure: Measure, rule: str) -> Figure:
     if not wanted:
         what = listing(view.parameters) or "a parameter"
         raise NotApplicableError(f"this figure needs a method with several values of {what}")
-    return _surfaces(view, measure, wanted)
+    return _surfaces(view, measure, rule, wanted)
 
 
 @catalogue.figure("heatmap", notes_rejections=True)
@@ -62,18 +65,18 @@ def heat_maps(view: View, measure: Measure, rule: str) -> Figure:
         raise NotApplicableError(
             f"a heat map needs {measure.name} for several values of both C and l"
         )
-    return _surfaces(view, measure, wanted)
+    return _surfaces(view, measure, rule, wanted)
 
 
-def _surfaces(view: View, measure: Measure, wanted: dict[str, list[str]]) -> Figure:
+def _surfaces(view: View, measure: Measure, rule: str, wanted: dict[str, list[str]]) -> Figure:
     """Draw a panel for each method, with its mean score over its one or two `wanted` parameters."""
-    means = {method: _means(view, method, names, measure) for method, names in wanted.items()}
+    means = {method: _means(view, method, names, measure, rule) for method, names in wanted.items()}
     if not (means := {method: scores for method, scores in means.items() if scores.notna().any()}):
         raise NotApplicableError(f"these results have no {measure.name} to draw")
     which = view.datasets[0] if len(view.datasets) == 1 else f"{len(view.datasets)} data sets"
     caption = (
-        f"{view.title}{measure.title} on test data: the mean over {which}, all folds and seeds, "
-        f"and any other parameter. Nothing is selected. {view.provenance()}"
+        f"{view.title}{measure.title} on test data: the mean over {which}, all folds and seeds. "
+        f"{_on_selection(view, wanted, rule)} {view.provenance()}"
     )
     figure, all_axes = panels(caption, len(means), (3.8, 2.9))
     values = np.concatenate([scores.to_numpy() for scores in means.values()])
@@ -104,7 +107,30 @@ def _mark(axis: Axis, name: str, values: list[object]) -> None:
     axis.set_label_text("hidden nodes" if name == "l" else name)
 
 
-def _means(view: View, method: str, names: list[str], measure: Measure) -> pd.Series:
+def _on_selection(view: View, drawn: dict[str, list[str]], rule: str) -> str:
+    """Say how the parameters that a figure does not show were set."""
+    grids = {method: view.results.methods[method].grid for method in drawn}
+    if all(len(values) == 1 or n in drawn[m] for m in drawn for n, values in grids[m].items()):
+        return "Nothing is selected."
+    return f"Any other parameter is chosen at each point. {view.selection(rule)}"
+
+
+def _at_each_point(grid: ResultGrid, names: list[str], goal: Measure, rule: str) -> ResultGrid:
+    """Keep, for each value or pair of values of these parameters, the cell that the rule picks."""
+    groups = list(grid.parameters.groupby(names).indices.values())
+    if len(groups) == grid.shape[-1]:
+        return grid.with_cells(np.broadcast_to(np.concatenate(groups), grid.shape))
+    if not (choose := cell_chooser(grid, goal, "validation" if rule == "validated" else "test")):
+        raise NotApplicableError(f"{grid.data.name} has no {goal.name} by which to choose a cell")
+    return grid.with_cells(np.stack([choose(rule, among) for among in groups], axis=-1))
+
+
+def _mean(grid: ResultGrid, measure: Measure) -> Floats:
+    """Give each cell's mean test score, over the folds and then over the seeds."""
+    return mean_of_defined(mean_of_defined(measure.of(grid, "test"), axis=1), axis=0)
+
+
+def _means(view: View, method: str, names: list[str], measure: Measure, rule: str) -> pd.Series:
     frames = []
     for dataset in view.datasets:
         result = view.runs.get((dataset, method))
@@ -112,9 +138,8 @@ def _means(view: View, method: str, names: list[str], measure: Measure) -> pd.Se
             raise NotApplicableError(
                 f"{method} is {view.gap(dataset, method)} on {dataset}; use --dataset"
             )
-        frame = grid.parameters[names].copy()
-        frame[" score"] = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
-        frames.append(frame)
+        points = _at_each_point(grid, names, view.results.goal, rule)
+        frames.append(points.parameters[names].assign(**{" score": _mean(points, measure)}))
     return pd.concat(frames).groupby(names)[" score"].mean()
 
 
@@ -158,18 +183,19 @@ def by_threshold(view: View, measure: Measure, rule: str) -> Figure:
     need = "a method with several values of `delta`"
     grids = finished_grids(view, lambda _, method: len(method.grid.get("delta", ())) > 1, need)
     view = replace(view, datasets=list(grids))
+    drawn = {method: ["delta"] for methods in grids.values() for method in methods}
     caption = (
         f"{measure.title} on test data against the rejection threshold δ; the numbers give the "
-        f"percentage of rows rejected. Other parameters are averaged over. {view.provenance()}"
+        f"percentage of rows rejected. {_on_selection(view, drawn, rule)} {view.provenance()}"
     )
     figure, all_axes = panels(caption, len(grids))
     for axes, (dataset, methods) in zip(all_axes, grids.items(), strict=True):
         for index, (method, grid) in enumerate(methods.items()):
-            cells = grid.parameters[["delta"]].assign(
-                score=mean_of_defined(measure.of(grid, "test"), axis=(0, 1)),
-                rejected=MEASURES["rejection"].of(grid, "test").mean(axis=(0, 1)),
+            points = _at_each_point(grid, ["delta"], view.results.goal, rule)
+            curve = pd.DataFrame(
+                {"score": _mean(points, measure), "rejected": _mean(points, MEASURES["rejection"])},
+                index=points.parameters["delta"],
             )
-            curve = cells.groupby("delta").mean()
             axes.plot(curve.index, curve.score, label=method, **line_style(index))
             for delta, row in curve.iloc[::-3].iterrows():
                 label = f"{row.rejected:.0f}"

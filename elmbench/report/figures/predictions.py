@@ -107,7 +107,7 @@ def confusion_matrices(view: View, measure: Measure, rule: str) -> Figure:
         raise NotApplicableError(f"{dataset} has no finished results; run its config again")
     caption = (
         f"{view.title}Confusion matrices on {dataset}, pooled over folds and seeds, in percent of "
-        "each true class. The Gmean is the table's: the mean over folds, not that of these counts. "
+        "each true class. The Gmean is the table's, and not that of these counts. "
         f"{view.selection(rule)} {view.provenance()} {view.grids()}"
     )
     gmeans = Scores.of(replace(view, datasets=[dataset]), MEASURES["gmean"], rule)

@@ -64,22 +64,28 @@ def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
 def convergence(view: View, measure: Measure, rule: str) -> Figure:
     """Draw each search's best fitness against the candidates it has judged, in the chosen cells."""
     chosen = replace(view, datasets=view.datasets[:MOST_PANELS]).chosen(rule)
-    lines = {
-        pair: _mean_trace(traces) for pair, grid in chosen.items() if (traces := _traces(grid))
-    }
-    if not lines:
-        raise NotApplicableError("this figure needs a weight search, which these results lack")
-    searches = (pair for pair in chosen if view.runs[pair].method.is_search)
-    idle = dict.fromkeys(view.heading(m) for d, m in searches if (d, m) not in lines)
+    traced = {pair: traces for pair, grid in chosen.items() if (traces := _traces(grid))}
+    if not traced:
+        raise NotApplicableError(
+            "this figure needs a weight search, or a method with the extra `history`, which these "
+            "results lack"
+        )
+    searches = [pair for pair in chosen if view.runs[pair].method.is_search]
+    idle = dict.fromkeys(view.heading(m) for d, m in searches if (d, m) not in traced)
     left_out = f" Not drawn, having judged none: {listing(idle)}." if idle else ""
-    caption = (
-        f"{view.title}Each search's best Gmean on its validation half, which is part of the "
-        f"training rows, against the weight vectors that it has judged; the mean over folds and "
-        f"seeds.{left_out} {view.selection(rule)}"
+    what = (
+        "Each search's best Gmean on its validation half, which is part of the training rows, "
+        "against the weight vectors that it has judged"
     )
+    unit, label = 100, "Gmean (%)"
+    if not set(traced) <= set(searches):  # whose history may be anything, such as a loss
+        what = "Each method's history, against its evaluations or else its steps"
+        unit, label = 1, "history"
+    caption = f"{view.title}{what}; the mean over folds and seeds.{left_out} {view.selection(rule)}"
+    lines = {pair: _mean_trace(traces, unit) for pair, traces in traced.items()}
     figure, all_axes = method_lines(view, caption, lines, markevery=0.15)
     for axes in all_axes:
-        axes.set(xlabel="evaluations", ylabel="Gmean (%)")
+        axes.set(xlabel="evaluations", ylabel=label)
         axes.locator_params(axis="x", integer=True)
     return figure
 
@@ -89,8 +95,11 @@ def _traces(grid: ResultGrid) -> list[tuple[Floats, Floats]]:
     traces = []
     for row in grid.records():
         best, counts = (_numbers(row, name) for name in ("history", "evaluations"))
+        if len(best) != len(counts):
+            counts = np.arange(1.0, len(best) + 1)
+            if row["test_fits"] >= len(best) > 0:
+                counts = even_evaluations(row, len(best))
         if len(best):
-            counts = counts if len(counts) == len(best) else even_evaluations(row, len(best))
             traces.append((counts, best))
     return traces
 
@@ -105,15 +114,15 @@ def _numbers(row: Mapping[str, Any], name: str) -> Floats:
         raise InputError(f"the {name} for {row['dataset']} is not a list of numbers") from None
 
 
-def _mean_trace(traces: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
-    """Average the traces in percent, from the first count at which every search has a value.
+def _mean_trace(traces: list[tuple[Floats, Floats]], unit: float) -> tuple[Floats, Floats]:
+    """Average the traces, times `unit`, from the first count at which every search has a value.
 
     A search that stops early keeps its last value.
     """
     marks = np.unique(np.concatenate([counts for counts, _ in traces]))
     marks = marks[marks >= max(counts[0] for counts, _ in traces)]
     each = [best[np.searchsorted(counts, marks, side="right") - 1] for counts, best in traces]
-    return marks, 100 * np.mean(each, axis=0)
+    return marks, unit * np.mean(each, axis=0)
 
 
 @catalogue.figure("4", experiments=("figures",))
