@@ -60,6 +60,8 @@ bench: install
 	$(BIN)/python benchmarks/long_fit.py
 	$(BIN)/python benchmarks/operating_point.py
 	$(BIN)/python benchmarks/drift.py
+	$(BIN)/python benchmarks/comparisons.py
+	$(BIN)/python benchmarks/dry_run.py
 	$(BIN)/python benchmarks/auto_welm_scale.py
 	$(BIN)/python benchmarks/predicting.py
 	$(BIN)/python benchmarks/sparse.py

@@ -1,4 +1,4 @@
-"""Defines `elmbench export`, which writes results as one summary CSV."""
+"""Defines `elmbench export`, which writes results as one summary CSV or as a bundle."""
 
 import gzip
 import lzma
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from elmbench.cli.options import say, say_remarks
+from elmbench.cli.options import data_dir_option, say, say_remarks
 from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import GOALS
@@ -29,14 +29,53 @@ _PACKERS: dict[str, Callable[[bytes], bytes]] = {
     help="A results folder or a summary; repeat to join several.  [default: the one run last]",
 )
 @click.option("--select-by", type=click.Choice(GOALS), help="What the rules optimise.")
-@click.option("--out", required=True, type=click.Path(path_type=Path, dir_okay=False))
-def export(paths: tuple[Path, ...], select_by: str | None, out: Path) -> None:
-    """Write a summary: one CSV of the cells that each rule chooses, with all their scores.
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="Write a summary.")
+@click.option(
+    "--bundle",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Write a new folder from which others can repeat the experiment.",
+)
+@data_dir_option
+def export(
+    paths: tuple[Path, ...],
+    select_by: str | None,
+    out: Path | None,
+    bundle: Path | None,
+    data_dir: Path,
+) -> None:
+    """Write a summary of results, or a bundle that repeats them.
 
-    It has a row for each data set, method, seed, fold and rule, and `elmbench report --results`
-    takes it in place of the folder. A name that ends in .csv.gz or .csv.xz compresses it.
+    A summary is one CSV of the cells that each rule chooses, with a row for each data set, method,
+    seed, fold and rule. `elmbench report --results` takes it in place of the folder. A name that
+    ends in .csv.gz or .csv.xz compresses it.
+
+    A bundle has the summary, the config, your method's files, the versions of the packages and the
+    commands, but no data. Making one loads your method's code, as `run` does.
     """
+    if (out is None) == (bundle is None):
+        raise InputError("give either --out for a summary, or --bundle for a folder")
     from elmbench.report.paper import latest_results
+
+    paths = paths or (latest_results(),)
+    if out:
+        _write_summary(paths, select_by, out)
+    elif bundle:
+        _write_bundle(paths, select_by, bundle, data_dir)
+
+
+def _write_bundle(
+    paths: tuple[Path, ...], select_by: str | None, folder: Path, data_dir: Path
+) -> None:
+    from elmbench.bundle import write_bundle
+    from elmbench.results.results import Results
+
+    for note in write_bundle(folder, Results(paths, select_by), data_dir):
+        say(f"Note: {note}")
+    click.echo(folder)
+
+
+def _write_summary(paths: tuple[Path, ...], select_by: str | None, out: Path) -> None:
     from elmbench.results.results import Results, summary_text
 
     pack = _PACKERS.get(out.suffix.lower())
@@ -45,7 +84,7 @@ def export(paths: tuple[Path, ...], select_by: str | None, out: Path) -> None:
         raise InputError(
             f"--out {out}: a summary is a CSV, so its name must end in .csv, .csv.gz or .csv.xz"
         )
-    results = Results(paths or [latest_results()], select_by)
+    results = Results(paths, select_by)
     output = Output.checked(out, results.inputs())
     say_remarks(results.paths)
     text, notes = summary_text(results)

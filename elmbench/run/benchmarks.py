@@ -140,7 +140,7 @@ def _read(
     if entry.network and (entry.path or given not in WITH_NETWORK):
         raise InputError(f"`network` applies only to {listing(WITH_NETWORK)}")
     splitting = entry.split or file.config.split
-    path = _located(given, file)
+    path = located(given, file)
     looks_like_path = bool(path.suffix) or "/" in given or path.exists()
     is_name = given in catalogue.names() and not (path.exists() and catalogue.yields_to_file(given))
     if not entry.path and (is_name or not looks_like_path):
@@ -156,7 +156,7 @@ def _read(
     else:
         if not path.exists():
             raise MissingInputError(f"{path}: no such file or folder")
-        test = _located(entry.test, file) if entry.test else None
+        test = located(entry.test, file) if entry.test else None
         if test and entry.split:
             raise InputError("give either `test` or `split`")
         splitting = None if test else splitting
@@ -184,7 +184,8 @@ def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
     return replace(benchmark, name=entry.label or name)
 
 
-def _located(given: str, file: ConfigFile) -> Path:
+def located(given: str, file: ConfigFile) -> Path:
+    """Give the path that a config means: from its own folder, or from the user's home."""
     return Path.home() / given[2:] if given.startswith("~/") else file.folder / given
 
 

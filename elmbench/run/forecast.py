@@ -1,18 +1,15 @@
 """Forecasts the time, memory and disk space of a run, from shortened samples of its tasks."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import cpu_count
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from elmbench.arrays import Ints
-from elmbench.datasets.dataset import Benchmark
-from elmbench.datasets.splits import subsample
 from elmbench.errors import ElmbenchError, blamed
-from elmbench.fitting.fold import Fold, fold_of
+from elmbench.fitting.fold import Fold
 from elmbench.fitting.scoring import score_cells
 from elmbench.machine import available_bytes, cpu_seconds
 from elmbench.methods import Method, Shape
@@ -20,7 +17,7 @@ from elmbench.run.plan import Plan, TaskGroup
 from elmbench.run.progress import duration
 from elmbench.run.resume import Resumption
 from elmbench.run.task import Task
-from elmbench.seeds import Seeds
+from elmbench.run.trials import SEEDS, evenly, sample_fold, seconds_by_trials
 from elmbench.workers.progress import progress_bar
 
 TASK_SECONDS = 0.004  # sending a task out and writing its file
@@ -30,7 +27,6 @@ LONGEST_SAMPLE = 0.15  # nominal seconds
 SAMPLED_SHARE, SAMPLING_SECONDS = 1e-4, (0.45, 20.0)
 MOST_SAMPLES = 24
 FEWEST_SAMPLE_ROWS = 1200
-_SEEDS = Seeds(("calibration",))
 
 
 @dataclass(frozen=True)
@@ -41,55 +37,61 @@ class Cost:
     disk_bytes: float = 0.0
 
 
-@dataclass(frozen=True)
-class _Rates:
-    seconds: float  # for each nominal second
-    cell_bytes: float
-    answer_bytes: float  # for each cell, test row and class
-
-
 def cost_of(plan: Plan, tasks: Sequence[Task]) -> Cost:
     """Estimate what some tasks of one method will take."""
+    grid = plan.group_of(tasks[0]).grid
+    grid.method.warm_up()
+    with threadpool_limits(1):
+        disk_bytes = _disk_bytes(plan, tasks)  # first, since a first fit may load a library
+        by_trials = grid.source.is_own or grid.method.timed_by_trials
+        seconds = (seconds_by_trials if by_trials else _seconds_by_model)(plan, tasks)
+    return Cost(seconds + TASK_SECONDS * len(tasks), disk_bytes)
+
+
+def _seconds_by_model(plan: Plan, tasks: Sequence[Task]) -> float:
+    """Scale a built-in method's nominal seconds by what some shortened tasks really take."""
     group_of = plan.group_of
     # By data set first, so that each is sampled in proportion: searches end early on easy ones.
     ordered = sorted(tasks, key=lambda t: (group_of(t).shape.rows, t.dataset, t.nominal_seconds))
     nominal = [task.nominal_seconds for task in ordered]
-    middle = ordered[_evenly(nominal, 1)[0]]
-    method = group_of(middle).grid.method
+    middle = ordered[evenly(nominal, 1)[0]]
     # A task that cannot be shortened enough is sampled less often.
-    length = method.nominal_seconds(*_shortened(group_of(middle), middle))
+    length = group_of(middle).grid.method.nominal_seconds(*_shortened(group_of(middle), middle))
     allowed = np.clip(SAMPLED_SHARE * sum(nominal), *SAMPLING_SECONDS)
     count = int(np.clip(round(allowed / max(length, LONGEST_SAMPLE)), 1, MOST_SAMPLES))
-    known: dict[tuple[str, str], _Rates] = {}
+    known: dict[tuple[str, str], float] = {}
     rates = []
-    method.warm_up()
-    with threadpool_limits(1):
-        for task in (ordered[index] for index in _evenly(nominal, count)):
-            if (key := (task.dataset, task.block)) not in known:
-                known[key] = _measure(group_of(task), task)
-            rates.append(known[key])
-    sizes = [(len(task.parameters), group_of(task).shape) for task in tasks]
-    cells = sum(n_cells for n_cells, _ in sizes)
-    answers = sum(n_cells * shape.test_rows * shape.classes for n_cells, shape in sizes)
-    files = len({(task.split, task.seed) for task in tasks})
-    seconds, cell_bytes, answer_bytes = np.mean(list(map(astuple, rates)), axis=0)
-    return Cost(
-        seconds * sum(nominal) + TASK_SECONDS * len(tasks),
-        cell_bytes * cells + answer_bytes * answers + FILE_BYTES * files,
-    )
+    for task in (ordered[index] for index in evenly(nominal, count)):
+        if (key := (task.dataset, task.block)) not in known:
+            known[key] = _rate(group_of(task), task)
+        rates.append(known[key])
+    return float(np.mean(rates)) * sum(nominal)
 
 
-def _measure(group: TaskGroup, task: Task) -> _Rates:
+def _disk_bytes(plan: Plan, tasks: Sequence[Task]) -> float:
+    """Estimate the size of the tasks' files, from the rows of one shortened task."""
+    by_size = sorted(tasks, key=lambda task: plan.group_of(task).shape.rows)
+    group = plan.group_of(task := by_size[len(by_size) // 2])
     cells, shape = _shortened(group, task)
-    fold, keeps = _sample_fold(group.benchmark, task.fold, shape), group.config.keep_predictions
-    start = cpu_seconds()
-    scored, answers = score_cells(cells, fold, _SEEDS, keeps)
-    seconds = _rate_at_full_effort(group, task, cells, shape, fold, cpu_seconds() - start)
+    fold, keeps = sample_fold(group.benchmark, task.fold, shape), group.config.keep_predictions
+    scored, answers = score_cells(cells, fold, SEEDS, keeps)
     parameters = [cell.stored_parameters() for cell in cells]
     parts = dict.fromkeys(["test", "validation"] if group.inner_folds else ["test"], scored)
     texts = (task.csv(parameters, parts, answers, keep) for keep in dict.fromkeys([False, keeps]))
-    sizes = [len(text) / len(cells) for text in texts]
-    return _Rates(seconds, sizes[0], (sizes[-1] - sizes[0]) / (len(fold.y_test) * shape.classes))
+    a_cell = [len(text) / len(cells) for text in texts]
+    an_answer = (a_cell[-1] - a_cell[0]) / (len(fold.y_test) * shape.classes)
+    sizes = [(len(task.parameters), plan.group_of(task).shape) for task in tasks]
+    rows = sum(count * (a_cell[0] + an_answer * s.test_rows * s.classes) for count, s in sizes)
+    return rows + FILE_BYTES * len({(task.split, task.seed) for task in tasks})
+
+
+def _rate(group: TaskGroup, task: Task) -> float:
+    """Measure the real seconds for each nominal second, on a shortened task."""
+    cells, shape = _shortened(group, task)
+    fold = sample_fold(group.benchmark, task.fold, shape)
+    start = cpu_seconds()
+    score_cells(cells, fold, SEEDS, group.config.keep_predictions)
+    return _rate_at_full_effort(group, task, cells, shape, fold, cpu_seconds() - start)
 
 
 def _rate_at_full_effort(
@@ -111,7 +113,7 @@ def _rate_at_full_effort(
     if (less := nominal(cells) - nominal(shorter)) <= 0:
         return seconds / nominal(cells)
     start = cpu_seconds()
-    score_cells(shorter, fold, _SEEDS, group.config.keep_predictions)
+    score_cells(shorter, fold, SEEDS, group.config.keep_predictions)
     slope, full = max(0, seconds - (cpu_seconds() - start)) / less, nominal(_with(cells, efforts))
     return (seconds + slope * (full - nominal(cells))) / full
 
@@ -141,33 +143,12 @@ def _shortened(group: TaskGroup, task: Task) -> tuple[Sequence[Method], Shape]:
 def _half_of(cells: Sequence[Method], shape: Shape) -> tuple[Method, ...]:
     """Pick up to half of the cells, each standing for an equal share of the nominal time."""
     costs = [type(cell).nominal_seconds([cell], shape) for cell in cells]
-    return tuple(cells[place] for place in np.unique(_evenly(costs, len(cells) // 2)))
-
-
-def _evenly(costs: Sequence[float], count: int) -> Ints:
-    """Give the indices in the middle of `count` equal shares of the total cost."""
-    totals = np.cumsum(costs)
-    return np.asarray(np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1]))
+    return tuple(cells[place] for place in np.unique(evenly(costs, len(cells) // 2)))
 
 
 def _reducible_effort(cell: Method) -> str | None:
     floors = cell.effort_floors
     return next((name for name in floors if getattr(cell, name) > floors[name]), None)
-
-
-def _sample_fold(benchmark: Benchmark, number: int, shape: Shape) -> Fold:
-    rows, test_rows = shape.rows, shape.test_rows
-    fold, rng = fold_of(benchmark, number), _SEEDS.rng()
-    train = subsample(fold.y_train, min(rows, len(fold.y_train)), rng)
-    X, X_test, head = fold.X_train[train], fold.X_test[:test_rows], fold.head
-    if extractor := benchmark.extractor:
-        # Training the network would take minutes, so a random map stands in for its features.
-        projection = rng.normal(size=(X.shape[1], extractor.width))
-        X, X_test = X @ projection, X_test @ projection
-        head = np.zeros((extractor.width + 1, fold.n_classes))
-    y, y_test = fold.y_train[train], fold.y_test[:test_rows]
-    smaller = replace(fold, X_train=X, y_train=y, X_test=X_test, y_test=y_test, head=head)
-    return replace(smaller, grouping=fold.grouping.take(train) if fold.grouping else None)
 
 
 def forecast(found: Resumption, jobs: int | None, progress: bool = False) -> str:
