@@ -7,14 +7,15 @@ label_noise: [0, 0.15, 0.3]
 methods:
   mine: {method: welm, weighting: "comparison.py:weights", C: &C {from: 2^-4, to: 2^16, times: 16}, l: [20, 60]}
   elm: &grid {C: *C, l: [20, 60]}
+  elm-threshold: {<<: *grid, method: elm, threshold: gmean}
   welm-w1: *grid
   ccr-elm: {C: 2, C_rare: [2, 3, 5, 8, 16, 32], l: [20, 60]}
-  rvfl: *grid
+  weighted-rvfl: *grid
   fuzzy-welm: *grid
   reduced-kernel-welm: *grid
   kernel-welm: {C: {from: 2^0, to: 2^16, times: 16}, gamma: [2^-4, 2^-1]}
-  smote-elm: {<<: *grid, method: elm, resample: imblearn.over_sampling.SMOTE, resample__k_neighbors: 3}
-  under-bagging: {<<: *grid, method: elm, resample: imblearn.under_sampling.RandomUnderSampler, bags: 5}
-  lightgbm: {method: lightgbm.LGBMClassifier, n_estimators: 30, min_child_samples: 5, is_unbalance: true}
+  smote-elm: *grid
+  under-bagging: {<<: *grid, bags: 5}
+  tuned-lightgbm: {n_estimators: 15, learning_rate: 0.2, min_child_samples: 5}
 inner_folds: 2
 keep_predictions: true

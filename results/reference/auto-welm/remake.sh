@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Remakes this folder. Run it from the top of the checkout, with the `peers` extra installed, and with
+# Remakes this folder. Run it from the top of the checkout, with the `rivals` extra installed, and with
 # KEEL's official folds and tabular/ in ELMBENCH_DATA. With --no-run it only reports on the results
 # that are there.
 set -euo pipefail
