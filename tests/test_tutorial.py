@@ -30,14 +30,18 @@ def follow(page, elmbench, tmp_path):
 
 def test_every_command_of_the_comparison(elmbench, tmp_path):
     printed, _ = follow("comparison", elmbench, tmp_path)
-    assert all(text in printed for text in ("over 9 data sets", "by pooled Gmean", "Estimated time"))
+    assert all(
+        text in printed for text in ("over 9 data sets", "by pooled Gmean", "Estimated time")
+    )
     assert (tmp_path / "for-review/comparison.py").is_file()
     assert "too few" in elmbench("report", "--level=label_noise=0", "--stats").out
     main, tests = ((tmp_path / f"{name}.tex").read_text() for name in ("main", "tests"))
     assert (main.count(r"\pm$"), "wins/ties/losses" in main) == (11 * 12 + 1, True)
     assert (tests.count("\nmine & "), "Nemenyi" in tests) == (11 + 1, True)
     assert "ROC AUC" in (tmp_path / "auc.tex").read_text()
-    assert all((tmp_path / f"{name}.pdf").stat().st_size for name in ("sensitivity", "ranks", "speed"))
+    assert all(
+        (tmp_path / f"{name}.pdf").stat().st_size for name in ("sensitivity", "ranks", "speed")
+    )
     assert all(name in main for name in ("ccr-elm", "rvfl", "fuzzy-welm", "reduced-kernel-welm"))
     noisy = (tmp_path / "noise-tests.tex").read_text()
     assert all("over 10 data sets:" in text for text in (tests, noisy))

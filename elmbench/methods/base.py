@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from typing import Annotated, Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
@@ -213,6 +214,8 @@ class Method(BaseModel):
     @classmethod
     def warm_up(cls) -> None:
         """Do what is needed once in a process, so that no cell's time includes it."""
+        for library in cls.libraries:
+            import_module(library)
 
     def wants_scaling(self) -> bool:
         """Say whether the inputs are mapped to [-1, 1] first."""

@@ -72,8 +72,8 @@ class _Rival(Method):
 
     @classmethod
     def warm_up(cls) -> None:
-        for module in ("sklearn.ensemble", *cls.libraries):
-            import_module(module)
+        super().warm_up()
+        import_module("sklearn.ensemble")
 
     def estimator(self, seed: int) -> Any:
         """Make the library's estimator."""

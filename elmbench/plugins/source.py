@@ -31,8 +31,9 @@ from elmbench.plugins.code_hash import (
     is_ours,
 )
 
-# Through these names, code can reach any built-in method.
-_ESTIMATORS = re.compile(r"elmbench(\.\w+Classifier|\.estimators\b.*|\.methods\.registry\b.*)?")
+# Through these names, code can reach the estimators' methods, which are taken to be all but a few.
+_ESTIMATORS = re.compile(r"elmbench(\.\w+Classifier|\.estimators\b.*)?")
+_WITHOUT_ESTIMATORS = ("elmbench.methods.rvfl", "elmbench.methods.rivals")
 
 
 @dataclass(frozen=True)
@@ -207,10 +208,13 @@ class MethodSource:
     def raised_revisions(self) -> dict[str, int]:
         """Give the revision of each built-in method that a user's code imports, if above 1."""
         imported = self.reach().ours
-        everything = any(_ESTIMATORS.fullmatch(name) for name in imported)
-        used = [
-            n for n in BUILT_IN if everything or any(_overlap(module_of(n), i) for i in imported)
-        ]
+        modules = set(map(module_of, BUILT_IN))
+        reached = {module for module in modules if any(_overlap(module, i) for i in imported)}
+        if any(_overlap("elmbench.methods.registry", name) for name in imported):
+            reached = modules
+        elif any(map(_ESTIMATORS.fullmatch, imported)):
+            reached |= modules - {*_WITHOUT_ESTIMATORS}
+        used = [name for name in BUILT_IN if module_of(name) in reached]
         return {n: revision for n in used if (revision := built_in(n).results_revision) > 1}
 
 

@@ -128,7 +128,7 @@ class Pair:
     def deciders(self) -> tuple[list[str], float] | None:
         """The one or two families that decide the gain's sign or most of it, and what is left.
 
-        It is None if there are none such, or if the methods are equal anyway.
+        It is None if there are none such that move it by a point, or if the methods are equal.
         """
         by_split = self.design.test_over_train is not None
         if by_split or self.verdict is Verdict.EQUAL or not round(self.gain, 6):
@@ -136,7 +136,9 @@ class Pair:
         order = np.argsort(-np.sign(self.gain) * self.gains, kind="stable")
         for share_left, count in product((0, 0.5), (1, 2)):
             rest = self.gains[order[count:]]
-            if len(rest) > count and rest.mean() / self.gain < share_left:
+            if len(rest) <= count or abs(self.gain - rest.mean()) < self.design.point:
+                continue
+            if rest.mean() / self.gain < share_left:
                 return [self.design.names[row] for row in order[:count]], float(rest.mean())
         return None
 
@@ -169,9 +171,12 @@ class Comparison:
 
     @cached_property
     def rank_intervals(self) -> list[Interval]:
-        """Each mean rank's interval. One family's sets, or one set's splits, count as one."""
-        alone = self.sole_family or self.unit == "splits"
-        return rank_intervals(self.block_ranks, ["one"] * self.blocks if alone else None)
+        """Each mean rank's interval. The sets of a sole family count as one."""
+        if (ratio := self.pairs[0].design.test_over_train) is None:
+            families = [self.sole_family] * self.blocks if self.sole_family else None
+            return rank_intervals(self.block_ranks, families)
+        each = (significance.corrected_interval(ranks, ratio, 0) for ranks in self.block_ranks.T)
+        return [Interval(max(low, 1), min(high, len(self.methods))) for low, high in each]
 
     @property
     def subject(self) -> str:

@@ -16,6 +16,7 @@ from elmbench.fingerprint import digest
 from elmbench.migrations.results import (
     FORMAT_VERSION,
     checksum_of,
+    is_weighted_rvfl,
 )
 from elmbench.results.names import GOALS
 
@@ -265,6 +266,8 @@ class Identity:
         """List in words the changes that keep results stored under `old` from being reused."""
         if old.built_in != self.built_in:
             return ["the label names another method"]
+        if is_weighted_rvfl(old.built_in, old.revision):
+            return ["it is now unweighted; the method that you had is called weighted-rvfl"]
         words = {
             "checksum": "the rows or splits of the data changed",
             "costs": "the costs changed",

@@ -66,7 +66,9 @@ class Results:
             raise InputError(f"results on {OFFICIAL} and on {PACKAGED} cannot share a table")
         self.select_by = select_by or next(iter(self.runs.values())).manifest.select_by
         self.goal = MEASURES[self.select_by].about(positive)
-        self.runs = {pair: replace(result, goal=self.goal) for pair, result in self.runs.items()}
+        for pair, result in self.runs.items():
+            if result.goal is not self.goal:  # or it keeps the cells that it has chosen already
+                self.runs[pair] = replace(result, goal=self.goal)
 
     def _add(self, path: Path, datasets: list[DataRecord], runs: Sequence[Result]) -> None:
         for data in datasets:

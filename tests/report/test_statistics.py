@@ -72,6 +72,18 @@ def test_the_corrected_t_test_is_the_plain_one_with_a_wider_variance():
     assert corrected_t_test(differences, 0.25) == pytest.approx(expected)
 
 
+def test_on_one_data_set_the_interval_excludes_zero_exactly_if_the_test_does():
+    rng, outcomes = np.random.default_rng(0), set()
+    for _ in range(20):
+        found = compare(
+            rng.normal([1.5, 0], 1, (10, 2)), ["a", "b"], test_over_train=0.25, control=0
+        )
+        outcomes.add((found.pairs[0].significant, found.pairs[0].interval.low > 0))
+        for rank, (low, high) in zip(found.ranks, found.rank_intervals, strict=True):
+            assert 1 <= low <= rank <= high <= 2
+    assert outcomes == {(True, True), (False, False)}
+
+
 def test_the_command_tests_over_data_sets_or_over_one_sets_splits(elmbench, demo):
     command = (
         "report",

@@ -194,6 +194,8 @@ def test_a_gain_that_all_families_share_names_none():
     gains = np.random.default_rng(0).normal(5, 1, 12)
     matrix = np.column_stack([gains, 0 * gains])
     assert compare(matrix, ["a", "b"]).pairs[0].deciders is None
+    assert compare(matrix / 3 - [[1.6, 0]], ["a", "b"], point=0).pairs[0].deciders
+    assert compare(3 * matrix - [[15, 0]], ["a", "b"]).pairs[0].deciders is None  # too slight
     matrix[3, 0] = 90
     found = compare(matrix, ["a", "b"])
     assert "a is better than b" in verdict(found)

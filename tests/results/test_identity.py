@@ -224,3 +224,18 @@ def test_too_many_tasks_are_refused(elmbench, tmp_path):
     refusal = elmbench("run", write(tmp_path / "c.yaml", text), "--dry-run").refusal()
     assert "100,000,000 tasks" in refusal
     assert "limit is 2,000,000" in refusal
+
+
+@pytest.mark.parametrize(
+    ("imported", "counts"),
+    [
+        ("elmbench import WELMClassifier", False),
+        ("elmbench.methods.welm import ELM", False),
+        ("elmbench.methods.rvfl import RVFL", True),
+        ("elmbench.methods.registry import built_in", True),
+    ],
+)
+def test_the_revision_of_rvfl_counts_only_for_code_that_can_reach_it(tmp_path, imported, counts):
+    write(tmp_path / "own.py", f"from {imported}\n{CUT}")
+    (grid,) = plan_of(tmp_path, "datasets: [iris0]\nmethods: {m: {method: 'own.py:Own'}}").grids
+    assert ("rvfl" in grid.source.raised_revisions()) == counts

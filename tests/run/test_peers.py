@@ -151,13 +151,13 @@ def test_another_version_of_its_library_computes_a_rival_again(tmp_path, monkeyp
 
 def test_stored_results_of_the_weighted_rvfl_show_what_they_are(elmbench, tmp_path):
     shutil.copytree(ROOT / "tests/stored/format3-rvfl", tmp_path, dirs_exist_ok=True)
-    text = (tmp_path / "config.yaml").read_text()
     elmbench("export", "--results", "out", "--out", "s.csv")
     for path in ("out", "s.csv"):
         assert set(load_results(tmp_path / path, "validated").method) == {"weighted-rvfl", "mine"}
         assert (
             "mine was stored as rvfl" in elmbench("report", "--results", path, "--format=csv").err
         )
-    assert run(tmp_path, text, jobs=1).computed == 4
+    said = elmbench("run", "config.yaml", "--out", "out", "-j1").err
+    assert all(words in said for words in ("is called weighted-rvfl", "4 tasks computed"))
     answer = elmbench("report", "--results", "out")
     assert ("weighted" in answer.out, " rvfl" in answer.out) == (False, True)

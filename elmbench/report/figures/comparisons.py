@@ -78,7 +78,7 @@ def speed(view: View, measure: Measure, rule: str) -> Figure:
     caption = (
         f"{view.title}{measure.title}, the mean over {field.over}, against CPU time. The line "
         f"joins the methods that no faster one beats. {TIME_NOTE} Such a method has a hollow mark. "
-        f"{' '.join([*view.cautions(measure), *view.remarks])} {view.selection(rule)} "
+        f"{' '.join([*view.cautions(measure), *view.remarks, view.selection(rule)])} "
         f"{view.provenance()}"
     )
     figure = blank(caption, 8.0, max(4.2, 0.2 * len(scores)))
