@@ -251,6 +251,10 @@ class Neighbours:
         return np.concatenate([scale(X[..., place]) for scale, place in pairs], axis=-1)
 
     @cached_property
+    def _all_points(self) -> Floats:
+        return self._points(slice(None))
+
+    @cached_property
     def _ends(self) -> tuple[Floats, Floats]:
         return self._points(self._asked), self._points(self._searched)
 
@@ -275,9 +279,9 @@ class Neighbours:
         if len(self._searched) == len(codes):
             return rows, distances[has_value]
         drawn = self._with_near_values(codes, asked)
-        apart = np.abs(self._points(drawn) - self._points(asked)[:, None])[..., ~excluded].sum(
-            axis=2
-        )
+        # A short table has fewer rows than are drawn, so each row is worked out once.
+        points = self._all_points[drawn] if len(codes) < drawn.size else self._points(drawn)
+        apart = np.abs(points - self._ends[0][has_value][:, None])[..., ~excluded].sum(axis=2)
         return np.hstack([rows, drawn]), np.hstack([distances[has_value], apart + 1e-4])
 
     def _with_near_values(self, codes: Ints, asked: Ints) -> Ints:

@@ -32,6 +32,8 @@ _THREAD_COUNTS = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"),
     *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS"),
 )
+# Where glibc's own limits end up. Until then it hands back each freed array, and asks for it anew.
+_KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,7 @@ def _python(function: str, **streams: Any) -> Popen[bytes]:
         if sys.platform != "win32":  # the child inherits the hold, until it can ignore Ctrl-C
             before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        return Popen(command, stdin=PIPE, env=os.environ | settings, **streams)
+        return Popen(command, stdin=PIPE, env=_KEPT_MEMORY | dict(os.environ) | settings, **streams)
 
 
 def _end(process: Popen[bytes]) -> None:
