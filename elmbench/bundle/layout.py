@@ -14,6 +14,7 @@ from elmbench.errors import InputError, listing
 from elmbench.reading.files import TABLE_KINDS
 from elmbench.reading.sources import kind_of
 from elmbench.reading.yaml_file import scalar
+from elmbench.results.manifest import path_from
 from elmbench.run.benchmarks import located
 from elmbench.run.config import DataEntry
 
@@ -37,7 +38,7 @@ class Layout:
         data_files = {file for each in experiments for file in each.data}
         code = sorted({file for each in experiments for file in each.code})
         opened = sorted({file for each in experiments for file in each.opened})
-        held = [*code, *(file for file in opened if _is_settings(file, data_files))]
+        held = [*code, *(file for file in opened if _is_settings(file, data_files, code))]
         folders = [*map(_import_root, code), *(file.parent for file in held)]
         root = experiments[0].file.folder.resolve()
         if not all(folder.is_relative_to(root) for folder in folders):
@@ -53,9 +54,7 @@ class Layout:
 
     def place(self, file: Path) -> str:
         """Give the path in the bundle at which one of a method's files belongs."""
-        return (
-            file.relative_to(self.root).as_posix() if file.is_relative_to(self.root) else file.name
-        )
+        return path_from(self.root, file)
 
     @property
     def import_path(self) -> list[str]:
@@ -161,9 +160,11 @@ def _data_paths(experiment: Experiment) -> list[Path]:
     return [path for entry in entries for path in _paths_in(entry, experiment).values()]
 
 
-def _is_settings(file: Path, data_files: set[Path]) -> bool:
+def _is_settings(file: Path, data_files: set[Path], code: Sequence[Path]) -> bool:
     """Tell whether a file that a method reads is small, and neither data nor hidden."""
-    private = file in data_files or kind_of(file) in _DATA_KINDS or file.name.startswith(".")
+    above_code = {folder for source in code for folder in source.parents}
+    hidden = any(path.name.startswith(".") for path in {file, *file.parents} - above_code)
+    private = hidden or file in data_files or kind_of(file) in _DATA_KINDS
     return not private and file.stat().st_size <= LARGEST_OPENED
 
 

@@ -24,7 +24,7 @@ HERE = Path(__file__).parent
 
 
 def weights(train):
-    (HERE / ".token").read_text(), (HERE / "extra.csv").read_text()
+    (HERE / ".keys/token").read_text(), (HERE / "extra.csv").read_text()
     return power(train.class_sizes[train.y], json.loads((HERE / "prior.json").read_text()))
 """
 CONFIG = """
@@ -45,7 +45,7 @@ def paper(elmbench, tmp_path):
         frame = pd.DataFrame(X + 7000, columns=list("abc")).assign(y=y)
         write(tmp_path / "private" / f"{name}.csv", frame.to_csv(index=False))
     files = {"mine.py": CODE, "helper.py": "power = pow", "prior.json": "-0.5"}
-    for name, text in (files | {".token": "SECRET", "extra.csv": "SECRET"}).items():
+    for name, text in (files | {".keys/token": "SECRET", "extra.csv": "SECRET"}).items():
         write(tmp_path / "code" / name, text)
     config = write(tmp_path / "paper/study.yaml", CONFIG % (tmp_path / "private/patients.csv"))
     assert elmbench("run", config, "-j1").code == 0
@@ -63,7 +63,7 @@ def test_a_bundle_holds_no_data_and_gives_the_same_table_once_it_has_them(
     table, answer = elmbench("report").out, elmbench("export", "--bundle", "b")
     bundle = paper / "b"
     assert answer.code == 0
-    assert "only names .token, extra.csv" in answer.err
+    assert "only names .keys/token, extra.csv" in answer.err
     texts = {f.name: f.read_text() for f in bundle.iterdir() if f.suffix != ".whl"}
     ours = {"README.md", "requirements.txt", "summary.csv", "study.yaml"}
     assert set(texts) == ours | {"mine.py", "helper.py", "prior.json"}
@@ -71,10 +71,12 @@ def test_a_bundle_holds_no_data_and_gives_the_same_table_once_it_has_them(
     for private in ("SECRET", value, "test_labels", str(paper)):
         assert not [name for name, text in texts.items() if private in text], private
     assert f"lightgbm=={version('lightgbm')}" in texts["requirements.txt"].split()
-    assert all(name in texts["README.md"] for name in ("data/patients.csv", "haberman", ".token"))
+    assert all(
+        name in texts["README.md"] for name in ("data/patients.csv", "haberman", ".keys/token")
+    )
 
     shutil.move(paper / "private", bundle / "data")
-    for name in (".token", "extra.csv"):
+    for name in (".keys", "extra.csv"):
         shutil.move(paper / "code" / name, bundle)
     shutil.rmtree(paper / "code")
     monkeypatch.chdir(bundle)
@@ -138,3 +140,14 @@ def test_the_wheel_installs_and_repeats_a_run_that_joins_the_leaderboard(elmbenc
     )
     assert "tuned-forest" in stored
     assert stored.partition("Source")[0] == again.partition("Source")[0]
+
+
+def test_a_package_on_the_import_path_comes_along(elmbench, tmp_path, monkeypatch):
+    write(tmp_path / "src/lab_methods/__init__.py", "")
+    write(tmp_path / "src/lab_methods/flat.py", "def weights(train): return 1.0 + train.y")
+    monkeypatch.syspath_prepend(tmp_path / "src")
+    entry = "{method: welm, weighting: lab_methods.flat.weights, C: 1, l: 5}"
+    run(tmp_path, f"datasets: [iris0]\nmethods: {{mine: {entry}}}", jobs=1)
+    assert elmbench("export", "--results", "out", "--bundle", "b").code == 0
+    assert {file.name for file in Path("b/src/lab_methods").iterdir()} == {"__init__.py", "flat.py"}
+    assert "PYTHONPATH=src elmbench run ./config.yaml" in Path("b/README.md").read_text()
