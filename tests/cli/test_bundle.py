@@ -147,7 +147,9 @@ def test_a_package_on_the_import_path_comes_along(elmbench, tmp_path, monkeypatc
     write(tmp_path / "src/lab_methods/flat.py", "def weights(train): return 1.0 + train.y")
     monkeypatch.syspath_prepend(tmp_path / "src")
     entry = "{method: welm, weighting: lab_methods.flat.weights, C: 1, l: 5}"
-    run(tmp_path, f"datasets: [iris0]\nmethods: {{mine: {entry}}}", jobs=1)
+    write(tmp_path / "config.yaml", f"datasets: [iris0]\nmethods: {{mine: {entry}}}")
+    found = environment() | {"PYTHONPATH": "src"}  # which this process's idle workers lack
+    subprocess.run([*COMMAND, "run", "config.yaml", "--out=out", "-j1"], env=found, check=True)
     assert elmbench("export", "--results", "out", "--bundle", "b").code == 0
     assert {file.name for file in Path("b/src/lab_methods").iterdir()} == {"__init__.py", "flat.py"}
     assert "PYTHONPATH=src elmbench run ./config.yaml" in Path("b/README.md").read_text()
