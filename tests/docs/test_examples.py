@@ -126,7 +126,7 @@ def test_the_readmes_path_for_a_new_method(readme, elmbench):
     _, table, tests = readme("mine.yaml")
     assert all(text in table for text in ("Standings over 100 data sets", "mine", "de-welm"))
     assert "over 100 data sets" in tests
-    assert "Verdict at the 5% level" in tests
+    assert "Verdict: mine " in tests
     beside = elmbench("report", "--results=results/mine", "--results=reference", "--table", 3)
     assert all(text in beside.out for text in ("mine", "DE-WELM"))
 

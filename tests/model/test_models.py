@@ -20,6 +20,7 @@ SMALL = {
     "lambda": 0.01,
     "gamma": 1,
 }
+SAVEABLE = [name for name in BUILT_IN if built_in(name).saveable and not built_in(name).network]
 FIT = (
     "fit",
     "train.csv",
@@ -46,7 +47,7 @@ def frame(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:every D-ELM member")
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if not built_in(name).network])
+@pytest.mark.parametrize("name", SAVEABLE)
 def test_every_method_survives_its_file(tmp_path, frame, name):
     data = load(tmp_path / "train.csv").data
     settings = {k: v for k, v in SMALL.items() if k in built_in(name).parameter_names()}
@@ -55,6 +56,12 @@ def test_every_method_survives_its_file(tmp_path, frame, name):
     expected = predictor.labels(data.X)
     assert model_file.load(tmp_path / "m").labels(data.X) == expected
     assert (frame["class"] == expected).mean() > 0.7
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in SAVEABLE])
+def test_the_other_methods_are_refused_before_a_fit(elmbench, frame, name):
+    answer = elmbench("fit", "train.csv", "--method", name, "--out", "m")
+    assert f"{name} can be compared with `elmbench run`, but not saved" in answer.err
 
 
 def test_columns_are_matched_by_name_and_labels_come_back_as_written(elmbench, frame, tmp_path):
