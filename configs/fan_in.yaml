@@ -6,5 +6,7 @@ methods:
   elm-fan-in: {<<: *grid, method: elm, weight_scale: fan-in}
   welm-w1: *grid
   welm-w1-fan-in: {<<: *grid, method: welm-w1, weight_scale: fan-in}
+  welm-w2: *grid
+  welm-w2-fan-in: {<<: *grid, method: welm-w2, weight_scale: fan-in}
 seeds: 1
 inner_folds: 0 # as in the paper's tables, which these stand beside

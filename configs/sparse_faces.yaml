@@ -2,10 +2,15 @@
 name: sparse_faces
 datasets:
   - {name: orl, optional: true, split: {repeats: 10, test_share: 0.5}}
-  # Not 1,000 rows: with as many rows as nodes, elm-src's pseudoinverse does no better than chance.
-  - {name: mnist-pixels, optional: true, train_rows: 500, test_rows: 1000}
+  # SRC needs more atoms than the 784 pixels, even in the half of the classes that EA-SRC keeps.
+  - name: mnist-pixels
+    optional: true
+    split: {repeats: 5, test_share: 0.3}
+    train_rows: 2000
+    test_rows: 1000
   - {name: movement_libras, instead_of: orl} # packaged: 15 classes of 90 inputs
 methods:
+  plain-elm: {method: elm-src, gate: 0} # the ELM of elm-src, answering every query
   relm-loo: {}
   src: {}
   elm-src: {}

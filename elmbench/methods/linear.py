@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -25,25 +25,41 @@ class Softmax(_Logits):
 
     penalty: Annotated[float, Field(gt=0, alias="lambda")]
     iterations: Count = 1000
+    balanced: bool = False  # whether each class weighs the same in the mean
+    scaling: Literal["range", "standard", "none"] = "range"
 
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {
         "lambda": [float(f"1e{power}") for power in range(-8, 4)]
     }
     shared = ("lambda",)
+    unlisted_unless_given = ("balanced", "scaling")
 
     def fit(self, train: TrainingSet) -> Linear:
         """Fit the regression, with no penalty on the intercept."""
         from sklearn.exceptions import ConvergenceWarning  # here, so that `predict` starts quickly
         from sklearn.linear_model import LogisticRegression
+        from sklearn.preprocessing import StandardScaler
 
         # With two classes scikit-learn fits θ₁ - θ₀, whose squared norm is twice that of Θ.
         C = (2 if train.n_classes == 2 else 1) / (len(train.y) * self.penalty)
-        regression = LogisticRegression(C=C, tol=1e-6, max_iter=self.iterations)
+        weights = "balanced" if self.balanced else None
+        regression = LogisticRegression(
+            C=C, tol=1e-6, max_iter=self.iterations, class_weight=weights
+        )
+        centre, spread = 0.0, 1.0
+        if self.scaling == "standard":
+            scaler = StandardScaler().fit(train.X)
+            centre, spread = scaler.mean_, scaler.scale_
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # recorded in the results instead
-            regression.fit(train.X, train.y)
+            regression.fit((train.X - centre) / spread, train.y)
         extras = {"converged": int(regression.n_iter_[0] < self.iterations)}
-        return Linear(regression.coef_.T, regression.intercept_, extras)
+        slopes = regression.coef_ / spread
+        return Linear(slopes.T, regression.intercept_ - (slopes * centre).sum(axis=1), extras)
+
+    def wants_scaling(self) -> bool:
+        """Decline the mapping to [-1, 1] under `scaling: none`."""
+        return self.scaling != "none"
 
     @classmethod
     def warm_up(cls) -> None:

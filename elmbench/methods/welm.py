@@ -160,15 +160,15 @@ class RandomWELM(Regularised):
     """Weighted ELM with one draw of uniform weights."""
 
     draw: Annotated[int, Field(ge=0)] = 0
+    per: Literal["row", "class"] = "row"  # what gets a weight of its own
 
     shared = ("C", "draw")
+    unlisted_unless_given = (*Regularised.unlisted_unless_given, "per")
 
     def fit(self, train: TrainingSet) -> Network:
-        """Fit with uniform random weights, as in Figure 1 of Ri et al. (2018).
-
-        The draw is not selected in any way.
-        """
-        weights = train.seeds.rng("weights", self.draw).random(len(train.y))
+        """Fit with uniform random weights, as in Figure 1 of Ri et al. (2018)."""
+        draw = train.seeds.rng("weights", self.draw).random
+        weights = draw(len(train.y)) if self.per == "row" else draw(train.n_classes)[train.y]
         return fit_network(self.layer(train), train, weights, self.C)
 
 

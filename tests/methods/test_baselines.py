@@ -8,7 +8,7 @@ from elmbench.fitting.grids import expand
 from elmbench.methods import Shape, TrainingSet
 from elmbench.methods.bwelm import BWELM
 from elmbench.methods.linear import Softmax
-from elmbench.methods.welm import ELM, WELM1
+from elmbench.methods.welm import ELM, WELM1, RandomWELM
 from elmbench.parts import ensembles
 from elmbench.parts.weights import balanced, equal, w1, w2
 from elmbench.plugins.source import MethodSource
@@ -44,6 +44,32 @@ def test_softmax_minimises_the_stated_objective(name):
     assert np.abs(train.X.T @ slack / len(slack) + 0.01 * weights).max() < 1e-5
     assert np.abs(slack.mean(axis=0)).max() < 1e-5
     assert np.abs(weights).max() > 0.5
+
+
+@pytest.mark.parametrize("name", ["ecoli1", "new-thyroid"])
+def test_softmax_with_class_weights_and_standard_inputs_minimises_its_objective(name):
+    train, _, _ = split_of(name)
+    model = Softmax(penalty=0.01, balanced=True, scaling="standard").fit(train)
+    weights, biases = model.weights, model.biases
+    if train.n_classes == 2:
+        weights, biases = np.hstack([-weights, weights]) / 2, np.hstack([-biases, biases]) / 2
+    slack = softmax(train.X @ weights + biases, axis=1) - np.eye(train.n_classes)[train.y]
+    slack *= (balanced(train.y) / train.n_classes)[:, None]
+    spread = train.X.std(axis=0)
+    standard = (train.X - train.X.mean(axis=0)) / spread
+    assert np.abs(standard.T @ slack + 0.01 * weights * spread[:, None]).max() < 1e-5
+    assert np.abs(slack.sum(axis=0)).max() < 1e-5
+
+
+def test_a_random_weight_for_each_class_is_a_weighted_fit():
+    train, _, _ = split_of("ecoli1")
+    model = RandomWELM(C=4, l=10, per="class").fit(train)
+    H = model.layer(train.X)
+    pulls = H * (train.targets - H @ model.beta)
+    by_class = np.column_stack([4 * pulls[train.y == k].sum(axis=0) for k in (0, 1)])
+    weights, *_ = np.linalg.lstsq(by_class, model.beta[:, 0])
+    assert by_class @ weights == pytest.approx(model.beta[:, 0], abs=1e-6)
+    assert 0 < weights.min() < weights.max() < 1
 
 
 def test_boosting_update():
