@@ -26,6 +26,7 @@ LONGEST_SAMPLE = 0.15  # nominal seconds
 # A method's samples get this share of its nominal time, within these limits in seconds.
 SAMPLED_SHARE, SAMPLING_SECONDS = 1e-4, (0.45, 20.0)
 MOST_SAMPLES = 24
+SAMPLES_OF_A_SEARCH = 12  # which ends at once on some data sets, so a few samples mislead
 FEWEST_SAMPLE_ROWS = 1200
 
 
@@ -59,6 +60,8 @@ def _seconds_by_model(plan: Plan, tasks: Sequence[Task]) -> float:
     length = group_of(middle).grid.method.nominal_seconds(*_shortened(group_of(middle), middle))
     allowed = np.clip(SAMPLED_SHARE * sum(nominal), *SAMPLING_SECONDS)
     count = int(np.clip(round(allowed / max(length, LONGEST_SAMPLE)), 1, MOST_SAMPLES))
+    if group_of(middle).grid.method.effort_floors and length <= LONGEST_SAMPLE:
+        count = max(count, SAMPLES_OF_A_SEARCH)
     known: dict[tuple[str, str], float] = {}
     rates = []
     for task in (ordered[index] for index in evenly(nominal, count)):
