@@ -5,7 +5,7 @@ methods:
   welm-w1: {}
   welm-w2: {}
   bwelm: {C: {from: 2^-2, to: 2^10, times: 16}, l: [500, 1000]}
-  pso-welm: {C: {from: 2^-6, to: 2^6, times: 4}, l: 910} # DE-WELM's range of C, at its largest l
+  pso-welm: {l: 210} # every C, at one l, because the cost grows fast with l
   de-welm: {}
 seeds: 1
 inner_folds: 0 # the paper describes no validation

@@ -1,0 +1,10 @@
+# Tables 8 and 9 as shipped: youtube8m.yaml with three seeds, but for PSO-WELM, which has one.
+name: reference_youtube8m
+datasets: [youtube8m]
+methods:
+  welm-w1: {}
+  welm-w2: {}
+  bwelm: {C: {from: 2^-2, to: 2^10, times: 16}, l: [500, 1000]}
+  de-welm: {}
+seeds: 3
+inner_folds: 0 # the paper describes no validation
