@@ -39,14 +39,9 @@ reproduce: $(VENV)/.installed-reproduce
 reference: $(VENV)/.installed-reproduce
 	$(BIN)/elmbench reproduce --update
 
-# Only after a change that moves the shipped results. It needs KEEL's official folds.
+# Only after a change that moves the shipped results. CONFIGS names those to ship, if not all.
 shipped: $(VENV)/.installed-reproduce
-	for config in $$($(BIN)/python -c 'from elmbench.results.shipped import CONFIGS; print(*CONFIGS)'); do \
-		name=$$(echo $$config | tr / _); \
-		$(BIN)/elmbench run $$config --out results/$$name && \
-		$(BIN)/elmbench export --results results/$$name \
-			--out elmbench/results/shipped/$$name.csv.xz || exit 1; \
-	done
+	$(BIN)/python results/reference/ship.py $(CONFIGS)
 
 bench: install
 	$(BIN)/python benchmarks/pso_budget.py

@@ -2,6 +2,6 @@
 name: reference_youtube8m_swarm
 datasets: [youtube8m]
 methods:
-  pso-welm: {l: 210}
+  pso-welm: {l: 110}
 seeds: 1
 inner_folds: 0

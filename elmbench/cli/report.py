@@ -1,9 +1,11 @@
 """Defines `elmbench report`, which makes tables and figures from stored results."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
+from operator import call
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +13,10 @@ from elmbench.cli.options import positive_option, say, say_remarks
 from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, RULES
+
+if TYPE_CHECKING:
+    from elmbench.report.formats import Table
+    from elmbench.report.report import Report
 
 TABLE_FORMATS = ("text", "markdown", "csv", "latex", "html")
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -57,8 +63,9 @@ def _levels(
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="PATH",
-    help="A results folder, a summary, or the shipped `reference` or `leaderboard`; repeat to "
-    "join several.  [default: that of --table or --figure, or the one run last]",
+    help="A results folder, a summary, or the shipped `reference`, `reference/NAME` or "
+    "`leaderboard`; repeat to join several.  "
+    "[default: that of --table or --figure, or the one run last]",
 )
 @click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
 @click.option("--figure", type=_LazyChoice(_figures), help="A figure of the paper, or a plot.")
@@ -88,7 +95,15 @@ def _levels(
     type=click.Path(path_type=Path, dir_okay=False),
     help="Write here.  [default: standard output, or figure-NAME.png]",
 )
-@click.option("--compare", is_flag=True, help="Add the paper's figure and the gap.")
+@click.option(
+    "--scorecard", is_flag=True, help="Set the three papers against the shipped results, by item."
+)
+@click.option("--readings", is_flag=True, help="List the readings that the scorecard tried.")
+@click.option(
+    "--compare/--no-compare",
+    default=None,
+    help="Add the paper's figure and the gap.  [default: for a --table of `reference` as text]",
+)
 @click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds.")
 @click.option("--stats", is_flag=True, help="Show gains, verdicts and ranks instead.")
 @click.option("--pooled", is_flag=True, help="Add up a seed's counts over its folds, then score.")
@@ -120,13 +135,29 @@ def _levels(
 )
 @click.option("--method", "methods", multiple=True, metavar="LABEL", help="Only these columns.")
 def report(
-    form: str | None, out: Path | None, metrics: tuple[str, ...], caption: bool, **options: Any
+    form: str | None,
+    out: Path | None,
+    metrics: tuple[str, ...],
+    caption: bool,
+    scorecard: bool,
+    readings: bool,
+    compare: bool | None,
+    **options: Any,
 ) -> None:
     """Make tables and figures from stored results. Nothing is fitted."""
     from elmbench.report.report import Report
 
     form = _format(form, out, is_figure=options["figure"] is not None)
-    reports = Report(**options).for_each(metrics, as_page=form == "html")
+    plain = Report(compare=bool(compare), **options)
+    if scorecard or readings:
+        if metrics or replace(plain, folders=(), notes=True) != Report():
+            raise InputError("--scorecard and --readings take only --format, --out and --no-notes")
+        output = Output.checked(out, ()) if out else None
+        _emit(_judged(plain, form, scorecard=scorecard, readings=readings), output)
+        return
+    reports = plain.for_each(metrics, as_page=form == "html")
+    if compare is None and form == "text":  # programs read the other formats' columns
+        reports = [replace(each, compare=each.is_shipped_paper_table) for each in reports]
     # --positive need only concern one of the metrics.
     asked = next((r for r in reports if r.metric in ABOUT_ONE_CLASS), reports[0])
     view = asked.view()
@@ -149,13 +180,44 @@ def report(
 
         text = html_page(reports, view, note)
     else:
-        from elmbench.report.formats import WRITERS
-
         most = 1 if form == "csv" else None  # one plain table a metric
-        tables = [table for each in reports for table in each.tables(view)[:most]]
-        for table in tables if form == "csv" else ():
-            say("\n".join([table.caption, *table.notes]))
-        text = "\n".join(map(WRITERS[form], tables))
+        text = _written([table for each in reports for table in each.tables(view)[:most]], form)
+    _emit(text, output)
+
+
+def _judged(asked: "Report", form: str, *, scorecard: bool, readings: bool) -> str:
+    """Write the scorecard, its readings or both."""
+    from elmbench.report import scorecard as judging
+    from elmbench.report.formats import as_html
+    from elmbench.results import shipped
+
+    reference = Path(shipped.REFERENCE)
+    if set(asked.folders) - {reference}:
+        raise InputError("the scorecard is about the shipped results; give --results reference")
+    if not shipped.meant_by(reference):
+        raise InputError(
+            f"{reference} is yours, and hides the shipped results; work in another folder"
+        )
+    if form == "latex":
+        raise InputError("the scorecard is too wide for LaTeX; use text, markdown, csv or html")
+    makers = [judging.scorecard] * scorecard + [judging.readings] * readings
+    tables = [table if asked.notes else replace(table, notes=[]) for table in map(call, makers)]
+    if form == "html":
+        from elmbench.report.page import document
+
+        return document("The scorecard", list(map(as_html, tables)))
+    return _written(tables, form)
+
+
+def _written(tables: Sequence["Table"], form: str) -> str:
+    from elmbench.report.formats import WRITERS
+
+    for table in tables if form == "csv" else ():
+        say("\n".join([table.caption, *table.notes]))
+    return "\n".join(map(WRITERS[form], tables))
+
+
+def _emit(text: str, output: Output | None) -> None:
     if output:
         output.write(text.encode())
     else:

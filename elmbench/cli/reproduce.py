@@ -34,7 +34,8 @@ def reproduce(
 ) -> None:
     """Recompute the paper's tables at a small budget, and fail if they have drifted.
 
-    Unless --table or --update is given, a sample of the shipped results is recomputed too.
+    Without --table, the scorecard is computed from the shipped results and checked too. Without
+    --update as well, a sample of those results is recomputed.
     """
     from elmbench.report.paper import TABLES
     from elmbench.results.folder import RESULTS
@@ -66,6 +67,9 @@ def reproduce(
         verdict, found = _check(number, table_folders, reference, update)
         verdicts.append(f"Table {number}: {verdict}")
         breaches += found
+    if not numbers:
+        verdict, found = check_scorecard(reference, update)
+        verdicts, breaches = [*verdicts, f"Scorecard: {verdict}"], breaches + found
     if not (numbers or update):
         from elmbench.cli.reproduce_shipped import check_shipped
 
@@ -105,3 +109,18 @@ def _check(
     state = "written" if update else "DRIFTED" if breaches else "matches the reference"
     allowed = f"{tolerance.cell:g} a cell, {tolerance.average:g} on an average"
     return f"{state} (largest difference {largest:g}; tolerance {allowed})", breaches
+
+
+def check_scorecard(reference: Path, update: bool) -> tuple[str, list[str]]:
+    """Compare the scorecard that the shipped results give with its reference, word for word."""
+    from elmbench import atomic
+    from elmbench.report.formats import as_csv
+    from elmbench.report.paper import EXACT, drift
+    from elmbench.report.scorecard import scorecard
+
+    table, path = scorecard(), reference / "scorecard.csv"
+    if update:
+        atomic.write_text(path, as_csv(table))
+    breaches = drift(as_csv(table), path.read_text(encoding="utf-8"), EXACT).breaches
+    state = "written" if update else "DRIFTED" if breaches else "matches the shipped results"
+    return f"{state} ({len(table.rows)} rows)", [f"{path.name}: {breach}" for breach in breaches]

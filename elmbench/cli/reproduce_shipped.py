@@ -13,26 +13,30 @@ from elmbench.results.folder import RESULTS
 from elmbench.run.config import ConfigFile, find_config, read_config
 from elmbench.run.plan import make_plan
 
-#: Small sets, on which every cell, fold and rule is computed again.
+#: Small sets, on which every cell, fold and rule is computed again. The other configs have no such
+#: set, or only methods that are covered here.
 SAMPLES = {
     "reference/keel": ("glass2", "hayes-roth"),
     "reference/rivals": ("glass2", "hayes-roth"),
     "reference/seeds": ("hayes-roth",),
     "reference/boosting": ("hayes-roth",),
-    "reference/swarm": ("ecoli3",),
+    "reference/swarm": ("hayes-roth",),
     "auto_welm": ("ecoli3",),
     "leaderboard": ("cleveland-0_vs_4", "zoo-3"),
+    "verdict/toy": ("toy",),
+    "verdict/softmax": ("haberman",),
+    "verdict/cheap_errors": ("heart",),
 }
 TOLERANCE = Tolerance(cell=2.0, average=2.0)  # rounding can send a search down another path
 
 
 def check_shipped(data_dir: Path, jobs: int | None) -> tuple[list[str], list[str]]:
-    """Recompute a sample of each shipped summary; give the verdicts and the values that drifted."""
+    """Recompute samples of the shipped summaries; give the verdicts and the values that drifted."""
     verdicts, breaches = [], []
-    for config, keel_source in shipped.CONFIGS.items():
+    for config in SAMPLES:
         try:
-            plan = make_plan(_sampled(config, keel_source), data_dir)
-        except InputError as error:  # the official folds or a rival's library may be lacking
+            plan = make_plan(_sampled(config), data_dir)
+        except InputError as error:  # the data or a rival's library may be lacking
             if config == "reference/keel":  # which needs neither
                 raise
             verdicts.append(f"Shipped {config}: skipped, since {error}")
@@ -49,9 +53,14 @@ def check_shipped(data_dir: Path, jobs: int | None) -> tuple[list[str], list[str
     return verdicts, breaches
 
 
-def _sampled(config: str, keel_source: str) -> ConfigFile:
+def _sampled(config: str) -> ConfigFile:
     file = read_config(find_config(config))
-    entries = [file.config.datasets[0].model_copy(update={"name": n}) for n in SAMPLES[config]]
+    listed = {entry.name: entry for entry in reversed(file.config.datasets)}
+    first = file.config.datasets[0]
+    entries = [
+        listed.get(name, first).model_copy(update={"name": name}) for name in SAMPLES[config]
+    ]
+    keel_source = shipped.CONFIGS[config] or file.config.keel_source
     narrowed = file.config.model_copy(update={"datasets": entries, "keel_source": keel_source})
     return replace(file, config=narrowed)
 

@@ -98,6 +98,7 @@ class Table:
     csv_header: Sequence[str] = ()  # if programs get other headings than people do
     csv_rows: Sequence[Sequence[str]] = ()  # or other cells
     label: str = ""  # for LaTeX
+    prose: bool = False  # whether the columns from the fourth on hold sentences
 
 
 def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
@@ -137,18 +138,49 @@ def _written(
 
 def as_plain_text(table: Table) -> str:
     """Write a table as plain text, for a terminal."""
+    body = _as_paragraphs(table) if table.prose else _as_columns(table)
+    caption, *notes = map(_wrapped, (table.caption, *table.notes))
+    return "\n\n".join(filter(None, [caption, body, "\n".join(notes)])) + "\n"
+
+
+def _as_columns(table: Table) -> str:
     rows, footer = (_written(part, _printable, "*{}") for part in (table.rows, table.footer))
-    body = tabulate(
+    text: str = tabulate(
         [*rows, *([SEPARATING_LINE, *footer] if footer else [])],
         table.headings,
         disable_numparse=True,
         colalign=_alignment(table),
     )
-    caption, *notes = (
-        textwrap.fill(_printable(text), _WIDTH, break_on_hyphens=False, break_long_words=False)
-        for text in (table.caption, *table.notes)
+    return text
+
+
+def _as_paragraphs(table: Table) -> str:
+    """Write each row as a title, and under it a labelled paragraph for each of its sentences."""
+    labels = [f"  {heading}: " for heading in table.headings[3:]]
+    width = max(map(len, labels))
+    return "\n\n".join(
+        "\n".join(
+            [
+                "{}, {}: {}".format(*row[:3]),
+                *(
+                    _wrapped(s, label.ljust(width))
+                    for label, s in zip(labels, row[3:], strict=True)
+                ),
+            ]
+        )
+        for row in table.rows
     )
-    return "\n\n".join(filter(None, [caption, body, "\n".join(notes)])) + "\n"
+
+
+def _wrapped(text: Cell, label: str = "") -> str:
+    return textwrap.fill(
+        _printable(text),
+        _WIDTH,
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
 
 
 def _markdown(text: Cell) -> str:
@@ -160,6 +192,8 @@ def as_markdown(table: Table) -> str:
     rows = _written([*table.rows, *table.footer], _markdown, "**{}**")
     headings = list(map(_markdown, table.headings))
     body = tabulate(rows, headings, "pipe", disable_numparse=True, colalign=_alignment(table))
+    if table.prose:  # whose columns are too wide to line up
+        body = re.sub(r"( |-)\1{3,}", r"\1", body)
     notes = "\n".join(f"- {_markdown(note)}" for note in table.notes)
     return "\n\n".join(filter(None, [_markdown(table.caption), body, notes])) + "\n"
 
@@ -179,7 +213,8 @@ def as_html(table: Table) -> str:
     """Write a table as an HTML figure element, for the page."""
 
     def lines(rows: Sequence[Sequence[Cell]], tag: str) -> str:
-        kinds = [' class="words"' if side == "left" else "" for side in _alignment(table)]
+        words = "prose" if table.prose else "words"
+        kinds = [f' class="{words}"' if side == "left" else "" for side in _alignment(table)]
         cells = (
             "".join(f"<{tag}{kind}>{text}</{tag}>" for kind, text in zip(kinds, row, strict=True))
             for row in _written(rows, lambda cell: escape(str(cell)), "<strong>{}</strong>")

@@ -28,7 +28,8 @@ figcaption, .note { font-size: 13px; color: #444; margin: .4rem 0; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; border-block: 2px solid; font-variant-numeric: tabular-nums; }
 th, td { padding: .15rem .45rem; text-align: right; white-space: nowrap; }
-.words { text-align: left; }
+.words, .prose { text-align: left; }
+.prose { white-space: normal; vertical-align: top; }
 thead { border-bottom: 1px solid; }
 thead th { white-space: normal; vertical-align: bottom; }
 tfoot { border-top: 1px solid; }

@@ -133,9 +133,7 @@ def default_folders(experiments: Sequence[str], what: str, validated: bool = Fal
     if folders:
         return folders
     commands = shell.in_turn(f"elmbench run {name}" for name in experiments)
-    advice = [f"make them with: {commands}"]
-    if experiments[0].startswith("keel"):
-        advice.append(_OR_SHIPPED)
+    advice = [f"make them with: {commands}", _OR_SHIPPED]
     checks = (RESULTS / f"reproduce_{name}" for name in experiments)
     if small := [
         f"--results {shell.quoted(check)}" for check in checks if (check / MANIFEST).is_file()

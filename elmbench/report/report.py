@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from elmbench.datasets.conditions import CONDITIONS, name_under
 from elmbench.errors import InputError, NotApplicableError, listing, unknown
-from elmbench.report import catalogue, paper, standings, tables
+from elmbench.report import catalogue, paper, protocols, standings, tables  # noqa: F401
 from elmbench.report.catalogue import FigureEntry, TableEntry
 from elmbench.report.formats import Table
 from elmbench.report.published import published, published_scores
@@ -64,6 +65,13 @@ class Report:
         """Whether the shipped leaderboard is among the results."""
         meant = filter(None, map(shipped.meant_by, self.folders))
         return any(collection.name == shipped.LEADERBOARD for collection in meant)
+
+    @property
+    def is_shipped_paper_table(self) -> bool:
+        """Whether it is a table of the paper as the paper prints it, from `reference` alone."""
+        other = self.figure or self.stats or self.spread or self.pooled or self.metric != "gmean"
+        meant = [getattr(shipped.meant_by(path), "name", None) for path in self.folders]
+        return bool(self.table) and not other and meant == [shipped.REFERENCE]
 
     def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Report"]:
         """Give a report for each metric. Without any, the leaderboard opens with its standings."""
@@ -158,7 +166,8 @@ class Report:
         )
 
     def _results(self) -> Results:
-        paths = self.folders or self._default_folders()
+        meant = (shipped.for_experiments(path, self._experiments) for path in self.folders)
+        paths = list(chain.from_iterable(meant)) or self._default_folders()
         # The official folds are the nearest to the paper, but are shipped without validation.
         official = self.table in (1, 2, 3, 4) and not self._needs_validation
         results = Results(
@@ -184,12 +193,19 @@ class Report:
         wanted = {*computed, *paper.HEADINGS, self.control}
         return [m for m in methods if not {m, results.methods[m].method} & wanted]
 
+    @property
+    def _experiments(self) -> tuple[str, ...]:
+        """The configs behind the table or figure of the paper, if one is asked for."""
+        if self.table:
+            return paper.TABLES[self.table].experiments
+        return self._figure.experiments if self._figure else ()
+
     def _default_folders(self) -> list[Path]:
         if self.table:
-            experiments = paper.TABLES[self.table].experiments
-            return paper.default_folders(experiments, f"Table {self.table}", self._needs_validation)
-        if self._figure and self._figure.experiments:
-            return paper.default_folders(self._figure.experiments, f"Figure {self.figure}")
+            what = f"Table {self.table}"
+            return paper.default_folders(self._experiments, what, self._needs_validation)
+        if self._experiments:
+            return paper.default_folders(self._experiments, f"Figure {self.figure}")
         return [paper.latest_results()]
 
     def rules(self, view: View) -> list[str]:
@@ -283,11 +299,13 @@ def _no_validation(lacking: list[Result], others: bool) -> str:
         if others
         else ""
     )
-    if any(result.shipped_config for result in lacking):
+    if any(result.shipped_config and result.data.keel_source for result in lacking):
         return (
             "the shipped results on KEEL's official folds have no validation; to join those that "
             f"do, run your config with `keel_source: packaged`{rest}"
         )
+    if all(result.shipped_config for result in lacking):
+        return f"the shipped results of {methods} have no validation; ask for --selection test-mean"
     names = listing(dict.fromkeys(result.manifest.name for result in lacking))
     hint = " (or: elmbench run keel_binary_validated)" if names == "keel_binary" else ""
     return f"{names} has no validation; set `inner_folds: 3` in its config and run it{hint}{rest}"

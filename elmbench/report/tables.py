@@ -1,41 +1,34 @@
-"""Makes the tables of data sets, times, classes, chosen cells and protocols.
-
-A mean over folds is seldom exactly 100, and the best cell on one split often is. So the count of
-perfect scores in a published column hints at which of the two it holds.
-"""
+"""Makes the tables of data sets, times, classes and chosen cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from elmbench import metrics
-from elmbench.arrays import Floats
-from elmbench.errors import InputError, NotApplicableError, listing
+from elmbench.errors import InputError, listing
 from elmbench.report import catalogue
-from elmbench.report.formats import INCOMPLETE, UNDEFINED, Table, number, rows_of, span
+from elmbench.report.formats import INCOMPLETE, UNDEFINED, Table, number, rows_of
 from elmbench.report.published import Published
 from elmbench.report.scores import Scores
 from elmbench.report.view import View, describe_values
 from elmbench.results.manifest import DataRecord
 from elmbench.results.measures import MEASURES
 
+#: Figures about the data as they are printed, by row and column.
+Facts = dict[str, dict[str, str]]
+
 _SHARING_NOTE = (
     "elmbench shares work between fits, which helps some methods more than others. The count of "
     "fits (Eq. 19) is what a plain implementation would compute."
-)
-
-DRAWS = 4000
-PERFECT = 99.995  # which is printed as 100.00
-METHOD = (
-    "One split draws a seed and a fold for each data set and takes that split's best cell; its "
-    f"ranges hold 95% of {DRAWS:,} draws."
 )
 
 
 def _imbalance(counts: Sequence[int]) -> str:
     """Write the imbalance ratio IR (Eq. 17): the smallest class over the largest."""
     return number(min(counts) / max(counts), 4)
+
+
+def facts_of_sets(view: View, *, binary: bool, beyond_paper: bool = False) -> Facts:
+    """Give each data set's sizes and imbalance, as the paper's Tables 1 (`binary`) and 2 do."""
+    return {d: _facts(view.results.datasets[d], binary, beyond_paper) for d in view.datasets}
 
 
 def _facts(data: DataRecord, binary: bool, beyond_paper: bool) -> dict[str, str]:
@@ -60,7 +53,7 @@ def data_table(
     view: View, published: Published | None = None, *, binary: bool = False, compare: bool = False
 ) -> Table:
     """Tabulate the data sets' sizes and imbalance, as in the paper's Tables 1 (`binary`) and 2."""
-    facts = {d: _facts(view.results.datasets[d], binary, not published) for d in view.datasets}
+    facts = facts_of_sets(view, binary=binary, beyond_paper=not published)
     whose = "that training part" if binary else "the whole set"
     caption = (
         f"{view.title}The data sets. Sizes are those of the first split; IR is the smallest class "
@@ -69,13 +62,13 @@ def data_table(
     return _with_differences(view, caption, facts, published or {}, compare)
 
 
-def parts_table(view: View, published: Published, *, compare: bool = False) -> Table:
-    """Tabulate the disjoint parts of one data set, as in the paper's Tables 5, 6 and 8."""
+def facts_of_parts(view: View, published: Published) -> Facts:
+    """Give the sizes and imbalance of one data set's disjoint parts, under the paper's names."""
     data = view.results.datasets[view.datasets[0]]
     parts = [data.extractor_counts, data.splits[0].train, data.splits[0].test]
     if len(sizes := [counts for counts in parts if counts]) != len(published):
         raise InputError(f"{data.name} in these results is not the catalogue's data set")
-    facts = {
+    return {
         name: {
             "attributes": str(data.attributes),
             "classes": str(len(data.classes)),
@@ -84,14 +77,19 @@ def parts_table(view: View, published: Published, *, compare: bool = False) -> T
         }
         for name, counts in zip(published, sizes, strict=True)
     }
+
+
+def parts_table(view: View, published: Published, *, compare: bool = False) -> Table:
+    """Tabulate the disjoint parts of one data set, as in the paper's Tables 5, 6 and 8."""
     caption = (
-        f"{view.title}The disjoint parts of {data.name}; IR is the smallest class over the largest."
+        f"{view.title}The disjoint parts of {view.datasets[0]}; IR is the smallest class over the "
+        "largest."
     )
-    return _with_differences(view, caption, facts, published, compare)
+    return _with_differences(view, caption, facts_of_parts(view, published), published, compare)
 
 
 def _with_differences(
-    view: View, caption: str, facts: dict[str, dict[str, str]], published: Published, compare: bool
+    view: View, caption: str, facts: Facts, published: Published, compare: bool
 ) -> Table:
     """Tabulate facts about the data, and where the paper says otherwise.
 
@@ -254,70 +252,3 @@ def parameter_table(view: View, rule: str) -> Table:
     notes = [*filter(None, [view.unstored()]), view.provenance()]
     header = ["dataset", "method", "cell", "times chosen"]
     return Table(caption, header, rows, notes=notes, text_columns=3)
-
-
-@dataclass(frozen=True)
-class Statistic:
-    """A statistic of one method's Gmeans: as published, over fold means, and on one split.
-
-    `published` is NaN where the paper has none, and `one_split` is the range of 95% of the draws.
-    """
-
-    published: float
-    fold_means: float  # under test-mean
-    one_split: tuple[float, float]
-
-
-def by_protocol(view: View) -> dict[str, tuple[Statistic, Statistic]]:
-    """Give each method's count of perfect Gmeans, and its average Gmean over the data sets."""
-    if view.pooled:
-        raise NotApplicableError("the protocols are about single folds; leave out --pooled")
-    means, bests = (Scores.of(view, MEASURES["gmean"], r) for r in ("test-mean", "test-fold"))
-    found = {}
-    for method, column in zip(view.methods, means.matrix.T, strict=True):
-        if np.isnan(column).any():
-            raise NotApplicableError(
-                f"{method} has no Gmean on some data sets; narrow it with --method or --dataset"
-            )
-        rng = np.random.default_rng(0)  # afresh, so that a range does not depend on other columns
-        splits = (bests.values[dataset, method] for dataset in view.datasets)
-        drawn = np.array([rng.choice(scores[~np.isnan(scores)], DRAWS) for scores in splits])
-        theirs = view.published(method)
-        printed, average = theirs[:-1], float(theirs[-1])
-        count = np.nan if np.isnan(printed).any() else _perfect(printed)
-        found[method] = (
-            Statistic(float(count), float(_perfect(column)), _range(_perfect(drawn))),
-            Statistic(average, float(column.mean()), _range(drawn.mean(axis=0))),
-        )
-    return found
-
-
-def _perfect(scores: Floats) -> Floats:
-    return np.asarray((scores >= PERFECT).sum(axis=0), dtype=float)
-
-
-def _range(draws: Floats) -> tuple[float, float]:
-    low, high = np.quantile(draws, [0.025, 0.975], method="nearest")
-    return float(low), float(high)
-
-
-@catalogue.table("protocols")
-def protocols_table(view: View) -> Table:
-    """Tabulate each method's perfect scores and average, as published and under two protocols."""
-    found = by_protocol(view)
-    rows = [
-        [view.heading(method), *_cells(perfect, 0), *_cells(average, 2)]
-        for method, (perfect, average) in found.items()
-    ]
-    kinds = ("published", "test-mean", "one split")
-    header = ["method", *(f"{what}: {kind}" for what in ("perfect", "average") for kind in kinds)]
-    caption = (
-        f"{view.title}Perfect scores and average Gmean (%) over {len(view.datasets)} data sets, as "
-        "published and under two protocols that both choose the cell on test data."
-    )
-    return Table(caption, header, rows, notes=[METHOD, *view.origins()])
-
-
-def _cells(statistic: Statistic, digits: int) -> list[str]:
-    means = statistic.published, statistic.fold_means
-    return [*(number(mean, digits) for mean in means), span(statistic.one_split, digits)]

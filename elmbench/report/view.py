@@ -253,7 +253,7 @@ class View:
         if not methods:
             return ""
         whose = "These results"
-        if len(methods) < len(self.methods):
+        if not all(config for _, config in shipped):
             whose = f"The results of {listing(methods, 20)}"
         configs = dict.fromkeys(config for _, config in shipped if config)
         commands = shell.in_turn(f"elmbench run {config}" for config in configs)

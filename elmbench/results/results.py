@@ -186,6 +186,8 @@ def _preparation(run: Result) -> tuple[object, ...]:
 
 def _open(path: Path) -> tuple[list[DataRecord], Sequence[Result]]:
     """Read a path's data sets in their order, and its results in the order of their methods."""
+    if study := shipped.study_meant_by(path):
+        return study
     file = path / MANIFEST if path.is_dir() else path
     if not file.is_file():
         command = "export" if ".csv" in path.suffixes else "run CONFIG"

@@ -35,6 +35,7 @@ from elmbench.migrations.results import (
     upgraded_summary,
 )
 from elmbench.reading.sources import read_text
+from elmbench.results.folder import RESULTS
 from elmbench.results.grid import ResultGrid, count_of, parse, stacked, take
 from elmbench.results.manifest import DataRecord, Manifest, Opened, sealed
 from elmbench.results.measures import MEASURES
@@ -128,8 +129,9 @@ class SummarisedResult(Result):
     def _too_little(self, need: str) -> NotApplicableError:
         if self.shipped_config:
             return NotApplicableError(
-                f"{need}, but the shipped results have only the cells chosen by Gmean; leave it "
-                f"out with --method, or compute every cell with: elmbench run {self.shipped_config}"
+                f"{need}, but the shipped results have only the chosen cells; leave it out with "
+                f"--method, or give --results {RESULTS / self.manifest.name} after: "
+                f"elmbench run {self.shipped_config}"
             )
         return NotApplicableError(
             f"{need}, but {self.path} is a summary of the chosen cells alone; "

@@ -1,16 +1,8 @@
 #!/usr/bin/env bash
-# Remakes the summaries and pages in verdict/. Run it from the top of the checkout. The paper's
-# methods come from the shipped results. With --no-run it makes the pages from the summaries there.
+# Remakes the pages in verdict/ from the shipped results. Run it from the top of the checkout.
 set -euo pipefail
 shopt -s inherit_errexit
 here=results/reference/verdict
-
-if [[ ${1:-} != --no-run ]]; then
-    for config in validated readings convergence; do
-        elmbench run "verdict/$config"
-        elmbench export --results "results/verdict_$config" --out "$here/$config.csv.xz"
-    done
-fi
 
 rules=(test-mean test-fold validated)
 rivals=(--method={elm,welm-w1,welm-w2,bwelm,pso-welm})
@@ -39,7 +31,7 @@ scores_and_tests() {
 # against_de RULE METHOD...: DE-WELM, as shipped, is tested against each of the methods.
 against_de() {
     local methods=("${@:2}")
-    scores_and_tests "Under $1" --results={$here/validated.csv.xz,reference} --selection "$1" \
+    scores_and_tests "Under $1" --results={reference/verdict/validated,reference} --selection "$1" \
         --control de-welm --method de-welm "${methods[@]/#/--method=}"
 }
 
@@ -63,22 +55,23 @@ random_search() {
 }
 
 convergence() {
-    scores_and_tests "Fitness" --results $here/convergence.csv.xz --metric fitness
-    scores_and_tests "Test Gmean" --results $here/convergence.csv.xz
+    scores_and_tests "Fitness" --results reference/verdict/convergence --metric fitness
+    scores_and_tests "Test Gmean" --results reference/verdict/convergence
 }
 
 readings() {
-    local folders=(--results={$here/{validated,readings}.csv.xz,reference})
+    local folders=(--results={reference/verdict/{validated,readings},reference})
     for rule in test-mean test-fold; do
         scores_and_tests "Under $rule" "${folders[@]}" --selection "$rule" --control de-welm \
             --method=de-{welm,min-max,fit-rest,fit-validation,max-1}
     done
-    scores_and_tests "Under validated" --results={$here/validated.csv.xz,reference} \
+    scores_and_tests "Under validated" --results={reference/verdict/validated,reference} \
         --selection validated --control de-min-max --method=de-{min-max,welm} "${rivals[@]}"
 }
 
 protocols() {
     scores "Perfect scores and averages" --results reference --table 3 --metric protocols
+    scores "Scores that one split can give" --results reference --table 3 --metric one-split
 }
 
 page gains "Does DE-WELM beat the other methods?" the-gains

@@ -1,14 +1,7 @@
 #!/usr/bin/env bash
-# Remakes this folder's tables and figures. Run it from the top of the checkout, with all the data
-# in ELMBENCH_DATA. With --no-run it only reports on the results that are there. Tables 1 to 4 come
-# from the shipped results.
+# Remakes this folder's tables and figures from the shipped results. Run it from the top of the
+# checkout. With --run it also remakes the three that need more, with all the data in ELMBENCH_DATA.
 set -euo pipefail
-
-if [[ ${1:-} != --no-run ]]; then
-    for config in keel_binary mnist cifar10 youtube8m fan_in figures cost_sensitive sparse_faces; do
-        elmbench run "$config"
-    done
-fi
 
 save() {
     local file=results/reference/$1
@@ -16,38 +9,44 @@ save() {
     elmbench report "$@" --out "$file"
 }
 
-for number in 1 2 3 4; do
+save scorecard.md --results reference --scorecard
+save readings.md --results reference --readings
+for number in {1..9}; do
     save "table$number.md" --results reference --table "$number" --compare
 done
 for number in 3 4; do
     save "table$number-test-fold.md" --results reference --table "$number" --compare \
         --selection test-fold
 done
-save table3-time.md --table 3 --metric time
-for number in 7 9; do
-    save "table$number.md" --table "$number" --compare
-done
-save table9-balanced-accuracy.md --table 9 --metric balanced-accuracy --select-by balanced-accuracy
-save fan-in.md --results results/fan_in
-# fan_in has all three samples, so these can be remade without the long runs of Tables 7 and 9.
-for number in 5 6 8; do
-    save "table$number.md" --results results/fan_in --table "$number" --compare
-done
-save figure2.png --results results/fan_in --figure 2
 for number in 1 3 4 5; do
-    save "figure$number.png" --figure "$number" --selection test-mean
+    save "figure$number.png" --results reference --figure "$number"
 done
+save pso-cells.png --results reference --table 3 --figure cells --method pso-welm
+save fan-in.md --results reference/fan_in
 
-costs=(--results results/cost_sensitive --selection validated)
-for metric in data cost gmean class-accuracy rejection time; do
-    save "cost-sensitive/$metric.md" "${costs[@]}" --metric "$metric"
-done
-save cost-sensitive/threshold.png "${costs[@]}" --figure threshold
-save cost-sensitive/training-size.png "${costs[@]}" --figure training-size \
-    --method d-elm --method cs-svm --method cs-elm --method cs-d-elm --method reject-by-cost
+costs=(--results reference/cost_sensitive)
+drawn=(--figure training-size)
+save cost-sensitive/table1.md "${costs[@]}" --metric data
+save cost-sensitive/table2.md "${costs[@]}" --metric time --method={elm,d-elm,cs-d-elm,reject-0.04}
+save cost-sensitive/tables3-4.md "${costs[@]}" --metric={class-accuracy,gmean,cost,rejection}
+save cost-sensitive/figures1-3.png "${costs[@]}" "${drawn[@]}" --method={d-elm,cs-d-elm}
+save cost-sensitive/figures4-6.png "${costs[@]}" "${drawn[@]}" --method={cs-elm,cs-svm,cs-d-elm}
+save cost-sensitive/figure7.png "${costs[@]}" --figure threshold --dataset heart
+save cost-sensitive/figure8.png "${costs[@]}" "${drawn[@]}" --dataset=heart@{60,120,180} \
+    --method={d-elm,cs-d-elm,reject-0.04}
 
-faces=(--results results/sparse_faces --method relm-loo --method src --method elm-src --method ea-src)
+faces=(--results reference/sparse_faces --method={plain-elm,relm-loo,src,elm-src,ea-src})
 for metric in accuracy query-time src-share; do
-    save "sparse-faces/$metric.md" "${faces[@]}" --metric "$metric" --selection validated
+    save "sparse-faces/$metric.md" "${faces[@]}" --metric "$metric"
 done
 save sparse-faces/gate.png "${faces[@]}" --method ea-src-gates --figure gate
+
+if [[ ${1:-} == --run ]]; then
+    for config in keel_binary fan_in reference/youtube8m{,_swarm}; do
+        elmbench run "$config"
+    done
+    save table3-time.md --table 3 --metric time
+    save figure2.png --results results/fan_in --figure 2
+    save table9-balanced-accuracy.md --results=results/reference_youtube8m{,_swarm} --table 9 \
+        --metric balanced-accuracy --select-by balanced-accuracy
+fi

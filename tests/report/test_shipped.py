@@ -1,6 +1,8 @@
 """`--results reference`."""
 
 import lzma
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from elmbench.cli.reproduce_shipped import compare
 from elmbench.datasets.catalogue import GROUPS
 from elmbench.report.paper import HEADINGS
 from elmbench.results import shipped
+from elmbench.results.measures import MEASURES
 from elmbench.results.summary import read_summary
 from elmbench.run.config import find_config, read_config
 from elmbench.run.plan import method_grids
@@ -24,10 +27,8 @@ methods: {elm: {C: 64, l: 20}, bayes: {method: sklearn.naive_bayes.GaussianNB}}
 """
 JOINED = ("report", "--results", "out", "--results", "reference")
 SEVEN = [name for name in HEADINGS if name not in ("lenet-5", "cifarnet")]
-SUMMARIES = {config: shipped.file_of(config) for config in shipped.CONFIGS} | {
-    f"verdict/{file.stem}": ROOT / f"results/reference/verdict/{file.stem}.csv.xz"
-    for file in sorted((ROOT / "configs/verdict").iterdir())
-}
+SUMMARIES = {config: shipped.file_of(config) for config in shipped.CONFIGS}
+ARCHIVES = {config: file for config in SUMMARIES if (file := shipped.archive_of(config)).exists()}
 
 
 @pytest.mark.parametrize("config", SUMMARIES)
@@ -35,15 +36,20 @@ def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
     file = read_config(find_config(config))
     grids = {grid.label: grid for grid in method_grids(file)}
     datasets, runs = read_summary(SUMMARIES[config])
-    names = [name for entry in file.config.datasets for name in GROUPS[entry.name]]
-    assert list(dict.fromkeys(data.name for data in datasets)) == list(names)
-    assert len(runs) == len(names) * len(grids)
+    entries = [entry for entry in file.config.datasets if not entry.instead_of]
+    names = dict.fromkeys(n for entry in entries for n in GROUPS.get(entry.name, [entry.name]))
+    assert list(dict.fromkeys(data.copy_of or data.name for data in datasets)) == list(names)
+    every = {data.name for data in datasets}
+    for label, grid in grids.items():
+        covered = {stored.record.dataset for stored in runs if stored.record.method == label}
+        assert {name.partition("@")[0] for name in covered} == set(grid.only or names)
+        assert grid.only or covered == every
     for stored in runs:
         grid, manifest = grids[stored.record.method], stored.manifest
         assert (stored.method.revision, manifest.runner_revision) == (
             grid.method.results_revision,
             RUNNER_REVISION,
-        ), f"run {config} again, and export it to {SUMMARIES[config]}"
+        ), f"run: make shipped CONFIGS={config}"
         assert stored.method.grid == grid.axes
         assert (manifest.seeds, stored.inner_folds) == (
             file.config.seeds,
@@ -52,10 +58,24 @@ def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
 
 
 def test_they_are_small_and_name_no_folder_of_their_maker():
-    files = SUMMARIES.values()
-    assert set(shipped.FOLDER.glob("*.xz")) <= set(files)
-    assert sum(file.stat().st_size for file in files) < 5e6
-    assert not any(b'"/' in lzma.decompress(file.read_bytes()) for file in files)
+    files = [*SUMMARIES.values(), *ARCHIVES.values()]
+    assert {*shipped.FOLDER.glob("*.xz"), *shipped.FOLDER.glob("*.zip")} == set(files)
+    assert sum(file.stat().st_size for file in files) < 9e6  # so that the wheel is under 10 MB
+    texts = [lzma.decompress(file.read_bytes()) for file in SUMMARIES.values()]
+    texts += [zipfile.Path(file, "manifest.json").read_bytes() for file in ARCHIVES.values()]
+    assert not any(b'"/' in text or b"../" in text for text in texts)
+    assert not any(b"test_labels" in text.partition(b"\n")[0] for text in texts)
+
+
+@pytest.mark.parametrize("config", ARCHIVES)
+def test_an_archive_has_the_cells_that_its_summary_chose(config):
+    archived = [result for result in shipped.read(config)[1] if result._whole]
+    assert archived
+    for result in archived[::5]:
+        goal = MEASURES[result.manifest.select_by]
+        best = (goal.sign * goal.of(result.grid(), "test")).mean(axis=1).max(axis=-1)
+        chosen = replace(result, goal=goal).chosen["test-mean"]
+        assert goal.sign * goal.of(chosen, "test").mean(axis=(1, 2)) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("number", [3, 4])
@@ -103,11 +123,10 @@ def test_what_the_official_folds_lack_comes_from_the_packaged_data(elmbench, opt
 
 
 def test_it_never_stands_in_unasked(elmbench):
-    for options in [("--table", 3), ()]:
+    for options in [("--table", 3), ("--table", 7), ("--figure", 3), ()]:
         refusal = elmbench("report", *options).refusal()
         assert "elmbench run" in refusal
         assert "--results reference" in refusal
-    assert "reference" not in elmbench("report", "--table", 7).refusal()
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Draws the figures that compare methods over all data sets: by rank, by rule and by protocol."""
+"""Draws the figures that compare methods over all data sets: by rank, rule, protocol and cells."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -7,11 +7,12 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from elmbench.arrays import Floats
 from elmbench.errors import NotApplicableError
 from elmbench.report import catalogue
-from elmbench.report.figures.canvas import COLOURS, blank, style
+from elmbench.report.figures.canvas import COLOURS, blank, panels, style
+from elmbench.report.growth import best_of
+from elmbench.report.protocols import METHOD, by_protocol
 from elmbench.report.scores import Scores
 from elmbench.report.standings import TIME_NOTE, Field
 from elmbench.report.statistics import comparison_of
-from elmbench.report.tables import METHOD, by_protocol
 from elmbench.report.verdicts import too_few, why_untested
 from elmbench.report.view import MIXED_MACHINES, View
 from elmbench.results.measures import MEASURES, Measure
@@ -168,4 +169,35 @@ def protocols(view: View, measure: Measure, rule: str) -> Figure:
     left.set_xlabel("Data sets with a perfect score")
     right.set_xlabel("Average Gmean (%)")
     figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure
+
+
+@catalogue.figure("cells")
+def by_cells(view: View, measure: Measure, rule: str) -> Figure:
+    """Draw each method's average under test-mean against the number of cells that it may try."""
+    sizes = {method: set(view.grid_sizes(method).values()) for method in view.methods}
+    methods = [method for method in view.methods if max(sizes[method]) > 1]
+    if not methods:
+        raise NotApplicableError("this figure needs a method with several cells")
+    for method in methods:
+        if len(sizes[method]) > 1 or len(view.runs_of(method)) < len(view.datasets):
+            raise NotApplicableError(
+                f"{method} lacks the same grid on some data sets; narrow the figure with --method "
+                "or --dataset"
+            )
+    caption = (
+        f"{view.title}{measure.title} of the best on the test data among so many cells, drawn at "
+        f"random from each method's grid; the average over {len(view.datasets)} data sets. A "
+        f"dotted line is the paper's average. {view.provenance()} {view.grids()}"
+    )
+    figure, (axes,) = panels(caption, 1, (7.0, 4.0))
+    for index, method in enumerate(methods):
+        curve, look = best_of(view, method, measure), style(index)
+        cells = np.arange(1, len(curve) + 1)
+        axes.plot(cells, curve, label=view.heading(method), markevery=[-1], **look)
+        if measure is MEASURES["gmean"]:
+            axes.axhline(view.published(method)[-1], color=look["color"], ls=":")
+    axes.set(xscale="log", xlabel="cells", ylabel=measure.title)
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.legend(loc="lower right")
     return figure

@@ -1,6 +1,7 @@
 """Draws the paper's Figures 1 and 2: the toy problem, and the three large data sets."""
 
 import zipfile
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -44,7 +45,8 @@ def toy_problem(view: View, measure: Measure, rule: str) -> Figure:
     caption = (
         f"{view.title}Test points of a generated problem with classes in the ratio 10:1, as "
         f"classified with the first seed at {cell_name(*cells[0][1:])}. Nothing is selected: "
-        "random weights are single uniform draws."
+        "random weights are single uniform draws. In the paper, both of them beat WELM-W1 and "
+        f"WELM-W2, which beat ELM. {replace(view, datasets=['toy']).provenance()}"
     )
     figure, (first, *rest) = panels(caption, len(cells) + 1, (3.2, 3.0))
     for true, (marker, name) in enumerate(zip("ox", _TOY_CLASSES, strict=True)):
@@ -70,11 +72,15 @@ def samples_and_histograms(view: View, measure: Measure, rule: str) -> Figure:
     """Draw each data set's class sizes, and sample images where it has them."""
     datasets = view.datasets[:6]
     source = view.provenance(seeds=False)
-    caption = f"{view.title}Training images, a row a class, and class sizes. {source}"
-    figure = blank(caption, max(3.8 * len(datasets), 6.0), 6.6)
+    # The images are the data's own, so elmbench ships none.
+    shipped = {name for (name, _), result in view.runs.items() if result.shipped_config}
+    what = "Training images, a row a class, and class sizes."
+    if shipped >= set(datasets):
+        what = "Class sizes. With results of your own, the figure shows training images too."
+    figure = blank(f"{view.title}{what} {source}", max(3.8 * len(datasets), 6.0), 6.6)
     layout = figure.add_gridspec(2, len(datasets))
     for column, dataset in enumerate(datasets):
-        images = _exhibit(view, dataset).get("images")
+        images = None if dataset in shipped else _exhibit(view, dataset).get("images")
         bars = figure.add_subplot(layout[:, column] if images is None else layout[1, column])
         _histogram(bars, view.results.datasets[dataset])
         if images is None:

@@ -121,6 +121,8 @@ def confusion_matrices(view: View, measure: Measure, rule: str) -> Figure:
         )
         axes.set_yticks(range(len(classes)), classes)
         title = f"{HEADINGS.get(method, method)}: Gmean {gmeans.mean(dataset, method):.1f}%"
+        if view.title and not np.isnan(theirs := gmeans.view.published(method)[0]):
+            title += f" (paper: {theirs:.1f}%)"
         axes.set(title=title, xlabel="predicted", ylabel="true")
         if len(classes) <= MOST_LABELLED_CLASSES:
             for (row, column), share in np.ndenumerate(shares):

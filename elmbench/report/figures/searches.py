@@ -1,6 +1,6 @@
 """Draws how the weight searches converge and how much their start matters (Figures 3 and 4)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from elmbench.errors import InputError, NotApplicableError, listing
 from elmbench.migrations.results import even_evaluations
 from elmbench.report import catalogue
 from elmbench.report.figures.canvas import (
+    COLOURS,
     MOST_PANELS,
     cell_name,
     finished_grids,
@@ -21,10 +22,11 @@ from elmbench.report.figures.canvas import (
     style,
 )
 from elmbench.report.paper import HEADINGS
+from elmbench.report.published import published_figure
 from elmbench.report.view import View
 from elmbench.results.grid import ResultGrid
 from elmbench.results.manifest import MethodRecord
-from elmbench.results.measures import Measure
+from elmbench.results.measures import MEASURES, Measure
 from elmbench.results.selection import mean_of_defined
 
 MOST_CURVES = 8
@@ -43,7 +45,8 @@ def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
     view = replace(view, datasets=[dataset for dataset, _ in shown])
     caption = (
         f"{view.title}DE-WELM's best Gmean on its validation half, which is part of the training "
-        f"rows, after each iteration; the mean over folds and seeds. {view.provenance()}"
+        f"rows, after each iteration; the mean over folds and seeds. A grey line marks the "
+        f"iteration by which the paper's searches have converged. {view.provenance()}"
     )
     figure, all_axes = panels(caption, len(shown))
     for axes, (dataset, methods) in zip(all_axes, shown, strict=True):
@@ -55,6 +58,8 @@ def de_convergence(view: View, measure: Measure, rule: str) -> Figure:
                 label=cell_name(grid, cell),
                 **line_style(index),
             )
+        if theirs := published_figure(3).get(dataset):
+            axes.axvline(int(theirs["iterations"]), color=COLOURS[7], lw=1, zorder=0)
         axes.set(title=dataset, xlabel="iteration", ylabel="Gmean (%)")
     all_axes[0].legend()
     return figure
@@ -139,8 +144,9 @@ def first_populations(view: View, measure: Measure, rule: str) -> Figure:
     )
     figure, all_axes = panels(caption, len(grids), (4.6, 3.3))
     for axes, (dataset, methods) in zip(all_axes, grids.items(), strict=True):
+        runs = {}
         for index, (method, grid) in enumerate(methods.items()):
-            scores = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
+            runs[method] = scores = mean_of_defined(measure.of(grid, "test"), axis=(0, 1))
             starts = grid.parameters.get("restart", [0])
             if len(set(starts)) != len(scores):
                 raise NotApplicableError(
@@ -153,6 +159,17 @@ def first_populations(view: View, measure: Measure, rule: str) -> Figure:
                 axes.set_xticks(starts)
             else:
                 axes.axhline(scores[0], label=label, color=style(index)["color"], ls="--")
-        axes.set(title=dataset, xlabel="first population", ylabel=measure.title)
+        title = "\n".join([dataset, *_wins(dataset, runs, measure)])
+        axes.set(title=title, xlabel="first population", ylabel=measure.title)
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
+
+
+def _wins(dataset: str, runs: Mapping[str, Floats], measure: Measure) -> Iterator[str]:
+    """Say how often DE-WELM beats each of the paper's rivals, here and in the paper."""
+    if measure is not MEASURES["gmean"] or (ours := runs.get("de-welm")) is None:
+        return
+    for rival, theirs in published_figure(4).get(dataset, {}).items():
+        if len(runs.get(rival, ())) in (1, len(ours)):
+            wins = f"{(ours > runs[rival]).sum()} of {len(ours)}"
+            yield f"DE-WELM beats {HEADINGS[rival]} in {wins} (paper: {theirs} of 10)"

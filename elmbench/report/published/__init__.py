@@ -11,10 +11,19 @@ _SCORE_TABLES = (3, 4, 7, 9)
 Published = Mapping[str, Mapping[str, str]]
 
 
-@cache
 def published(table: int) -> Published:
-    """Read the paper's table of this number."""
-    text = files(__package__).joinpath(f"table{table}.csv").read_text(encoding="utf-8")
+    """Give the paper's table of this number."""
+    return _read(f"table{table}.csv")
+
+
+def published_figure(figure: int) -> Published:
+    """Give what the paper's text says of Figure 3 (iterations) or 4 (DE-WELM's wins of ten)."""
+    return _read(f"figure{figure}.csv")
+
+
+@cache
+def _read(name: str) -> Published:
+    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
     return {row.pop("dataset"): row for row in csv.DictReader(text.splitlines())}
 
 

@@ -1,18 +1,25 @@
 """Opens the summaries that come with elmbench, for `--results reference` or `leaderboard`."""
 
+import io
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from elmbench.datasets.names import OFFICIAL
-from elmbench.errors import InputError, listing
+from elmbench.errors import InputError, listing, unknown
 from elmbench.results.folder import MANIFEST
-from elmbench.results.manifest import DataRecord
+from elmbench.results.grid import ResultGrid
+from elmbench.results.manifest import DataRecord, Manifest, Pair
+from elmbench.results.result import Result
 from elmbench.results.summary import SummarisedResult, read_summary
 
 FOLDER = Path(__file__).parent
-LEADERBOARD = "leaderboard"
+REFERENCE, LEADERBOARD = "reference", "leaderboard"
+
+Stored = tuple[list[DataRecord], list[SummarisedResult]]
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,7 @@ class Collection:
     group: str  # of data sets on which a user's method can join it
     configs: dict[str, tuple[str, ...]]  # behind its summaries, by their `keel_source`
 
-    def open(
-        self, own: Sequence[DataRecord], keel_source: str
-    ) -> tuple[list[DataRecord], list[SummarisedResult]]:
+    def open(self, own: Sequence[DataRecord], keel_source: str) -> Stored:
         """Read the shipped data sets and results that can join the user's data sets, `own`.
 
         Without any of the user's, read all those on `keel_source`, or else on the packaged folds.
@@ -69,7 +74,7 @@ class Collection:
 
 COLLECTIONS = (
     Collection(
-        "reference",
+        REFERENCE,
         "the paper's 42 KEEL sets",
         "keel-binary",
         {
@@ -79,20 +84,56 @@ COLLECTIONS = (
     ),
     Collection(LEADERBOARD, "KEEL's 100 two-class sets", "keel-100", {"packaged": (LEADERBOARD,)}),
 )
-#: The config behind each summary, and the `keel_source` that it was run with.
-CONFIGS = {
+#: The configs behind each of the other experiments, which `--results reference/NAME` opens.
+STUDIES = {
+    "mnist": ("reference/mnist",),
+    "cifar10": ("reference/cifar10",),
+    "youtube8m": ("reference/youtube8m", "reference/youtube8m_swarm"),
+    **{name: (name,) for name in ("fan_in", "figures", "cost_sensitive", "sparse_faces")},
+    **{
+        f"verdict/{name}": (f"verdict/{name}",)
+        for name in (
+            *("validated", "readings", "convergence", "swarm_grid", "softmax", "accuracy", "toy"),
+            *("starts", "cheap_errors", "dear_errors", "large_members"),
+        )
+    },
+}
+#: The config behind each summary, and the `keel_source` of those in a collection.
+CONFIGS: dict[str, str | None] = {
     config: keel_source
     for collection in COLLECTIONS
     for keel_source, configs in collection.configs.items()
     for config in configs
-}
+} | {config: None for configs in STUDIES.values() for config in configs}
+
+
+def _is_users(path: Path) -> bool:
+    return path.is_file() or (path / MANIFEST).is_file()
 
 
 def meant_by(path: Path) -> Collection | None:
     """Find the shipped collection that `path` names, unless the user has results at that path."""
-    if path.is_file() or (path / MANIFEST).is_file():
+    if _is_users(path):
         return None
     return next((entry for entry in COLLECTIONS if path == Path(entry.name)), None)
+
+
+def study_meant_by(path: Path) -> Stored | None:
+    """Read the shipped experiment that `path` names, unless the user has results at that path."""
+    if path.parts[:1] != (REFERENCE,) or _is_users(path) or path.exists():
+        return None
+    if (name := path.relative_to(REFERENCE).as_posix()) not in STUDIES:
+        raise InputError(f"--results {path}: {unknown('shipped experiment', name, STUDIES)}")
+    summaries = list(map(read, STUDIES[name]))
+    return summaries[0][0], [result for _, results in summaries for result in results]
+
+
+def for_experiments(path: Path, experiments: Sequence[str]) -> list[Path]:
+    """Let `reference` stand for the experiments behind a table or figure that is not on KEEL."""
+    collection = meant_by(path)
+    if collection and collection.name == REFERENCE and set(experiments) & set(STUDIES):
+        return [path / name for name in experiments]
+    return [path]
 
 
 def file_of(config: str) -> Path:
@@ -100,8 +141,43 @@ def file_of(config: str) -> Path:
     return FOLDER / f"{config.replace('/', '_')}.csv.xz"
 
 
+def archive_of(config: str) -> Path:
+    """Give the path of the archive that a few configs have, with every cell of some results."""
+    return FOLDER / f"{config.replace('/', '_')}.zip"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ArchivedResult(SummarisedResult):
+    """A result of a config that has an archive, which is read only if a figure needs every cell."""
+
+    @property
+    def _whole(self) -> Result | None:
+        return _archived(self.shipped_config).get((self.record.dataset, self.record.method))
+
+    def grid(self) -> ResultGrid | None:
+        """Give every cell if the archive has them, or else what the summary gives."""
+        return self._whole.grid() if self._whole else super().grid()
+
+    def exhibit_file(self) -> Path | None:
+        """Give the sample rows in the archive."""
+        return self._whole.exhibit_file() if self._whole else super().exhibit_file()
+
+
 @cache
-def read(config: str) -> tuple[list[DataRecord], list[SummarisedResult]]:
+def _archived(config: str) -> dict[Pair, Result]:
+    """Open a config's archive, which is laid out as a results folder."""
+    archive = zipfile.ZipFile(io.BytesIO(archive_of(config).read_bytes()))
+    folder = cast(Path, zipfile.Path(archive))
+    manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+    return {(run.dataset, run.method): Result(folder, manifest, run) for run in manifest.runs}
+
+
+@cache
+def read(config: str) -> Stored:
     """Read the data sets and results in a shipped config's summary, once in a process."""
     datasets, results = read_summary(file_of(config))
-    return datasets, [replace(result, shipped_config=config) for result in results]
+    kind = _ArchivedResult if archive_of(config).is_file() else SummarisedResult
+    return datasets, [
+        kind(r.path, r.manifest, r.record, shipped_config=config, rows=r.rows, beyond=r.beyond)
+        for r in results
+    ]

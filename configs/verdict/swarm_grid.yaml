@@ -1,0 +1,9 @@
+# WELM-W1 on the grid of reference/swarm.yaml. What it gains on the full grid hints at what
+# PSO-WELM would.
+name: verdict_swarm_grid
+datasets: [keel-binary]
+keel_source: official
+methods:
+  welm-w1: {l: [10, 50]}
+seeds: 1
+inner_folds: 0
