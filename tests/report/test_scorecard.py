@@ -25,9 +25,8 @@ PUBLISHED = ["0.4786", "0.2066", "93.33", "94.60", "13470", "12351", "57.25", "0
 
 
 def rows_of(file):
-    return list(
-        csv.DictReader((ROOT / "results/reference/reproduce" / file).open(encoding="utf-8"))
-    )
+    text = (ROOT / "results/reference/reproduce" / file).read_text(encoding="utf-8")
+    return list(csv.DictReader(text.splitlines()))
 
 
 @pytest.mark.parametrize("number", range(1, 10))
