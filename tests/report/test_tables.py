@@ -159,7 +159,8 @@ def test_selecting_by_cost_lowers_the_cost(elmbench, demo):
 @pytest.mark.parametrize("metric", metric_names())
 def test_every_metric_gives_a_table(elmbench, demo, metric):
     answer = elmbench("report", "--metric", metric)
-    rows = {"protocols": "welm-w1", "standings": "welm-w1", "family-ranks": "ecoli "}
+    by_method = dict.fromkeys(["protocols", "one-split", "standings"], "welm-w1")
+    rows = by_method | {"family-ranks": "ecoli "}
     a_row = rows.get(metric, "ecoli1")
     assert (answer.code, a_row in answer.out) == (0, True)
 
