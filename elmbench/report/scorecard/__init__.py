@@ -5,6 +5,7 @@ there; what elmbench finds, the verdict and the cause are computed.
 """
 
 from collections import Counter
+from functools import cache
 
 from elmbench.errors import listing
 from elmbench.report.formats import Table
@@ -25,6 +26,7 @@ _ON_FIGURES = (
 )
 
 
+@cache
 def _claims() -> list[tuple[str, Claim]]:
     papers = {
         "Ri et al. 2018": (*ri_tables.claims(), *ri_figures.claims(), *ri_claims.claims()),

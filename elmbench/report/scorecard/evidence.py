@@ -1,13 +1,13 @@
 """Opens the shipped results for the scorecard, and puts their figures into words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from elmbench.arrays import Floats
+from elmbench.arrays import Floats, Ints
 from elmbench.report.formats import number, span
 from elmbench.report.paper import HEADINGS
 from elmbench.report.report import Report
@@ -20,6 +20,13 @@ from elmbench.results.results import Results
 from elmbench.results.shipped import REFERENCE
 
 GMEAN = MEASURES["gmean"]
+#: The selection rules besides test-mean, as readings of Ri et al.
+OTHER_RULES = {"test-fold": "the best cell of each fold", "validated": "cells chosen by validation"}
+
+
+def gmean_by(score: Callable[[Ints], Floats]) -> Measure:
+    """Give a measure like Gmean that `score` computes from the confusion counts."""
+    return replace(GMEAN, compute=lambda grid, part: grid.scored(score, part))
 
 
 @cache
@@ -50,9 +57,10 @@ def means(view: View, measure: Measure = GMEAN, rule: str = "test-mean") -> Floa
     return matrix
 
 
-def by_seed(view: View, dataset: str, method: str, rule: str = "test-mean") -> Floats:
-    """Give a method's Gmean under each seed, as the mean over the folds."""
-    return np.asarray(GMEAN.of(view.runs[dataset, method].chosen[rule], "test").mean(axis=(1, 2)))
+def by_seed(view: View, dataset: str, method: str) -> Floats:
+    """Give a method's Gmean under each seed and test-mean, as the mean over the folds."""
+    chosen = view.runs[dataset, method].chosen["test-mean"]
+    return np.asarray(GMEAN.of(chosen, "test").mean(axis=(1, 2)))
 
 
 def with_spread(each_seed: Floats) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from elmbench import metrics
 from elmbench.report.formats import number
 from elmbench.report.scorecard.claims import Claim, Finding
-from elmbench.report.scorecard.evidence import GMEAN, difference, means, paired, part, study
+from elmbench.report.scorecard.evidence import difference, gmean_by, means, paired, part, study
 from elmbench.report.view import View
 from elmbench.results.measures import MEASURES, Measure
 
@@ -27,10 +27,7 @@ _READINGS = {
     "verdict/large_members": "members have 100 nodes",
 }
 _GMEAN_OF_ALL_ROWS = replace(
-    GMEAN,
-    compute=lambda grid, part: grid.scored(
-        lambda counts: metrics.gmean(metrics.with_rejections_missed(counts)), part
-    ),
+    gmean_by(lambda counts: metrics.gmean(metrics.with_rejections_missed(counts))),
     skips_rejected=False,
 )
 

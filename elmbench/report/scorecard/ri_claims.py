@@ -7,15 +7,20 @@ import numpy as np
 from elmbench.report.formats import number
 from elmbench.report.paper import HEADINGS
 from elmbench.report.scorecard.claims import POINTS, Claim, Finding
-from elmbench.report.scorecard.evidence import GMEAN, difference, means, paired, part, study, table
+from elmbench.report.scorecard.evidence import (
+    GMEAN,
+    OTHER_RULES,
+    difference,
+    means,
+    paired,
+    part,
+    study,
+    table,
+)
 from elmbench.report.view import View
 
 _SETS = {3: "binary", 4: "multiclass"}
 _LEADS_OVER_ELM = {3: 10.15, 4: 1.48}
-_OTHER_RULES = {
-    "test-fold": "the best cell of each fold",
-    "validated": "cells chosen by validation",
-}
 
 
 def claims() -> Iterator[Claim]:
@@ -26,7 +31,7 @@ def claims() -> Iterator[Claim]:
 
 
 def _under_each_rule(place: str, says: str, rule: str, find: Callable[[str], Finding]) -> Claim:
-    readings = {name: find(selection) for selection, name in _OTHER_RULES.items()}
+    readings = {name: find(selection) for selection, name in OTHER_RULES.items()}
     return Claim(place, says, rule, find("test-mean"), readings)
 
 

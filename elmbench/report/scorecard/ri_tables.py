@@ -1,6 +1,6 @@
 """Judges Tables 1 to 9 of Ri et al. (2018), and tries other readings of those that differ."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +17,10 @@ from elmbench.report.published import published
 from elmbench.report.scorecard.claims import POINTS, Claim, Finding
 from elmbench.report.scorecard.evidence import (
     GMEAN,
+    OTHER_RULES,
     beside,
     by_seed,
+    gmean_by,
     means,
     part,
     study,
@@ -103,9 +105,9 @@ def _on_fold_1(measure: Measure) -> Measure:
 def _other_protocols(number: int) -> dict[str, tuple[View, Measure, str]]:
     """Give the other ways in which the paper may have chosen cells and averaged their scores."""
     return {
-        "the best cell of each fold": (table(number), GMEAN, "test-fold"),
+        OTHER_RULES["test-fold"]: (table(number), GMEAN, "test-fold"),
         "the best cell on fold 1 alone": (table(number), _on_fold_1(GMEAN), "test-fold"),
-        "cells chosen by validation": (table(number, "validated"), GMEAN, "validated"),
+        OTHER_RULES["validated"]: (table(number, "validated"), GMEAN, "validated"),
     }
 
 
@@ -204,18 +206,14 @@ def _without_missed_classes(counts: Ints) -> Floats:
     return np.asarray(np.exp(np.nanmean(np.log(np.where(recalls > 0, recalls, np.nan)), axis=1)))
 
 
-def _of_counts(score: Callable[[Ints], Floats]) -> Measure:
-    return replace(GMEAN, compute=lambda grid, part: grid.scored(score, part))
-
-
 def _multiclass_row(dataset: str) -> Claim:
     view, accuracy = table(4), MEASURES["accuracy"]
     other_scores = {
         "Gmean of all folds pooled": GMEAN.pooled(),
         "accuracy": accuracy,
         "balanced accuracy": MEASURES["balanced-accuracy"],
-        "Gmean of the largest class against the rest": _of_counts(_largest_against_rest),
-        "Gmean without the classes that are never found": _of_counts(_without_missed_classes),
+        "Gmean of the largest class against the rest": gmean_by(_largest_against_rest),
+        "Gmean without the classes that are never found": gmean_by(_without_missed_classes),
     }
     ways = {
         **_other_protocols(4),

@@ -107,20 +107,16 @@ CONFIGS: dict[str, str | None] = {
 } | {config: None for configs in STUDIES.values() for config in configs}
 
 
-def _is_users(path: Path) -> bool:
-    return path.is_file() or (path / MANIFEST).is_file()
-
-
 def meant_by(path: Path) -> Collection | None:
     """Find the shipped collection that `path` names, unless the user has results at that path."""
-    if _is_users(path):
+    if path.is_file() or (path / MANIFEST).is_file():
         return None
     return next((entry for entry in COLLECTIONS if path == Path(entry.name)), None)
 
 
 def study_meant_by(path: Path) -> Stored | None:
     """Read the shipped experiment that `path` names, unless the user has results at that path."""
-    if path.parts[:1] != (REFERENCE,) or _is_users(path) or path.exists():
+    if path.parts[:1] != (REFERENCE,) or path.exists():
         return None
     if (name := path.relative_to(REFERENCE).as_posix()) not in STUDIES:
         raise InputError(f"--results {path}: {unknown('shipped experiment', name, STUDIES)}")
