@@ -84,7 +84,7 @@ def plan_of(folder, text, data_dir=None):
 
 
 def rows_of(plan, task):
-    return fold_of(plan.group_of(task).benchmark, task.fold)
+    return fold_of(plan.group_of(task).benchmark.for_seed(task.seed), task.fold)
 
 
 def run(folder, text, out="out", data_dir=None, **options):
@@ -153,9 +153,11 @@ _LAYER = {"C": [4, 2**12], "l": 8}
 _SEARCH = _LAYER | {"population": 6, "iterations": 2}
 _VOTERS = {"l": 6, "members": 9}
 #: A quick grid for every built-in method.
+_FOREST = {"balanced": True, "max_features": "sqrt", "min_samples_split": [2, 9], "n_estimators": 9}
 SMALL_SETTINGS = {
     "softmax": {"lambda": [1e-3, 0.1]},
     **{name: {"C": [4, 2**12, 2**40], "l": [4, 8]} for name in ("elm", "welm-w1", "welm-w2")},
+    **dict.fromkeys(("tuned-elm", "tuned-welm-w1"), _LAYER | {"l": [4, 8]}),
     "welm": _LAYER | {"l": [4, 8], "features": ["direct-links", "reduced-kernel"]},
     "ccr-elm": _LAYER | {"C_rare": [16, 2**14]},
     **{
@@ -179,6 +181,9 @@ SMALL_SETTINGS = {
     **{name: {"n_estimators": 25} for name in ("tuned-forest", "tuned-extra-trees")},
     "tuned-lightgbm": {"n_estimators": 5, "min_child_samples": 3},
     "tuned-catboost": {"iterations": 5, "depth": 2},
+    **dict.fromkeys(("forest", "extra-trees"), _FOREST),
+    "lightgbm": {"balanced": True, "num_leaves": 4, "n_estimators": [2, 5], "min_child_samples": 3},
+    "catboost": {"balanced": True, "depth": 2, "iterations": [2, 5]},
     "random-welm": _LAYER,
     "lenet-5": {},
     "cifarnet": {},

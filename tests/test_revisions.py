@@ -18,6 +18,7 @@ from support import SMALL_SETTINGS, blobs, plan_of, rows_of
 from elmbench import networks
 from elmbench.methods import SearchProblem, WeightSearch
 from elmbench.methods.registry import BUILT_IN, built_in
+from elmbench.results.manifest import RAW_INPUTS
 from elmbench.run import task as tasks
 
 RECORD = Path(__file__).with_name("stored") / "revisions.json"
@@ -63,7 +64,10 @@ def results_of(name, folder):
         numbers += [*rows.test_roc_auc, *rows.validation_average_precision]
     runner, revision, _ = tasks.version_of(task.source)
     found = {"counts": " | ".join(counts), "numbers": [float(f"{n:.7g}") for n in numbers]}
-    return f"{name}, revision {revision}, runner {runner}", found
+    raw = plan.groups[0].revised.get(RAW_INPUTS)
+    return f"{name}, revision {revision}, runner {runner}" + f", raw inputs {raw}" * bool(
+        raw
+    ), found
 
 
 def searches_of(name, folder):

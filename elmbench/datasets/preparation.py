@@ -143,6 +143,7 @@ class Origins:
     nominal: tuple[int, ...]
     names: tuple[str, ...]
     numbered: tuple[int, ...] = ()  # the inputs that have a value for each level of a category
+    coded: tuple[int, ...] = ()  # the inputs that hold a category's own indices of its levels
 
 
 @saved_as("preparation")
@@ -210,6 +211,18 @@ class Preparation:
             return result
         factor = np.divide(2, high - low, out=np.zeros(len(low)), where=_varies(low, high))
         return replace(result, centre=(low + high) / 2, factor=factor)
+
+    @classmethod
+    def keeping_raw(
+        cls, X: Floats, nominal: Sequence[int], left_out: Sequence[int]
+    ) -> "Preparation":
+        """Learn a map that only scales the numbers, and leaves gaps and levels as they are."""
+        source = np.setdiff1d(np.arange(X.shape[1]), left_out)
+        low, high = (extreme.reduce(X).astype(float)[source] for extreme in (np.fmin, np.fmax))
+        factor = np.divide(2, high - low, out=np.zeros(len(low)), where=_varies(low, high))
+        is_level, none = np.isin(source, nominal), np.full(len(source), np.nan)
+        centre = np.where(is_level, 0, (low + high) / 2)
+        return cls(source, none, none, centre, np.where(is_level, 1, factor))
 
     @property
     def ranges(self) -> dict[int, tuple[float, float]]:

@@ -76,21 +76,27 @@ def training_set(
     present, y = np.unique(fold.y_train[rows], return_inverse=True)
     grouping = fold.grouping.take(rows) if fold.grouping else None
     keys = grouping.keys if grouping else None
-    prepare = Preparation.fit(
-        X,
-        y,
-        fold.nominal,
-        scale=cell.wants_scaling(),
-        select=fold.select_features,
-        bounded=fold.anonymous,
-        anonymous=fold.anonymous,
-        owners=grouping.owners if grouping and fold.anonymous else None,
-        compact=cell.compact_inputs,
-        left_out=[n for n in fold.date_parts if not tells_of_class(X[:, n], y, keys)],
-    )
+    left_out = [n for n in fold.date_parts if not tells_of_class(X[:, n], y, keys)]
+    coded: tuple[int, ...] = ()
+    if cell.raw_inputs and not fold.select_features:
+        prepare = Preparation.keeping_raw(X, fold.nominal, left_out)
+        coded = tuple(np.flatnonzero(np.isin(prepare.source, fold.nominal)).tolist())
+    else:
+        prepare = Preparation.fit(
+            X,
+            y,
+            fold.nominal,
+            scale=cell.wants_scaling(),
+            select=fold.select_features,
+            bounded=fold.anonymous,
+            anonymous=fold.anonymous,
+            owners=grouping.owners if grouping and fold.anonymous else None,
+            compact=cell.compact_inputs,
+            left_out=left_out,
+        )
     costs = None if fold.costs is None else fold.costs[np.ix_(present, np.append(present, -1))]
     head = None if fold.head is None else fold.head[:, present]
-    origins = Origins(prepare.source, fold.nominal, fold.names, prepare.numbered)
+    origins = Origins(prepare.source, fold.nominal, fold.names, prepare.numbered, coded)
     repeats = None if fold.repeats is None else fold.repeats[rows]
     train = TrainingSet(prepare(X), y, len(present), seeds, costs, head, grouping, origins, repeats)
     return replace(train, anonymous=fold.anonymous, draft=fold.draft), prepare, present

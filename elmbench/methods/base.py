@@ -92,6 +92,9 @@ class Method(BaseModel):
     #: Whether it gets the inputs that suit a raw table: a gap as a signal, and a category of many
     #: levels as its common ones and one column that numbers them all.
     compact_inputs: ClassVar[bool] = False
+    #: Whether it gets gaps as NaN, and each category as one input that numbers its levels. Those
+    #: inputs are `train.origins.coded`. Under `select_features` it gets the usual inputs instead.
+    raw_inputs: ClassVar[bool] = False
     #: Whether the extra `history` has a best fitness for the start and for every iteration.
     traces_convergence: ClassVar[bool] = False
     #: The values tried for parameters that the config leaves out.

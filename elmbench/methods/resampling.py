@@ -13,6 +13,7 @@ from elmbench.errors import InputError
 from elmbench.methods.base import CheapScores, Count, Method, Outcome, Shape, in_groups
 from elmbench.methods.outside import Blueprint, instance_of, required_in
 from elmbench.methods.samplers import resample
+from elmbench.methods.thresholding import Thresholded
 from elmbench.parts.ensembles import Bagged, Ballot
 from elmbench.parts.training import TrainingSet
 from elmbench.ranking import refuse_equal_columns
@@ -155,6 +156,8 @@ def resampled(
     """
     if issubclass(method, Resampling):
         raise InputError("this method has a sampler already; give `resample` to `elm` instead")
+    if issubclass(method, Thresholded):  # whose held-out rows would be made-up ones
+        raise InputError("give `resample` and `threshold` to `elm` or `welm-w1` instead")
     instances = [instance_of(part) for part in parts]
     samplers = [sampler for sampler, _ in instances]
     for sampler in samplers:
@@ -173,6 +176,7 @@ def resampled(
     )
     made.sampler = blueprint
     made.compact_inputs = False  # a sampler would invent rows between two levels' numbers
+    made.raw_inputs = False
     made.samplers = (*(type(sampler).__name__ for sampler in samplers), *method.samplers)
     made.unlisted_unless_given = (*method.unlisted_unless_given, "bags", *added)
     made.chained = chained

@@ -4,9 +4,9 @@ Settings that are not named here are the libraries' defaults.
 """
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
@@ -16,10 +16,11 @@ from elmbench.arrays import Floats
 from elmbench.datasets.dataset import Split
 from elmbench.methods.auto_welm.threshold import best_offsets
 from elmbench.methods.base import Count, Method, Positive
+from elmbench.methods.boosters import CatBoostTrees, LightGBMTrees
 from elmbench.methods.estimator import FittedEstimator
 from elmbench.methods.resampling import Resampling
-from elmbench.methods.thresholding import FOLDS, held_out_splits
-from elmbench.methods.welm import ELM
+from elmbench.methods.thresholding import FOLDS, Thresholded, held_out_splits
+from elmbench.methods.welm import ELM, WELM1
 from elmbench.parts.network import ByBestScore
 from elmbench.parts.training import HeldOut, TrainingSet
 from elmbench.seeds import Seeds
@@ -64,7 +65,23 @@ class UnderBagging(Resampling, ELM):
         return [RandomUnderSampler(random_state=seeds.integer("sampler", "random_state"))]
 
 
-class _Rival(Method):
+class TunedELM(Thresholded, ELM):
+    """ELM, with a tuned threshold."""
+
+    threshold: Literal["gmean", "f1"] | None = "gmean"
+
+    saveable = False  # `elmbench fit` sets any model's threshold itself
+
+
+class TunedWELM1(Thresholded, WELM1):
+    """WELM-W1, with a tuned threshold."""
+
+    threshold: Literal["gmean", "f1"] | None = "gmean"
+
+    saveable = False
+
+
+class Rival(Method):
     """A method that fits another library's estimator, which no model file can hold."""
 
     saveable = False
@@ -81,17 +98,18 @@ class _Rival(Method):
 
     def fitted(self, train: TrainingSet) -> Any:
         """Fit the library's estimator."""
-        return self.estimator(_seed(train)).fit(train.X, train.y)
+        return self.estimator(seed_of(train)).fit(train.X, train.y)
 
     def fit(self, train: TrainingSet) -> Any:
         return FittedEstimator(self.fitted(train), train.n_classes)
 
 
-def _seed(train: TrainingSet) -> int:
+def seed_of(train: TrainingSet) -> int:
+    """Give the seed for a library's estimator."""
     return train.seeds.integer("estimator", "random_state")
 
 
-class EasyEnsemble(_Rival):
+class EasyEnsemble(Rival):
     """EasyEnsemble: AdaBoost on each of several balanced samples."""
 
     n_estimators: Count = 10
@@ -105,7 +123,7 @@ class EasyEnsemble(_Rival):
         return EasyEnsembleClassifier(self.n_estimators, random_state=seed)
 
 
-class RUSBoost(_Rival):
+class RUSBoost(Rival):
     """RUSBoost: AdaBoost with a new balanced sample in each round."""
 
     n_estimators: Count = 50
@@ -123,7 +141,7 @@ class RUSBoost(_Rival):
 
     def fitted(self, train: TrainingSet) -> Any:
         """Fit, and draw again while it gives up over a first stump no better than chance."""
-        seed = _seed(train)
+        seed = seed_of(train)
         for _ in range(RUSBOOST_DRAWS):
             try:
                 return self.estimator(seed).fit(train.X, train.y)
@@ -151,7 +169,7 @@ def _on_scale(probabilities: Floats, in_logs: bool) -> Floats:
     return np.log(np.maximum(probabilities, SMALLEST_PROBABILITY)) if in_logs else probabilities
 
 
-class _Tuned(_Rival):
+class _Tuned(Rival):
     """A rival whose threshold is set by auto-welm's rule, on its own held-out probabilities."""
 
     #: Whether the probabilities crowd at 0 and 1, so that the threshold is set on their logarithms.
@@ -178,7 +196,7 @@ class _Tuned(_Rival):
             if len(known) == 1:
                 probabilities[split.test, known[0]] = 1
                 continue
-            fitted = self.estimator(_seed(train)).fit(train.X[split.train], y)
+            fitted = self.fitted(replace(train.take(split.train), y=y, n_classes=len(known)))
             probabilities[np.ix_(split.test, known)] = fitted.predict_proba(train.X[split.test])
         return HeldOut(np.flatnonzero(judged), probabilities[judged])
 
@@ -186,7 +204,7 @@ class _Tuned(_Rival):
 def _folds(train: TrainingSet) -> list[Split]:
     if train.grouping or train.class_sizes.max() < FOLDS:
         return list(held_out_splits(train))
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=_seed(train))
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed_of(train))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         return [Split(*parts) for parts in folds.split(train.X, train.y)]
@@ -271,16 +289,13 @@ class TunedLightGBM(_Tuned):
     min_child_samples: Count = 20
 
     libraries = ("lightgbm",)
+    raw_inputs = True
     unlisted_unless_given = ("n_estimators", "learning_rate", "num_leaves", "min_child_samples")
 
-    def estimator(self, seed: int) -> Any:
-        """Make LightGBM's classifier, quiet and on one thread."""
-        from lightgbm import LGBMClassifier
-
+    def fitted(self, train: TrainingSet) -> LightGBMTrees:
+        """Fit LightGBM's classifier."""
         settings = {name: getattr(self, name) for name in TunedLightGBM.model_fields}
-        return LGBMClassifier(
-            **settings, class_weight="balanced", n_jobs=1, verbose=-1, random_state=seed
-        )
+        return LightGBMTrees.fit(train, seed_of(train), balanced=True, **settings)
 
 
 class TunedCatBoost(_Tuned):
@@ -291,16 +306,9 @@ class TunedCatBoost(_Tuned):
     learning_rate: Positive | None = None  # CatBoost then picks one by the number of rows
 
     libraries = ("catboost",)
+    raw_inputs = True
 
-    def estimator(self, seed: int) -> Any:
-        """Make CatBoost's classifier, quiet and on one thread."""
-        from catboost import CatBoostClassifier
-
-        return CatBoostClassifier(
-            **{name: getattr(self, name) for name in TunedCatBoost.model_fields},
-            auto_class_weights="Balanced",
-            thread_count=1,
-            allow_writing_files=False,
-            verbose=0,
-            random_seed=seed,
-        )
+    def fitted(self, train: TrainingSet) -> CatBoostTrees:
+        """Fit CatBoost's classifier."""
+        settings = {name: getattr(self, name) for name in TunedCatBoost.model_fields}
+        return CatBoostTrees.fit(train, seed_of(train), balanced=True, **settings)

@@ -51,7 +51,7 @@ def held_out_splits(train: TrainingSet) -> Iterator[Split]:
             yield Split(np.union1d(split.train, lacking), test)
 
 
-class _Thresholded(Method):
+class Thresholded(Method):
     """A mixin that answers by the method's scores plus offsets, and leaves the scores as they are.
 
     It comes first among the bases of a class, so that no held-out row is one that a sampler made.
@@ -126,7 +126,7 @@ def _comparable(scores: Floats) -> Floats:
 def thresholded(method: type[Method]) -> type[Method]:
     """Derive a method that has the parameter `threshold`."""
     made: Any = create_model(
-        method.__name__, __base__=(_Thresholded, method), __config__=method.model_config
+        method.__name__, __base__=(Thresholded, method), __config__=method.model_config
     )
     made.unlisted_unless_given = (*method.unlisted_unless_given, "threshold")
     return made  # type: ignore[no-any-return]

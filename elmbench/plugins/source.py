@@ -33,7 +33,7 @@ from elmbench.plugins.code_hash import (
 
 # Through these names, code can reach the estimators' methods, which are taken to be all but a few.
 _ESTIMATORS = re.compile(r"elmbench(\.\w+Classifier|\.estimators\b.*)?")
-_WITHOUT_ESTIMATORS = ("elmbench.methods.rvfl", "elmbench.methods.rivals")
+_WITHOUT_ESTIMATORS = tuple(f"elmbench.methods.{name}" for name in ("rvfl", "rivals", "trees"))
 
 
 @dataclass(frozen=True)
