@@ -74,7 +74,7 @@ def test_format_1_is_computed_anew_and_its_table_is_kept(elmbench, tmp_path, nam
     assert "since results of format 1 are not resumed" in err
     assert f"{tasks} tasks computed, 0 already done" in err
     after = load_results("results")
-    assert (after["format"] == 3).all()
+    assert (after["format"] == 4).all()
     assert after.roc_auc.between(0, 1).all()
     same = ["test_confusion", "validation_confusion", "param_l"]
     pd.testing.assert_frame_equal(after[same], before[same])
@@ -89,7 +89,7 @@ def test_rows_of_format_1_are_found_in_a_folder_that_a_later_release_added_to(el
     assert before.groupby("seed")["format"].max().tolist() == [1, 2]
     assert "6 tasks computed, 2 already done" in elmbench(*RESUME).err
     formats = load_results("results").groupby(["method", "seed"])["format"].min()
-    assert formats.tolist() == [3, 2, 3, 3]
+    assert formats.tolist() == [4, 2, 4, 4]
     pd.testing.assert_frame_equal(load_results(folder / "results/earlier/1.json"), before)
 
 

@@ -25,12 +25,15 @@ def list_(data_dir: Path) -> None:
     from tabulate import tabulate
 
     from elmbench.datasets.catalogue import DATA_FOLDER, GROUPS, Catalogue, has_official_folds
+    from elmbench.datasets.raw_tables import RAW_TABLES, locate_raw
 
     def source(name: str) -> str:
         catalogue = Catalogue(data_dir, has_official_folds(name, data_dir))
         try:
             if catalogue.source(name) == DATA_FOLDER:
                 catalogue.locate(name)
+            elif name in RAW_TABLES:
+                locate_raw(name)
         except MissingInputError as error:
             return f"missing; {error.advice}"
         return catalogue.source(name)

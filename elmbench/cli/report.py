@@ -63,8 +63,8 @@ def _levels(
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="PATH",
-    help="A results folder, a summary, or the shipped `reference`, `reference/NAME` or "
-    "`leaderboard`; repeat to join several.  "
+    help="A results folder, a summary, or the shipped `reference`, `reference/NAME`, "
+    "`leaderboard`, `leaderboard-raw` or `leaderboard-multiclass`; repeat to join several.  "
     "[default: that of --table or --figure, or the one run last]",
 )
 @click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
@@ -75,7 +75,7 @@ def _levels(
     type=_LazyChoice(_metrics),
     multiple=True,
     help="What to show; repeat for several tables.  "
-    "[default: gmean, or standings for the leaderboard]",
+    "[default: gmean, or standings for a leaderboard]",
 )
 @click.option(
     "--selection",
@@ -106,7 +106,11 @@ def _levels(
 )
 @click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds.")
 @click.option("--stats", is_flag=True, help="Show gains, verdicts and ranks instead.")
-@click.option("--pooled", is_flag=True, help="Add up a seed's counts over its folds, then score.")
+@click.option(
+    "--pooled/--no-pooled",
+    default=None,
+    help="Add up a seed's counts over its folds, then score.  [default: for a leaderboard]",
+)
 @click.option("--control", metavar="LABEL", help="Compare this method with each of the others.")
 @click.option(
     "--parameter",
@@ -142,6 +146,7 @@ def report(
     scorecard: bool,
     readings: bool,
     compare: bool | None,
+    pooled: bool | None,
     **options: Any,
 ) -> None:
     """Make tables and figures from stored results. Nothing is fitted."""
@@ -150,12 +155,12 @@ def report(
     form = _format(form, out, is_figure=options["figure"] is not None)
     plain = Report(compare=bool(compare), **options)
     if scorecard or readings:
-        if metrics or replace(plain, folders=(), notes=True) != Report():
+        if metrics or pooled or replace(plain, folders=(), notes=True) != Report():
             raise InputError("--scorecard and --readings take only --format, --out and --no-notes")
         output = Output.checked(out, ()) if out else None
         _emit(_judged(plain, form, scorecard=scorecard, readings=readings), output)
         return
-    reports = plain.for_each(metrics, as_page=form == "html")
+    reports = plain.for_each(metrics, pooled, as_page=form == "html")
     if compare is None and form == "text":  # programs read the other formats' columns
         reports = [replace(each, compare=each.is_shipped_paper_table) for each in reports]
     # --positive need only concern one of the metrics.

@@ -10,7 +10,16 @@ from elmbench.datasets import keel_sets, sampled_sets
 from elmbench.datasets.dataset import Benchmark, Dataset
 from elmbench.datasets.files import load
 from elmbench.datasets.media import read_mnist
-from elmbench.datasets.names import BINARY, KEEL_100, MULTICLASS, OFFICIAL, PACKAGED, PAPER_SETS
+from elmbench.datasets.names import (
+    BINARY,
+    KEEL_100,
+    MANY_CLASSES,
+    MULTICLASS,
+    OFFICIAL,
+    PACKAGED,
+    PAPER_SETS,
+)
+from elmbench.datasets.raw_tables import RAW_TABLES, load_raw
 from elmbench.errors import InputError, MissingInputError, unknown
 from elmbench.reading.files import TABLE_KINDS
 from elmbench.reading.formats.arrays import ARRAY_KINDS
@@ -18,7 +27,15 @@ from elmbench.reading.options import AS_PUBLISHED, ReadOptions
 from elmbench.reading.sources import kind_of
 
 #: A group comes after any that contains it, so that a set is listed under its narrowest.
-GROUPS = {"keel-100": KEEL_100, "keel-binary": BINARY, "keel-multiclass": MULTICLASS}
+GROUPS = {
+    "raw-tables": tuple(RAW_TABLES),
+    "many-classes": MANY_CLASSES,
+    "keel-100": KEEL_100,
+    "keel-binary": BINARY,
+    "keel-multiclass": MULTICLASS,
+}
+#: Groups that the paper's sets share with others, which have no official folds.
+PACKAGED_GROUPS = ("keel-100", "many-classes")
 
 DATA_FOLDER = "the data folder"
 
@@ -54,7 +71,9 @@ class Catalogue:
 
     def names(self) -> list[str]:
         """List every name that a config may use."""
-        return list(dict.fromkeys([*_main_names(), *keel_sets.OTHER_SETS, *self.tabular]))
+        return list(
+            dict.fromkeys([*_main_names(), *keel_sets.OTHER_SETS, *RAW_TABLES, *self.tabular])
+        )
 
     @cached_property
     def tabular(self) -> dict[str, Path]:
@@ -76,6 +95,8 @@ class Catalogue:
             return DATA_FOLDER
         if name == "toy":
             return "generated"
+        if name in RAW_TABLES:
+            return RAW_TABLES[name].package
         return OFFICIAL if self.official and name in PAPER_SETS else PACKAGED
 
     def locate(self, name: str) -> Path:
@@ -105,6 +126,8 @@ class Catalogue:
             return keel_sets.load_other(name)
         if self.source(name) == DATA_FOLDER:
             return replace(load(self.locate(name), AS_PUBLISHED), name=name, source=DATA_FOLDER)
+        if name in RAW_TABLES:
+            return load_raw(name)
         if self.source(name) == PACKAGED:
             return keel_sets.load_packaged(name)
         folder = keel_sets.official_folder(name, self.data_dir)

@@ -274,6 +274,12 @@ class Benchmark:
     level_of: str | None = None  # the benchmark whose training parts suffer the `conditions`
     conditions: Mapping[str, float] = field(default_factory=dict)  # each level that is not 0
     files: tuple[Path, ...] = ()  # the user's files that it was read from
+    #: If each seed has splits of its own, those of every seed but 0, which has `splits`.
+    redrawn: Mapping[int, tuple[Split, ...]] | None = None
+
+    def for_seed(self, seed: int) -> "Benchmark":
+        """Give the benchmark with the splits that a seed runs on."""
+        return replace(self, splits=(self.redrawn or {}).get(seed, self.splits))
 
     @property
     def plain_name(self) -> str:
@@ -303,8 +309,17 @@ class Benchmark:
         return self.extractor is None and has_rounding_noise(self.data.X)
 
     @cached_property
+    def is_raw(self) -> bool:
+        """Whether a training part may have categories or gaps."""
+        gaps = "missing_share" in self.conditions or np.isnan(self.data.X).any()
+        return bool(self.data.nominal or gaps)
+
+    @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the values, labels, splits and conditions, whatever file form they came in."""
+        """SHA-256 of the values, labels, splits and conditions, whatever file form they came in.
+
+        It leaves out `redrawn`, so that it is the same for any seeds.
+        """
         data = self.data
         levels = [column.levels for column in data.columns]
         extractor = self.extractor.identity if self.extractor else None

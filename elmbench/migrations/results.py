@@ -1,8 +1,8 @@
 """Upgrades the manifests, rows and summaries of earlier formats as they are opened.
 
 Format 1 had no checksums and no scores, and its keys were hashes of the code. Format 2 did not
-list an experiment's files, time cells alone, or sum a summary's columns. Nothing is changed on
-disk here, and a fault is a ValueError.
+list an experiment's files, time cells alone, or sum a summary's columns. In format 3 all seeds had
+the same splits. Nothing is changed on disk here, and a fault is a ValueError.
 """
 
 import json
@@ -21,7 +21,7 @@ from elmbench.datasets.names import OFFICIAL, PACKAGED, PAPER_SETS
 from elmbench.errors import InputError
 from elmbench.fingerprint import digest
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 NO_RANKINGS = (
     "format 1 kept no scores, and so no ROC AUC or average precision; run the config again to "
     "compute all its results anew"

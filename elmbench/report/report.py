@@ -61,27 +61,33 @@ class Report:
         return self.table is not None and paper.TABLES[self.table].describes_data
 
     @property
-    def is_leaderboard(self) -> bool:
-        """Whether the shipped leaderboard is among the results."""
-        meant = filter(None, map(shipped.meant_by, self.folders))
-        return any(collection.name == shipped.LEADERBOARD for collection in meant)
-
-    @property
     def is_shipped_paper_table(self) -> bool:
         """Whether it is a table of the paper as the paper prints it, from `reference` alone."""
         other = self.figure or self.stats or self.spread or self.pooled or self.metric != "gmean"
         meant = [getattr(shipped.meant_by(path), "name", None) for path in self.folders]
         return bool(self.table) and not other and meant == [shipped.REFERENCE]
 
-    def for_each(self, metrics: Sequence[str], as_page: bool) -> list["Report"]:
-        """Give a report for each metric. Without any, the leaderboard opens with its standings."""
+    def for_each(
+        self, metrics: Sequence[str], pooled: bool | None, as_page: bool
+    ) -> list["Report"]:
+        """Give a report for each metric.
+
+        Unless told otherwise, a leaderboard opens with its standings, goes by its own goal and is
+        pooled. A test on one data set needs the score of each fold, though.
+        """
+        goal = shipped.goal_of(self.folders)
+        if pooled is None:
+            pooled = bool(goal) and not (self.stats and len(self.datasets) == 1)
+        plain = replace(self, pooled=pooled)
         if metrics:
-            return [replace(self, metric=m, metric_given=True) for m in dict.fromkeys(metrics)]
-        specific = self.table or self.figure or self.stats or self.compare or self.spread
-        if specific or not self.is_leaderboard:
-            return [self]
-        further = ["family-ranks", "gmean", "average-precision"] if as_page else []
-        return [replace(self, metric=metric) for metric in ["standings", *further]]
+            return [replace(plain, metric=m, metric_given=True) for m in dict.fromkeys(metrics)]
+        if not goal or self.table or self.compare:
+            return [plain]
+        goal = self.select_by or goal
+        if self.figure or self.stats or self.spread:
+            return [replace(plain, metric=goal)]
+        further = ["family-ranks", goal, *shipped.BOARD_GOALS] if as_page else []
+        return [replace(plain, metric=metric) for metric in dict.fromkeys(["standings", *further])]
 
     def view(self) -> View:
         """Open the results, and find the rows and columns wanted."""

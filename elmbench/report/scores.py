@@ -188,7 +188,7 @@ def _table(scores: Scores, caption: str, compare: bool, spread: bool, marked: bo
             part.append(["(paper, gap)", *(c.paper[row] if c.paper else "" for c in columns)])
     standing, notes = _standing(scores) if marked and view.averaged else ([], [])
     if view.designed_on:
-        notes.append("† auto-welm was designed on this set, so its score here may be optimistic.")
+        notes.append(f"† {view.design} this set, so its score here may be optimistic.")
     notes += view.on_pooling(scores.measure)
     if spread and scores.measure.is_pooled:
         notes.append("± the standard deviation over seeds.")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from elmbench.arrays import Floats
 from elmbench.datasets.names import BINARY
+from elmbench.datasets.raw_tables import RDATASETS
 from elmbench.errors import NotApplicableError
 from elmbench.reading.yaml_file import Document, shipped_configs
 from elmbench.report import catalogue
@@ -22,7 +23,6 @@ from elmbench.results.measures import MEASURES, Measure
 
 #: Rows of the largest class for each row of the smallest. KEEL parts its collection at 9.
 BANDS = {"under 9:1": (0, 9), "9 to 30:1": (9, 30), "over 30:1": (30, math.inf)}
-_BY_FAMILY = "Sets cut from one table are a family, which counts once, by its mean score."
 TIME_NOTE = (
     "The time is for every cell on all folds, per seed. It leaves out the inner folds, which a "
     "method with several cells needs as well."
@@ -34,8 +34,15 @@ def with_design_marked(view: View) -> View:
     if all(view.results.methods[method].method != "auto-welm" for method in view.methods):
         return view
     development = Document.read(shipped_configs()["development"]).value["datasets"]
-    names, records = {*BINARY, *development}, map(view.results.datasets.__getitem__, view.datasets)
-    marked = (data.name for data in records if data.keel_files and data.plain_name in names)
+    # satimage has the rows of landsat, which is one of the larger tables of the design.
+    names = {*BINARY, *development, "satimage"}
+    records = map(view.results.datasets.__getitem__, view.datasets)
+    marked = (
+        data.name
+        for data in records
+        # Which sixteen tables of Rdatasets shaped it was not recorded, so none is ruled out.
+        if (data.keel_files and data.plain_name in names) or data.source.startswith(RDATASETS)
+    )
     return replace(view, designed_on=frozenset(marked))
 
 
@@ -48,7 +55,7 @@ class Field:
     ranked_by: Measure
 
     @classmethod
-    def of(cls, view: View, rule: str, ranked_by: Measure = MEASURES["gmean"]) -> "Field":
+    def of(cls, view: View, rule: str, ranked_by: Measure) -> "Field":
         """Narrow the view to those data sets, with a remark if that leaves any out."""
         view.check_ranked(ranked_by, rule, "table")
         whole = np.asarray(~np.isnan(cls(view, rule, ranked_by).scores).any(axis=1))
@@ -102,6 +109,12 @@ class Field:
         return sum(r.totals.seconds for r in self.view.runs_of(method) if r.totals)
 
     @property
+    def on_families(self) -> str:
+        """A sentence on how families count, if any has several data sets."""
+        said = "Sets cut from one table are a family, which counts once, by its mean score. "
+        return said * (len(set(self.families)) < len(self.families))
+
+    @property
     def over(self) -> str:
         """The numbers of data sets and families, in words."""
         return _counted(self.families)
@@ -110,7 +123,8 @@ class Field:
 @catalogue.table("standings", under_a_rule=True)
 def standings_table(view: View, rule: str) -> Table:
     """Tabulate each method's ranks, scores and time, with the best mean rank on top."""
-    field = Field.of(view, rule)
+    goal = view.results.goal
+    field = Field.of(view, rule, goal)
     view, parts = field.view, field.parts()
     overall = field.ranks(np.ones(len(view.datasets), bool))
     by_part = {name: field.ranks(among) for name, among in parts.items()}
@@ -119,6 +133,7 @@ def standings_table(view: View, rule: str) -> Table:
         "mean rank": _best_marked(overall.mean(axis=0), min),
         "Gmean": _best_marked(field.means(MEASURES["gmean"]), max),
         "AP": _best_marked(field.means(MEASURES["average-precision"]), max),
+        **_column_of_goal(field),
         "cells": [str(max(view.grid_sizes(method).values())) for method in view.methods],
         "CPU s": [number(field.seconds(method), 0) for method in view.methods],
         **{name: _best_marked(ranks.mean(axis=0), min) for name, ranks in by_part.items()},
@@ -132,9 +147,9 @@ def standings_table(view: View, rule: str) -> Table:
         for name, among in parts.items()
     )
     notes = [
-        f"{_BY_FAMILY} Ranks are by Gmean, and 1 is best. Rank low and high are the mean rank's "
-        "95% interval. Gmean and average precision (AP) are in percent. To test the differences, "
-        "add --stats.",
+        f"{field.on_families}Ranks are by {goal.name}, and 1 is best. Rank low and high are the "
+        "mean rank's 95% interval. Gmean and average precision (AP) are in percent. To test the "
+        "differences, add --stats.",
         f"The columns after the time are mean ranks on a part of the sets: {'; '.join(sizes)}. "
         "A ratio is of the largest class to the smallest. Their intervals, which are wider, are in "
         "--format csv.",
@@ -144,12 +159,9 @@ def standings_table(view: View, rule: str) -> Table:
     if view.planned_on_several_machines:
         notes.append(f"{MIXED_MACHINES}.")
     if "unmarked" in parts:
-        notes.append(
-            "The unmarked sets are those that auto-welm was not designed on, though it was on "
-            "others of their families. --metric gmean shows each set, with its mark."
-        )
-    by = " by pooled Gmean" * view.pooled
-    caption = f"{view.title}Standings{by} over {field.over}. {view.selection(rule)}"
+        notes.append(_on_unmarked(field))
+    by = view.scoring(goal).name
+    caption = f"{view.title}Standings by {by} over {field.over}. {view.selection(rule)}"
     rows, csv_rows = (rows_of(plain[name] for name in names) for names in (shown, plain))
     for row, method in zip(rows, view.methods, strict=True):
         if view.designed_on and view.results.methods[method].method == "auto-welm":
@@ -164,23 +176,42 @@ def standings_table(view: View, rule: str) -> Table:
     )
 
 
+def _column_of_goal(field: Field) -> dict[str, list[Cell]]:
+    """Give a column of the measure that ranks, unless the standings always show it."""
+    goal = field.ranked_by
+    if goal in (MEASURES["gmean"], MEASURES["average-precision"]):
+        return {}
+    return {goal.name: _best_marked(field.means(goal), max if goal.sign > 0 else min, goal.digits)}
+
+
+def _on_unmarked(field: Field) -> str:
+    view = field.view
+    marked = set(map(view.results.family, view.designed_on))
+    kin = sum(view.results.family(d) in marked for d in {*view.datasets} - view.designed_on)
+    though = f", though {kin} of them share a family with a marked one" * bool(kin)
+    return (
+        f"The unmarked sets are those that auto-welm was not designed on{though}. --metric gmean "
+        "shows each set, with its mark."
+    )
+
+
 @catalogue.table("family-ranks", under_a_rule=True)
 def family_ranks_table(view: View, rule: str) -> Table:
-    """Tabulate the rank of each method's mean Gmean, with a row for each family."""
-    field = Field.of(view, rule)
-    gmean = view.scoring(MEASURES["gmean"])
+    """Tabulate the rank of each method's mean score, with a row for each family."""
+    field = Field.of(view, rule, view.results.goal)
+    goal = view.scoring(field.ranked_by)
     view, families = field.view, np.array(field.families)
     rows: list[list[Cell]] = []
     for family in dict.fromkeys(field.families):
         ranks = field.ranks(among := families == family)[0, field.order]
         rows.append([family, str(among.sum()), *_best_marked(ranks, min, digits=1)])
     caption = (
-        f"{view.title}Each method's rank by {gmean.name} in each family; 1 is best, and ties share "
+        f"{view.title}Each method's rank by {goal.name} in each family; 1 is best, and ties share "
         f"their ranks. {view.selection(rule)}"
     )
     headings = ["family", "sets", *(view.heading(view.methods[index]) for index in field.order)]
-    notes = [_BY_FAMILY, *view.cautions(gmean), view.provenance(), *view.remarks]
-    return Table(caption, headings, rows, notes=notes)
+    notes = [field.on_families.strip(), *view.cautions(goal), view.provenance(), *view.remarks]
+    return Table(caption, headings, rows, notes=list(filter(None, notes)))
 
 
 def _best_marked(
@@ -195,7 +226,5 @@ def _best_marked(
 def _counted(families: list[str]) -> str:
     """Say how many data sets and families there are, given the family of each set."""
     sets, distinct = len(families), len(set(families))
-    return (
-        f"{sets} data {'set' if sets == 1 else 'sets'} in "
-        f"{distinct} {'family' if distinct == 1 else 'families'}"
-    )
+    within = f" in {distinct} {'family' if distinct == 1 else 'families'}" * (distinct < sets)
+    return f"{sets} data {'set' if sets == 1 else 'sets'}{within}"

@@ -294,10 +294,9 @@ def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
     if by_split := len(view.datasets) == 1 and not np.isnan(matrix).any():
         if scores.measure.is_pooled:
             raise NotApplicableError(
-                "a test on one data set needs the score of each split; leave out --pooled"
+                "a test on one data set needs the score of each split; give --no-pooled"
             )
-        each = (scores.values[view.datasets[0], method] for method in view.methods)
-        matrix = np.column_stack([mean_of_defined(values, axis=0) for values in each])
+        matrix = np.column_stack([_by_split(scores, method) for method in view.methods])
     whole = np.asarray(~np.isnan(matrix).any(axis=1))
     if len(names) < 2 or whole.sum() < 2:
         lacking = [name for name, col in zip(names, matrix.T, strict=True) if np.isnan(col).all()]
@@ -318,13 +317,24 @@ def comparison_of(view: View, measure: Measure, rule: str) -> Comparison:
     )
     if by_split:
         # Splits in time have training parts of very different sizes.
-        splits = compress(view.results.datasets[view.datasets[0]].splits, whole)
+        first = view.runs[view.datasets[0], view.methods[0]]
+        drawn = (split for seed in sorted(first.draws) for split in first.data.splits_of(seed))
+        splits = compress(drawn, whole)
         ratio = float(np.mean([sum(split.test) / sum(split.train) for split in splits]))
         found = compared(matrix[whole], test_over_train=ratio)
     else:
         found = _by_family(matrix[whole], datasets, view, compared)
     cells = {view.heading(m): max(view.grid_sizes(m).values()) for m in view.methods}
     return replace(found, cells=cells)
+
+
+def _by_split(scores: Scores, method: str) -> Floats:
+    """Give a method's score on each different split of the view's one data set."""
+    pair = scores.view.datasets[0], method
+    result, values = scores.view.runs[pair], scores.values[pair]
+    if result.data.redrawn is None:
+        return mean_of_defined(values, axis=0)
+    return values[np.argsort(result.manifest.seeds)].ravel()
 
 
 def _by_family(

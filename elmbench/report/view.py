@@ -198,6 +198,7 @@ class View:
             f"Data: {'; '.join(dict.fromkeys(data))}.{self._damage()}{self._shipped_note()}"
             + (f" Left out: {listing(self.excluded, 20)}." if self.excluded else "")
             + (self._unequal_seeds() if seeds else "")
+            + self._lost_seeds()
             + self._weighted_rvfl()
         )
 
@@ -210,17 +211,31 @@ class View:
         each = "; ".join(f"{count} for {listing(methods[count], 4)}" for count in sorted(methods))
         return f" The numbers of seeds are unequal ({each}), and a score from fewer is less sure."
 
+    def _lost_seeds(self) -> str:
+        if not self.results.narrowed & {*self.datasets}:
+            return ""
+        return (
+            " Some results have further seeds, whose splits the others lack. To count those too, "
+            "run each config with `split: {per_seed: true}` and the same seeds."
+        )
+
     def _weighted_rvfl(self) -> str:
         records = ((self.heading(m), result.method) for (_, m), result in self.runs.items())
         names = dict.fromkeys(n for n, r in records if is_weighted_rvfl(r.method, r.revision))
         note = "was stored as rvfl when that name meant today's weighted-rvfl"
         return f" {listing(names)} {note}." if names else ""
 
+    @property
+    def design(self) -> str:
+        """The words that say what the marked data sets are to auto-welm."""
+        sure = all(self.results.datasets[name].keel_files for name in self.designed_on)
+        return f"auto-welm {'was' if sure else 'may have been'} designed on"
+
     def cautions(self, measure: Measure) -> list[str]:
         """List what a reader must know of a table that sums up the data sets and shows none."""
         marked = len(self.designed_on & {*self.datasets})
         share = "all" if marked == len(self.datasets) else f"{marked} of"
-        design = f"† auto-welm was designed on {share} these sets, so its scores may be optimistic."
+        design = f"† {self.design} {share} these sets, so its scores may be optimistic."
         return [design] * bool(marked) + self.on_pooling(measure)
 
     def on_pooling(self, measure: Measure) -> list[str]:
@@ -228,7 +243,7 @@ class View:
         if self.pooled:
             if measure.from_counts:
                 return ["Pooled: each seed's counts are added up over its folds, and then scored."]
-            return [f"--pooled leaves {measure.name} the mean over folds, as it is not of counts."]
+            return [f"{measure.title} is the mean over folds: only counts can be pooled."]
         records = (self.results.datasets[name] for name in self.datasets)
         thin = dict.fromkeys(
             data.plain_name

@@ -183,6 +183,11 @@ class ResultGrid:
             return self.sequences(f"{part}_class_{name}", size)
         return np.repeat(self.values(f"{part}_{name}")[..., None], size, axis=-1)
 
+    def with_seeds(self, seeds: list[int]) -> "ResultGrid":
+        """Narrow the grid to some of its seeds."""
+        rows = take(self.rows, np.isin(self.rows["seed"], seeds))
+        return ResultGrid(self.data, rows, (len(seeds), *self.shape[1:]))
+
     def with_cells(self, cells: Ints) -> "ResultGrid":
         """Narrow the grid to the cells whose indices `cells` has, as (seed, fold, position)."""
         starts = np.arange(cells[..., 0].size).reshape(*cells.shape[:2], 1) * self.shape[-1]

@@ -30,6 +30,8 @@ DAMAGE = "damage to training parts"
 LATER_SAMPLING = "sampling of transformed categories"
 JOINED_SAMPLING = "sampling in joined blocks"
 THRESHOLD = "setting of thresholds"
+RAW_INPUTS = "handing of categories and gaps to boosted trees"
+REDRAWING = "drawing of splits for each seed"
 
 Size = Annotated[int, Field(ge=0)]
 
@@ -72,6 +74,12 @@ class DataRecord(BaseModel):
     family: str | None = None  # if the config or the catalogue names one
     level_of: str | None = None  # the data set whose training parts suffer the `conditions`
     conditions: dict[str, float] = {}  # each level that is not 0
+    #: If each seed has splits of its own, those of every seed but 0, which has `splits`.
+    redrawn: dict[int, list[SplitRecord]] | None = None
+
+    def splits_of(self, seed: int) -> list[SplitRecord]:
+        """Give the splits that a seed runs on."""
+        return (self.redrawn or {}).get(seed, self.splits)
 
     @property
     def plain_name(self) -> str:
@@ -99,12 +107,15 @@ class DataRecord(BaseModel):
     @model_validator(mode="after")
     def _one_entry_a_class(self) -> Self:
         size = len(self.classes)
+        draws = [self.splits, *(self.redrawn or {}).values()]
         lists = [
             part
-            for split in self.splits
+            for splits in draws
+            for split in splits
             for part in (split.train, split.test, split.validated or split.train)
         ]
-        if any(len(part) != size or not any(part) for part in lists):
+        uneven = len(set(map(len, draws))) > 1
+        if uneven or any(len(part) != size or not any(part) for part in lists):
             raise ValueError(f"the splits of {self.name} do not fit its classes")
         if self.costs is not None and [len(row) for row in self.costs] != [size + 1] * size:
             raise ValueError(f"the costs of {self.name} do not fit its classes")
@@ -279,6 +290,8 @@ class Identity:
             "keep_predictions": "keep_predictions changed",
             "revised": f"elmbench's {' and '.join(self.revised) or 'preparation'} was revised",
         }
+        if (REDRAWING in old.revised) != (REDRAWING in self.revised):
+            words["revised"] = "`per_seed` changed"
         values = {name: (getattr(old, name), getattr(self, name)) for name in words}
         return [words[name].format(a, b) for name, (a, b) in values.items() if a != b]
 

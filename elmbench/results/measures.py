@@ -99,8 +99,8 @@ def _cost(grid: ResultGrid, part: str) -> Floats:
 
 
 def _query_time(grid: ResultGrid, part: str) -> Floats:
-    rows = np.array([sum(split.test) for split in grid.data.splits])
-    return np.asarray(1e3 * grid.values("predict_seconds") / rows[:, None])
+    rows = grid.scored(lambda counts: counts.sum(axis=(1, 2)), "test")
+    return np.asarray(1e3 * grid.values("predict_seconds") / rows)
 
 
 def _fitness(grid: ResultGrid, part: str) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -92,9 +92,15 @@ def check_equal(rows: Rows, column: str, expected: Any) -> None:
 
 def _check_counts(rows: Rows, data: DataRecord, part: str) -> None:
     """Refuse counts that do not fit the class sizes or the Gmean, and invalid times or fits."""
-    sizes = np.array([s.test if part == "test" else s.validated or s.train for s in data.splits])
+    seeds = np.unique(rows["seed"])
+    draws = map(data.splits_of, seeds.tolist())
+    sizes = np.array(
+        [[s.test if part == "test" else s.validated or s.train for s in d] for d in draws]
+    )
     for batch, counts in confusion_counts(rows, part, len(data.classes)):
-        if (counts.sum(axis=2) != sizes[batch["fold"] - 1]).any():
+        if (
+            counts.sum(axis=2) != sizes[seeds.searchsorted(batch["seed"]), batch["fold"] - 1]
+        ).any():
             raise ValueError(f"{part}_confusion does not fit the class sizes of {data.name}")
         if _differ(_numbers(batch, f"{part}_gmean"), metrics.gmean(counts)):
             raise ValueError(f"{part}_gmean does not fit {part}_confusion")
@@ -224,6 +230,16 @@ class Result:
         """Every (seed, fold) that it covers. Folds count from 1."""
         folds = range(1, len(self.data.splits) + 1)
         return [(seed, fold) for seed in self.manifest.seeds for fold in folds]
+
+    @property
+    def draws(self) -> set[int]:
+        """The seeds whose splits it ran on. Unless each has its own, all have those of seed 0."""
+        return {0} if self.data.redrawn is None else set(self.manifest.seeds)
+
+    def with_seeds(self, seeds: set[int]) -> "Result":
+        """Narrow it to some of its seeds."""
+        kept = [seed for seed in self.manifest.seeds if seed in seeds]
+        return replace(self, manifest=self.manifest.model_copy(update={"seeds": kept}))
 
     @property
     def supports_validated(self) -> bool:

@@ -57,11 +57,15 @@ class Results:
         self.datasets: dict[str, DataRecord] = {}
         self.methods: dict[str, MethodRecord] = {}
         self.runs: dict[tuple[str, str], Result] = {}
-        meant = {path: found for path in self.paths if (found := shipped.meant_by(path))}
+        meant = {path: named for path in self.paths if (named := shipped.meant_by(path))}
         opened = {path: _open(path) for path in self.paths if path not in meant}
         users_datasets = [data for datasets, _ in opened.values() for data in datasets]
+        select_by = select_by or shipped.goal_of(self.paths)
         for path in self.paths:
-            self._add(path, *(opened.get(path) or meant[path].open(users_datasets, shipped_on)))
+            found = opened.get(path) or meant[path].open(users_datasets, shipped_on, select_by)
+            self._add(path, *found)
+        #: The data sets on which some results lost seeds, since others lack those seeds' splits.
+        self.narrowed = self._keep_shared_splits()
         if {"official", "packaged"} <= {data.keel_source for data in self.datasets.values()}:
             raise InputError(f"results on {OFFICIAL} and on {PACKAGED} cannot share a table")
         self.select_by = select_by or next(iter(self.runs.values())).manifest.select_by
@@ -89,6 +93,23 @@ class Results:
                 label = f"{label} ({column[0].manifest.name if pasted else place})"
             self.methods.setdefault(label, column[0].method)
             self.runs |= {(result.record.dataset, label): result for result in column}
+
+    def _keep_shared_splits(self) -> set[str]:
+        """Drop each seed whose splits another result lacks, and name the data sets concerned."""
+        shared: dict[str, set[int]] = {}
+        for (dataset, _), result in self.runs.items():
+            shared[dataset] = shared.get(dataset, result.draws) & result.draws
+        narrowed = set()
+        for (dataset, method), result in self.runs.items():
+            if not shared[dataset]:
+                raise InputError(
+                    f"{listing(self.paths)}: each seed has its own splits of {dataset}, and the "
+                    "results have no seed in common, so they cannot share a table"
+                )
+            if result.draws != shared[dataset]:
+                self.runs[dataset, method] = result.with_seeds(shared[dataset])
+                narrowed.add(dataset)
+        return narrowed
 
     def family(self, dataset: str) -> str:
         """Give a data set's family, which all the sets that were cut from one table share."""

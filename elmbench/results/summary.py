@@ -66,6 +66,11 @@ class SummarisedResult(Result):
 
     rows: Rows
     beyond: _Beyond
+    whole: "SummarisedResult | None" = None  # that it was narrowed from, whose rows can be checked
+
+    def with_seeds(self, seeds: set[int]) -> Result:
+        """Narrow it to some of its seeds. Its totals stay the means over all."""
+        return replace(self, manifest=super().with_seeds(seeds).manifest, whole=self)
 
     @property
     def opened(self) -> Opened:
@@ -94,6 +99,9 @@ class SummarisedResult(Result):
             raise self._too_little(
                 f"choosing by {self.goal.name}, not {used.name}, needs every cell"
             )
+        if self.whole:
+            grids, seeds = replace(self.whole, goal=self.goal).chosen, self.manifest.seeds
+            return {rule: grid.with_seeds(seeds) for rule, grid in grids.items()}, self.beyond
         try:
             return self._checked_grids(), self.beyond
         except (ValueError, KeyError) as error:

@@ -9,7 +9,14 @@ import numpy as np
 from elmbench.arrays import Floats, Ints
 from elmbench.datasets import splits
 from elmbench.datasets.arrangement import arranged, manner, under_own_splits
-from elmbench.datasets.catalogue import GROUPS, SAMPLED, WITH_NETWORK, Catalogue, has_official_folds
+from elmbench.datasets.catalogue import (
+    GROUPS,
+    PACKAGED_GROUPS,
+    SAMPLED,
+    WITH_NETWORK,
+    Catalogue,
+    has_official_folds,
+)
 from elmbench.datasets.conditions import at_each_level
 from elmbench.datasets.dataset import Benchmark, Dataset, Split
 from elmbench.datasets.files import load
@@ -19,7 +26,15 @@ from elmbench.methods.costs import costs_by_label, default_costs
 from elmbench.networks import require_torch
 from elmbench.reading.options import AS_PUBLISHED, ReadOptions, declared, option
 from elmbench.reading.sources import COMPRESSED_SUFFIXES
-from elmbench.run.config import Config, ConfigFile, Costs, DataEntry, NetworkSettings, Splitting
+from elmbench.run.config import (
+    MAX_SPLITS,
+    Config,
+    ConfigFile,
+    Costs,
+    DataEntry,
+    NetworkSettings,
+    Splitting,
+)
 from elmbench.seeds import Seeds
 
 _FILE_KEYS = ("test", *declared())
@@ -53,12 +68,10 @@ def load_benchmarks(
             continue
         try:
             whole = _read(entry, file, catalogue, families)
-            for variant in _variants(whole, entry, file.config):
-                plain = _checked(variant, inner_folds)
-                if levels := file.config.levels | entry.levels:
-                    studied.add(plain.name)
-                for benchmark in at_each_level(plain, levels, inner_folds):
-                    _add(benchmarks, benchmark, may_repeat=benchmark.name in studied)
+            for benchmark in _made_from(whole, entry, file.config, inner_folds):
+                if file.config.levels | entry.levels:
+                    studied.add(benchmark.plain_name)
+                _add(benchmarks, benchmark, may_repeat=benchmark.name in studied)
         except MissingInputError as error:
             if not entry.optional:
                 raise error.at(file.document.place(("datasets", index))) from None
@@ -73,6 +86,22 @@ def load_benchmarks(
     return list(benchmarks.values()), [*file.config.notes, *notes]
 
 
+def _made_from(
+    whole: Benchmark, entry: DataEntry, config: Config, inner_folds: int
+) -> Iterator[Benchmark]:
+    """Yield an entry's checked benchmarks: one for each training size and level."""
+
+    def under(seed: int) -> Iterator[Benchmark]:
+        for variant in _variants(whole.for_seed(seed), entry, config):
+            plain = _checked(variant, inner_folds)
+            yield from at_each_level(plain, config.levels | entry.levels, inner_folds)
+
+    seeds = list(whole.redrawn or ())
+    for first, *others in zip(*map(under, [0, *seeds]), strict=True):
+        redrawn = {seed: other.splits for seed, other in zip(seeds, others, strict=True)}
+        yield replace(first, redrawn=redrawn) if redrawn else first
+
+
 def _add(benchmarks: dict[str, Benchmark], new: Benchmark, may_repeat: bool) -> None:
     """Add a benchmark, and refuse a second one of the same name.
 
@@ -82,7 +111,7 @@ def _add(benchmarks: dict[str, Benchmark], new: Benchmark, may_repeat: bool) -> 
 
     def facts(own: Benchmark) -> tuple[object, ...]:
         costs = None if own.costs is None else own.costs.tolist()
-        return own.checksum, own.select_features, own.family, costs
+        return own.checksum, own.select_features, own.family, costs, own.redrawn is None
 
     known = benchmarks.setdefault(new.name, new)
     if known is not new and not (may_repeat and facts(known) == facts(new)):
@@ -98,7 +127,7 @@ def _choose_catalogue(
     """
     if file.config.keel_source != "auto":
         return Catalogue(data_dir, file.config.keel_source == "official"), []
-    if any(entry.name == "keel-100" and not entry.path for entry in file.config.datasets):
+    if any(entry.name in PACKAGED_GROUPS and not entry.path for entry in file.config.datasets):
         return Catalogue(data_dir, official=False), []  # only the package has them all
     wanted = {e.name for e in entries if e.name and not e.path and e.name in PAPER_SETS}
     lacking = sorted(name for name in wanted if not has_official_folds(name, data_dir))
@@ -167,7 +196,22 @@ def _read(
         proposed = entry.family or family_of(entry.label or name)
         family = families.setdefault(path.resolve(), proposed)
     named = replace(benchmark, name=entry.label or benchmark.name, family=entry.family or family)
-    return with_splits(named, splitting, options)
+    split = with_splits(named, splitting, options)
+    if splitting and splitting.per_seed:
+        return _with_splits_per_seed(split, splitting, file.config.seeds)
+    return split
+
+
+def _with_splits_per_seed(
+    benchmark: Benchmark, splitting: Splitting, seeds: list[int]
+) -> Benchmark:
+    """Draw the splits anew for each seed but 0, which keeps those that every seed would have."""
+    if len(seeds) * len(benchmark.splits) > MAX_SPLITS:
+        raise InputError(f"with `per_seed`, seeds times splits may be at most {MAX_SPLITS:,}")
+    redrawn = {seed: _draw(benchmark.data, splitting, seed) for seed in seeds if seed}
+    if any(len(splits) != len(benchmark.splits) for splits in redrawn.values()):
+        raise InputError("its groups leave some seeds fewer splits than others; drop `per_seed`")
+    return replace(benchmark, redrawn=redrawn)
 
 
 def _sampled(name: str, entry: DataEntry, catalogue: Catalogue) -> Benchmark:
@@ -265,12 +309,10 @@ def _test_share(splitting: Splitting) -> float | None:
     return splitting.test_share or 0.3 if held_out else None
 
 
-def _draw(data: Dataset, splitting: Splitting) -> tuple[Split, ...]:
-    seeds, grouping, repeats = (
-        Seeds(("split", splitting.seed)),
-        data.grouping,
-        splitting.repeats or 1,
-    )
+def _draw(data: Dataset, splitting: Splitting, seed: int = 0) -> tuple[Split, ...]:
+    grouping, repeats = data.grouping, splitting.repeats or 1
+    seeds = Seeds(("split", splitting.seed))
+    seeds = seeds.child("seed", seed) if seed else seeds
     if grouping and grouping.in_time and repeats > 1:
         way_out = f"; {option('time', False)} ignores the dates" if grouping.inferred else ""
         raise InputError(
@@ -285,7 +327,8 @@ def _draw(data: Dataset, splitting: Splitting) -> tuple[Split, ...]:
 
 def _how(data: Dataset, splitting: Splitting) -> str:
     kind, by = ("", f" {manner(data.grouping)}") if data.grouping else ("stratified ", "")
+    anew = " for each seed" * splitting.per_seed
     if share := _test_share(splitting):
-        return f"{kind}hold-out of {100 * share:g}%{by}"
+        return f"{kind}hold-out of {100 * share:g}%{by}{anew}"
     times = f" {splitting.repeats} times" if (splitting.repeats or 1) > 1 else ""
-    return f"{kind}folds{by} drawn by elmbench{times}"
+    return f"{kind}folds{by} drawn by elmbench{times}{anew}"

@@ -67,6 +67,7 @@ class Splitting(Section):
     repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
     test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     seed: int = 0
+    per_seed: bool = False  # whether each of the config's seeds draws splits of its own
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -11,6 +11,7 @@ from elmbench.errors import InputError, unknown
 from elmbench.fitting.grids import Block, GridError, MethodGrid, expand, source_of
 from elmbench.machine import WORKER_BYTES, how_many_fit
 from elmbench.methods import Method, Shape
+from elmbench.methods.thresholding import Thresholded
 from elmbench.metrics import rarest
 from elmbench.results.manifest import (
     CATEGORY_SAMPLING,
@@ -18,6 +19,8 @@ from elmbench.results.manifest import (
     DAMAGE,
     JOINED_SAMPLING,
     LATER_SAMPLING,
+    RAW_INPUTS,
+    REDRAWING,
     SELECTION,
     THRESHOLD,
     Identity,
@@ -36,6 +39,8 @@ CONSTANTS_REVISION = 2
 DAMAGE_REVISION = 1
 JOINED_SAMPLING_REVISION = 2
 THRESHOLD_REVISION = 1
+RAW_INPUTS_REVISION = 2
+REDRAWING_REVISION = 1
 
 
 @dataclass(frozen=True)
@@ -100,8 +105,12 @@ class TaskGroup:
             varied = (name for name, values in self.grid.axes.items() if len(values) > 1)
             if any(name == "bags" or name.startswith("resample__") for name in varied):
                 steps[JOINED_SAMPLING] = JOINED_SAMPLING_REVISION
-        if self.grid.source.thresholded:
+        if issubclass(method, Thresholded):
             steps[THRESHOLD] = THRESHOLD_REVISION
+        if method.raw_inputs and not self.benchmark.select_features and self.benchmark.is_raw:
+            steps[RAW_INPUTS] = RAW_INPUTS_REVISION
+        if self.benchmark.redrawn is not None:
+            steps[REDRAWING] = REDRAWING_REVISION
         return steps
 
     @cached_property

@@ -96,8 +96,20 @@ def _validated(benchmark: Benchmark, fold: int, inner_folds: int) -> list[int] |
     return [int(size) for size in np.bincount(labels, minlength=len(benchmark.data.classes))]
 
 
+def _split_records(benchmark: Benchmark, inner_folds: int) -> list[SplitRecord]:
+    return [
+        SplitRecord(
+            train=benchmark.data.counts(split.train),
+            test=benchmark.data.counts(split.test),
+            validated=_validated(benchmark, fold, inner_folds),
+        )
+        for fold, split in enumerate(benchmark.splits, 1)
+    ]
+
+
 def _data_record(benchmark: Benchmark, inner_folds: int) -> DataRecord:
-    data = benchmark.data
+    data, seeds = benchmark.data, benchmark.redrawn or ()
+    redrawn = {seed: _split_records(benchmark.for_seed(seed), inner_folds) for seed in seeds}
     exhibit = f"exhibits/{slug(benchmark.name)}-{benchmark.checksum[:16]}.npz"
     return DataRecord(
         name=benchmark.name,
@@ -105,14 +117,7 @@ def _data_record(benchmark: Benchmark, inner_folds: int) -> DataRecord:
         checksum=benchmark.checksum,
         attributes=benchmark.n_inputs,
         classes=list(data.classes),
-        splits=[
-            SplitRecord(
-                train=data.counts(split.train),
-                test=data.counts(split.test),
-                validated=_validated(benchmark, fold, inner_folds),
-            )
-            for fold, split in enumerate(benchmark.splits, 1)
-        ],
+        splits=_split_records(benchmark, inner_folds),
         notes=[note for note in data.notes if note not in data.layout_notes],
         costs=None if benchmark.costs is None else benchmark.costs.tolist(),
         select_features=benchmark.select_features,
@@ -124,6 +129,7 @@ def _data_record(benchmark: Benchmark, inner_folds: int) -> DataRecord:
         family=benchmark.family,
         level_of=benchmark.level_of,
         conditions=dict(benchmark.conditions),
+        redrawn=None if benchmark.redrawn is None else redrawn,
     )
 
 

@@ -132,8 +132,8 @@ def _fold_source(found: Resumption, fresh: bool, say: Say) -> Callable[[Task], F
     ready = {name: with_features(raw, fresh, say) for name, raw in needed.items()}
 
     @lru_cache(maxsize=5)
-    def rows(name: str, fold: int) -> Fold:
-        return fold_of(ready[name], fold)
+    def rows(name: str, fold: int, seed: int) -> Fold:
+        return fold_of(ready[name].for_seed(seed), fold)
 
     return lambda task: rows(*task.split)
 

@@ -11,7 +11,7 @@ from elmbench.fitting.scoring import score_cells, validate_cells
 from elmbench.machine import machine_id
 from elmbench.plugins.opened_files import opened_so_far, start_watching
 from elmbench.plugins.source import MethodSource
-from elmbench.results.manifest import Identity, Opened, Pair, Place
+from elmbench.results.manifest import REDRAWING, Identity, Opened, Pair, Place
 from elmbench.results.rows import Answers, Scored, to_csv
 from elmbench.seeds import Seeds
 from elmbench.workers.process import Failure
@@ -55,9 +55,9 @@ class Task:
         return self.dataset, self.label
 
     @property
-    def split(self) -> tuple[str, int]:
-        """Its benchmark's name and its fold, which decide its rows."""
-        return self.dataset, self.fold
+    def split(self) -> tuple[str, int, int]:
+        """Its benchmark's name, its fold and the seed whose splits it has: all behind its rows."""
+        return self.dataset, self.fold, self.seed if REDRAWING in self.identity.revised else 0
 
     @property
     def place(self) -> Place:

@@ -24,7 +24,7 @@ class OnSplit(Protocol):
     """A task as a cluster sees it. The tasks of one split share its rows, which are sent once."""
 
     @property
-    def split(self) -> tuple[str, int]:
+    def split(self) -> tuple[str, int, int]:
         """The name of its data set, and its fold."""
 
     def run(self, rows: Any, /) -> Any:
@@ -82,7 +82,7 @@ def run_on_cluster(
     """
     from distributed import as_completed
 
-    sent_rows: dict[tuple[str, int], Any] = {}
+    sent_rows: dict[tuple[str, int, int], Any] = {}
     starts = f"starts-{uuid.uuid4().hex}"
 
     def submit(number: int, task: T) -> Any:

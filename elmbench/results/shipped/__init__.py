@@ -1,4 +1,4 @@
-"""Opens the summaries that come with elmbench, for `--results reference` or `leaderboard`."""
+"""Opens the summaries that come with elmbench, for `--results reference` or a leaderboard."""
 
 import io
 import zipfile
@@ -17,7 +17,9 @@ from elmbench.results.result import Result
 from elmbench.results.summary import SummarisedResult, read_summary
 
 FOLDER = Path(__file__).parent
-REFERENCE, LEADERBOARD = "reference", "leaderboard"
+REFERENCE = "reference"
+#: A leaderboard has a summary of the cells that are chosen by each of these.
+BOARD_GOALS = ("gmean", "average-precision")
 
 Stored = tuple[list[DataRecord], list[SummarisedResult]]
 
@@ -30,11 +32,18 @@ class Collection:
     sets: str  # in words
     group: str  # of data sets on which a user's method can join it
     configs: dict[str, tuple[str, ...]]  # behind its summaries, by their `keel_source`
+    goal: str | None = None  # by which it ranks, if it is a leaderboard
 
-    def open(self, own: Sequence[DataRecord], keel_source: str) -> Stored:
+    @classmethod
+    def board(cls, name: str, sets: str, group: str, goal: str) -> "Collection":
+        """Describe a leaderboard, whose one config has its name."""
+        return cls(name, sets, group, {"packaged": (name,)}, goal)
+
+    def open(self, own: Sequence[DataRecord], keel_source: str, goal: str | None) -> Stored:
         """Read the shipped data sets and results that can join the user's data sets, `own`.
 
         Without any of the user's, read all those on `keel_source`, or else on the packaged folds.
+        A leaderboard gives the cells that `goal` chooses, if it has them.
         """
         checksums = {data.name: data.checksum for data in own}
         if checksums:
@@ -45,7 +54,8 @@ class Collection:
                     "config with `keel_source: packaged`"
                 )
             keel_source = "official" if official else "packaged"
-        summaries = list(map(read, self.configs.get(keel_source, self.configs["packaged"])))
+        configs = self.configs.get(keel_source, self.configs["packaged"])
+        summaries = [read(config, goal if self.goal else None) for config in configs]
         datasets = {data.name: data for found, _ in summaries for data in found}
         if checksums:
             datasets = {name: data for name, data in datasets.items() if name in checksums}
@@ -68,7 +78,7 @@ class Collection:
             raise InputError(
                 f"--results {self.name} has other rows or splits of {listing(others, 3)} than "
                 "your results, so they cannot share a table; name the sets as the catalogue does, "
-                "and leave out `split:` and other settings that change the data"
+                "and leave out the settings that change the data or its five folds"
             )
 
 
@@ -82,8 +92,12 @@ COLLECTIONS = (
             "official": ("reference/seeds", "reference/boosting", "reference/swarm", "auto_welm"),
         },
     ),
-    Collection(LEADERBOARD, "KEEL's 100 two-class sets", "keel-100", {"packaged": (LEADERBOARD,)}),
+    Collection.board("leaderboard", "KEEL's 100 two-class sets", "keel-100", "gmean"),
+    Collection.board("leaderboard-raw", "28 raw tables", "raw-tables", "average-precision"),
+    Collection.board("leaderboard-multiclass", "14 sets of many classes", "many-classes", "gmean"),
 )
+#: The goal by which each leaderboard ranks.
+BOARDS = {collection.name: collection.goal for collection in COLLECTIONS if collection.goal}
 #: The configs behind each of the other experiments, which `--results reference/NAME` opens.
 STUDIES = {
     "mnist": ("reference/mnist",),
@@ -132,8 +146,15 @@ def for_experiments(path: Path, experiments: Sequence[str]) -> list[Path]:
     return [path]
 
 
-def file_of(config: str) -> Path:
-    """Give the path of a shipped config's summary."""
+def goal_of(paths: Sequence[Path]) -> str | None:
+    """Give the goal by which the first leaderboard among the paths ranks, if there is one."""
+    return next((found.goal for found in map(meant_by, paths) if found and found.goal), None)
+
+
+def file_of(config: str, goal: str | None = None) -> Path:
+    """Give the path of a shipped config's summary; of a leaderboard's, that for `goal`."""
+    if config in BOARDS:
+        return FOLDER / f"{config}.{goal if goal in BOARD_GOALS else BOARDS[config]}.csv.xz"
     return FOLDER / f"{config.replace('/', '_')}.csv.xz"
 
 
@@ -169,9 +190,9 @@ def _archived(config: str) -> dict[Pair, Result]:
 
 
 @cache
-def read(config: str) -> Stored:
+def read(config: str, goal: str | None = None) -> Stored:
     """Read the data sets and results in a shipped config's summary, once in a process."""
-    datasets, results = read_summary(file_of(config))
+    datasets, results = read_summary(file_of(config, goal))
     kind = _ArchivedResult if archive_of(config).is_file() else SummarisedResult
     return datasets, [
         kind(r.path, r.manifest, r.record, shipped_config=config, rows=r.rows, beyond=r.beyond)
