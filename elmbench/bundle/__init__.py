@@ -13,7 +13,7 @@ from elmbench.bundle.wheel import own_wheel
 from elmbench.errors import InputError
 from elmbench.results import shipped
 from elmbench.results.folder import results_folder_of
-from elmbench.results.results import Results, summary_text
+from elmbench.results.results import BY_ROW, Results, summary_text
 
 
 def write_bundle(folder: Path, results: Results, data_dir: Path) -> list[str]:
@@ -24,7 +24,7 @@ def write_bundle(folder: Path, results: Results, data_dir: Path) -> list[str]:
         raise InputError(f"--bundle {folder} lies among the results in {inside}")
     experiments = [Experiment.at(path, data_dir) for path in _computed(results.paths)]
     layout = Layout.of(experiments)
-    summary, notes = summary_text(results, with_rows=False)
+    summary, notes = summary_text(results, without=BY_ROW)
     wheel_name, wheel = own_wheel()
     packages = _packages(experiments)
     pins = [f"{name}=={version}" for name, version in packages.items() if name != "python"]

@@ -8,35 +8,43 @@ import os
 import sys
 
 import click
+import cloup
 
 from elmbench import shell
-from elmbench.cli import aim, data, evaluate, export, fit, methods, predict, report, reproduce, run
+from elmbench.cli import (
+    aim,
+    configs,
+    data,
+    evaluate,
+    export,
+    fit,
+    methods,
+    predict,
+    report,
+    reproduce,
+    run,
+)
+from elmbench.cli.options import WIDTH, examples
 from elmbench.errors import ElmbenchError
 from elmbench.interrupts import ending_quietly
 from elmbench.version import __version__
 
 
-@click.group(
-    commands=[
-        run.run,
-        report.report,
-        export.export,
-        reproduce.reproduce,
-        data.data,
-        methods.methods,
-        fit.fit,
-        aim.aim,
-        predict.predict,
-        evaluate.evaluate,
+@cloup.group(
+    sections=[
+        cloup.Section("Compare methods", [run.run, report.report, export.export]),
+        cloup.Section("Use a model", [fit.fit, aim.aim, evaluate.evaluate, predict.predict]),
+        cloup.Section(
+            "Look things up and check them",
+            [data.data, methods.methods, configs.configs, reproduce.reproduce],
+        ),
     ],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": WIDTH},
+    epilog=examples("run quickstart", "report", "report --help"),
 )
 @click.version_option(__version__, prog_name="elmbench")
 def cli() -> None:
-    """Run and report experiments with extreme learning machines on imbalanced data.
-
-    Start with: elmbench run quickstart
-    """
+    """Compare classifiers on data in which one class is rare, and fit models to such data."""
 
 
 @ending_quietly()

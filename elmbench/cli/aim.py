@@ -3,22 +3,30 @@
 from pathlib import Path
 
 import click
+import cloup
 
-from elmbench.cli.options import aim_options, say
+from elmbench.cli.options import aim_options, examples, say
 from elmbench.cli.output import Output
 from elmbench.errors import InputError
 
 
-@click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@cloup.command(epilog=examples("aim parcels.model --recall 0.7 --out seventy.model"))
+@cloup.argument("model", type=click.Path(path_type=Path), help="A model that `fit` saved.")
 @aim_options
 @click.option(
-    "--out", required=True, type=click.Path(path_type=Path, dir_okay=False), metavar="NEW_MODEL"
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="NEW_MODEL",
+    help="The file to save it in.",
 )
 def aim(
     model: Path, recall: float | None, precision: float | None, cost: float | None, out: Path
 ) -> None:
-    """Save MODEL with the threshold for a new aim, as a new fit would set it. It needs no data."""
+    """Give a model the threshold for a new aim.
+
+    It needs no data, and sets the threshold that a new fit would.
+    """
     from elmbench.model import model_file, wording
     from elmbench.model.operating_point import aim_of
     from elmbench.workers.process import exit_quickly

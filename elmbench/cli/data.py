@@ -5,23 +5,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import cloup
 
-from elmbench.cli.options import data_dir_option, read_options, say
+from elmbench.cli.options import data_dir_option, examples, read_options, say
 from elmbench.errors import MissingInputError, listing
 
 if TYPE_CHECKING:
     from elmbench.datasets.dataset import Dataset
 
 
-@click.group()
+@cloup.group(epilog=examples("data info ecoli1"))
 def data() -> None:
     """List, inspect and download data sets."""
 
 
-@data.command("list")
+@data.command("list", epilog=examples("data list"))
 @data_dir_option
 def list_(data_dir: Path) -> None:
-    """List the names that a config's `datasets` may use, and where each comes from."""
+    """List the data sets that a config can name."""
     from tabulate import tabulate
 
     from elmbench.datasets.catalogue import DATA_FOLDER, GROUPS, Catalogue, has_official_folds
@@ -43,13 +44,13 @@ def list_(data_dir: Path) -> None:
     click.echo(tabulate(rows, ["name", "group", "source"]))
 
 
-@data.command()
-@click.argument("file")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@data.command(epilog=examples("data info parcels.csv", "data info parcels.model --json"))
+@cloup.argument("file", help="A data file, a KEEL folder, a model, or a data set's name.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, for a program to read.")
 @read_options
 @data_dir_option
 def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
-    """Show how FILE is understood: a data file, a KEEL folder, a model, or a data set's name."""
+    """Show how a file is understood."""
     from tabulate import tabulate
     from threadpoolctl import threadpool_limits
 
@@ -94,12 +95,12 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
         click.echo(f"Note: {note}")
 
 
-@data.command()
-@click.argument("name", type=click.Choice(["keel", "mnist", "cifar10", "youtube8m"]))
+@data.command(epilog=examples("data fetch keel"))
+@cloup.argument("name", type=click.Choice(["keel", "mnist", "cifar10", "youtube8m"]))
 @click.option("--mirror", metavar="URL", help="Get https://HOST/PATH from URL/HOST/PATH instead.")
 @data_dir_option
 def fetch(name: str, mirror: str | None, data_dir: Path) -> None:
-    """Download a public data set into the data folder, and verify it."""
+    """Download a public data set, and verify it."""
     from elmbench.datasets.download import FETCHERS, downloading
 
     with downloading(data_dir / name, mirror) as downloader:

@@ -6,34 +6,40 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
-from elmbench.cli.options import file_options, positive_option, report_option, say
+from elmbench.cli.options import examples, file_options, positive_option, report_option, say
 from elmbench.cli.output import Output
 from elmbench.cli.report import FIGURE_FORMATS
 from elmbench.errors import InputError
 
 
-@click.command()
-@click.argument("model", type=click.Path(path_type=Path))
-@click.argument("data", type=click.Path(path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with shares from 0 to 1.")
-@click.option(
-    "--plot",
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="Draw the curves of precision and calibration, and any --by, as PNG, SVG or PDF.",
+@cloup.command(epilog=examples("evaluate parcels.model later.csv --by month --report parcels.html"))
+@cloup.argument("model", type=click.Path(path_type=Path), help="A model that `fit` saved.")
+@cloup.argument(
+    "data", type=click.Path(path_type=Path), help="A file of rows whose classes are known."
 )
-@click.option(
-    "--importances",
-    is_flag=True,
-    help="Add the average precision that is lost when each column is shuffled.",
+@cloup.option_group(
+    "What to show",
+    click.option("--json", "as_json", is_flag=True, help="Print JSON, with shares from 0 to 1."),
+    click.option(
+        "--plot",
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="Draw the curves of precision and calibration, and any --by, as PNG, SVG or PDF.",
+    ),
+    click.option(
+        "--importances",
+        is_flag=True,
+        help="Add the average precision that is lost when each column is shuffled.",
+    ),
+    click.option(
+        "--by",
+        metavar="PERIOD|COLUMN",
+        help="Add the scores of each day, week, month, quarter or year, or of a column's values.",
+    ),
+    report_option,
+    positive_option,
 )
-@click.option(
-    "--by",
-    metavar="PERIOD|COLUMN",
-    help="Add the figures of each day, week, month, quarter or year, or of each value of a column.",
-)
-@report_option
-@positive_option
 @file_options
 def evaluate(
     model: Path,
@@ -46,7 +52,7 @@ def evaluate(
     positive: str | None,
     **options: Any,
 ) -> None:
-    """Score a saved model on the labelled rows of DATA, and say if it keeps its promise."""
+    """Score a model on labelled rows, and say if it keeps its promise."""
     from threadpoolctl import threadpool_limits
 
     from elmbench.model import evaluating, model_file, wording

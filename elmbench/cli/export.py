@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 import click
+import cloup
 
-from elmbench.cli.options import data_dir_option, say, say_remarks
+from elmbench.cli.options import data_dir_option, examples, say, say_remarks
 from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import GOALS
@@ -19,22 +20,40 @@ _PACKERS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-@click.command()
-@click.option(
-    "--results",
-    "paths",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="PATH",
-    help="A results folder or a summary; repeat to join several.  [default: the one run last]",
+@cloup.command(
+    epilog=examples(
+        "export --results results/quickstart --out summary.csv", "export --bundle for-review"
+    )
 )
-@click.option("--select-by", type=click.Choice(GOALS), help="What the rules optimise.")
-@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="Write a summary.")
-@click.option(
-    "--bundle",
-    type=click.Path(path_type=Path),
-    metavar="FOLDER",
-    help="Write a new folder from which others can repeat the experiment.",
+@cloup.option_group(
+    "Which results",
+    click.option(
+        "--results",
+        "paths",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        metavar="PATH",
+        help="A results folder or a summary; repeat to join several.  [default: the one run last]",
+    ),
+    click.option(
+        "--select-by",
+        type=click.Choice(GOALS),
+        help="The metric by which each cell is chosen.  [default: the config's]",
+    ),
+)
+@cloup.option_group(
+    "What to write (give one)",
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="Write a summary to this file.",
+    ),
+    click.option(
+        "--bundle",
+        type=click.Path(path_type=Path),
+        metavar="FOLDER",
+        help="Write a new folder from which others can repeat the experiment.",
+    ),
 )
 @data_dir_option
 def export(

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
 from elmbench.cli.options import (
     aim_options,
     data_dir_option,
+    examples,
     jobs_option,
     positive_option,
     read_options,
@@ -18,28 +20,58 @@ from elmbench.cli.output import Output
 from elmbench.errors import InputError
 
 
-@click.command()
-@click.argument("data")
-@click.option(
-    "--method",
-    default="auto-welm",
-    show_default=True,
-    metavar="NAME",
-    help="One from `elmbench methods`.",
+@cloup.command(
+    epilog=examples(
+        "fit parcels.csv --out parcels.model",
+        "fit parcels.csv --target outcome --recall 0.8 --out parcels.model",
+    )
 )
-@click.option("--out", required=True, type=click.Path(path_type=Path, dir_okay=False))
-@click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="KEY=VALUES",
-    help="A parameter's values, such as C=1,2^10 or l=100.  [default: the method's grid]",
+@cloup.argument("data", help="A file of labelled rows, or a name from `elmbench data list`.")
+@cloup.option_group(
+    "What to write",
+    click.option(
+        "--out",
+        required=True,
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="The file to save the model in.",
+    ),
+    report_option,
 )
-@click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @aim_options
-@report_option
-@positive_option
+@cloup.option_group(
+    "How to fit",
+    click.option(
+        "--method",
+        default="auto-welm",
+        show_default=True,
+        metavar="NAME",
+        help="A method from `elmbench methods`.",
+    ),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="KEY=VALUES",
+        help="The values to try for a parameter, such as C=1,2^10.  [default: the method's grid]",
+    ),
+    positive_option,
+    click.option(
+        "--folds",
+        type=click.IntRange(2, 100),
+        default=5,
+        show_default=True,
+        metavar="N",
+        help="The number of folds in which the model is tested.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(min=0),
+        default=0,
+        show_default=True,
+        metavar="N",
+        help="The number that fixes every random draw.",
+    ),
+)
 @read_options
 @jobs_option
 @data_dir_option
@@ -59,7 +91,7 @@ def fit(
     data_dir: Path,
     **options: Any,
 ) -> None:
-    """Fit a model to DATA, save it, and say what to expect of it on new rows."""
+    """Fit a model, and say what to expect of it on new rows."""
     from elmbench.model import model_file, wording
     from elmbench.model.making import make_model
     from elmbench.model.operating_point import aim_of

@@ -1,13 +1,14 @@
 """Defines `elmbench methods`, which lists the built-in methods."""
 
-import textwrap
-
 import click
+import cloup
+
+from elmbench.cli.options import entry, examples
 
 
-@click.command()
+@cloup.command(epilog=examples("methods"))
 def methods() -> None:
-    """List the built-in methods, with their parameters and default values."""
+    """List the built-in methods and their defaults."""
     from elmbench.methods.registry import BUILT_IN, built_in
     from elmbench.report.view import describe_values
 
@@ -16,7 +17,6 @@ def methods() -> None:
         method = built_in(name)
         summary = (method.__doc__ or "").partition("\n")[0]
         values = "; ".join(f"{k} = {describe_values(k, v)}" for k, v in method.defaults().items())
-        indent = " " * width
-        click.echo(f"{name:{width}}{summary}")
+        click.echo(entry(name, summary, width))
         if values:
-            click.echo(textwrap.fill(values, 100, initial_indent=indent, subsequent_indent=indent))
+            click.echo(entry("", values, width))

@@ -1,11 +1,13 @@
 """Defines the options, checks and messages that several commands share."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import cloup
 
 from elmbench.errors import InputError
 from elmbench.reading.options import CELLS, COLUMNS, LAYOUT, Declaration, declared
@@ -14,6 +16,29 @@ if TYPE_CHECKING:
     from elmbench.model.drift import Drift
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+WIDTH = 100
+_SECTIONS = {
+    COLUMNS: "What the columns are (guessed unless you say)",
+    CELLS: "How the values are written",
+    LAYOUT: "How the file is laid out",
+}
+
+
+def examples(*lines: str) -> str:
+    """Write the end of a command's help, from the words after `elmbench` in each example."""
+    return "\n".join(["\b", "Examples:", *(f"  elmbench {line}" for line in lines)])
+
+
+def entry(name: str, text: str, width: int) -> str:
+    """Write one item of a list, with its text wrapped beside a column of names `width` wide."""
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=name.ljust(width),
+        subsequent_indent=" " * width,
+        break_on_hyphens=False,
+    )
 
 
 def _data_folder(context: click.Context, parameter: click.Parameter, given: Path | None) -> Path:
@@ -29,10 +54,14 @@ data_dir_option = click.option(
     metavar="DIR",
     envvar="ELMBENCH_DATA",
     callback=_data_folder,
-    help="The data folder.  [default: $ELMBENCH_DATA, or ./data]",
+    help="The folder of downloaded data sets.  [default: $ELMBENCH_DATA, or ./data]",
 )
 jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]"
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The number of worker processes.  [default: one for each core]",
 )
 
 
@@ -68,8 +97,9 @@ def _with_options(about: Sequence[str], command: Callable[..., None]) -> Callabl
         command(**options)
 
     decorated: Callable[..., None] = merged
-    for flag in reversed([flag for item in declarations.items() for flag in _flags(*item)]):
-        decorated = flag(decorated)
+    for subject in reversed(about):
+        flags = (flag for item in declared(subject).items() for flag in _flags(*item))
+        decorated = cloup.option_group(_SECTIONS[subject], *flags)(decorated)
     return decorated
 
 
@@ -79,23 +109,20 @@ file_options = partial(_with_options, (CELLS, LAYOUT))
 read_options = partial(_with_options, (COLUMNS, CELLS, LAYOUT))
 
 
-def aim_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that state an aim for the threshold."""
-    share, ratio = (click.FloatRange(0, most, min_open=True) for most in (1, 1e12))
-    for name, kind, metavar, help in (
-        (
-            "--cost",
-            ratio,
-            "RATIO",
-            "Set it for a miss that costs as much as this many false alarms.",
-        ),
-        ("--precision", share, "P", "Set it so that this share is right."),
-        ("--recall", share, "R", "Set the threshold to catch this share."),
-    ):
-        command = click.option(name, type=kind, metavar=metavar, help=help)(command)
-    return command
-
-
+_SHARE, _RATIO = (click.FloatRange(0, most, min_open=True) for most in (1, 1e12))
+aim_options = cloup.option_group(
+    "The aim, which sets the threshold (give at most one)",
+    click.option("--recall", type=_SHARE, metavar="R", help="Catch this share of the rare rows."),
+    click.option(
+        "--precision", type=_SHARE, metavar="P", help="Let this share of the flags be right."
+    ),
+    click.option(
+        "--cost",
+        type=_RATIO,
+        metavar="RATIO",
+        help="Keep the cost lowest, where a miss costs as much as this many false alarms.",
+    ),
+)
 report_option = click.option(
     "--report",
     type=click.Path(path_type=Path, dir_okay=False),

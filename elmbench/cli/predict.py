@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import cloup
 
-from elmbench.cli.options import file_options, positive_option, say, say_drift
+from elmbench.cli.options import examples, file_options, positive_option, say, say_drift
 from elmbench.cli.output import Output, held_back
 from elmbench.errors import InputError, listing
 from elmbench.spreadsheet import as_text
@@ -19,31 +20,41 @@ if TYPE_CHECKING:
     from elmbench.reading.table import Mentions
 
 
-@click.command()
-@click.argument("model", type=click.Path(path_type=Path))
-@click.argument("data", type=click.Path(path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="Write here.  [default: standard output]",
+@cloup.command(
+    epilog=examples("predict parcels.model this_week.csv --keep parcel --probabilities --top 10")
 )
-@click.option("--probabilities", is_flag=True, help="Add a column p_LABEL for each class.")
-@click.option("--keep", metavar="COLUMN", multiple=True, help="A column of DATA to put first.")
-@click.option(
-    "--top",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Only the N rows likeliest to be of the rare class, the likeliest first.",
+@cloup.argument("model", type=click.Path(path_type=Path), help="A model that `fit` saved.")
+@cloup.argument("data", type=click.Path(path_type=Path), help="A file of new rows.")
+@cloup.option_group(
+    "What to write",
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="Write the CSV to this file.  [default: standard output]",
+    ),
+    click.option("--probabilities", is_flag=True, help="Add a column p_LABEL for each class."),
+    click.option("--keep", metavar="COLUMN", multiple=True, help="A column of DATA to put first."),
+    click.option(
+        "--top",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Write only the N rows likeliest to be of the rare class, the likeliest first.",
+    ),
+    click.option(
+        "--reasons",
+        type=click.IntRange(1, 1000),
+        metavar="N",
+        help="Add the N columns that raise each row's risk most, "
+        "with their values, and the factor by which each raises the odds.",
+    ),
+    positive_option,
+    click.option(
+        "--verbatim",
+        is_flag=True,
+        help="Do not guard text such as +ve or =x with an apostrophe, which keeps a spreadsheet "
+        "from running it.",
+    ),
 )
-@click.option(
-    "--reasons",
-    type=click.IntRange(1, 1000),
-    metavar="N",
-    help="Add the N columns that raise each row's risk most, "
-    "with their values, and the factor by which each raises the odds.",
-)
-@positive_option
-@click.option("--verbatim", is_flag=True, help="Put no apostrophe before text like +ve or =x.")
 @file_options
 def predict(
     model: Path,
@@ -57,7 +68,10 @@ def predict(
     verbatim: bool,
     **options: Any,
 ) -> None:
-    """Label each row of DATA, as a CSV with a line for each. Columns are matched by name."""
+    """Label new rows with a model.
+
+    The result is a CSV with a line for each row of DATA. Columns are matched by name.
+    """
     from threadpoolctl import threadpool_limits
 
     from elmbench.model import model_file

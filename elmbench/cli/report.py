@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import cloup
 
-from elmbench.cli.options import positive_option, say, say_remarks
+from elmbench.cli.options import examples, positive_option, say, say_remarks
 from elmbench.cli.output import Output
 from elmbench.errors import InputError
 from elmbench.results.names import ABOUT_ONE_CLASS, GOALS, RULES
@@ -56,88 +57,136 @@ def _levels(
         raise click.BadParameter("write it as in label_noise=0.1") from None
 
 
-@click.command()
-@click.option(
-    "--results",
-    "folders",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="PATH",
-    help="A results folder, a summary, or the shipped `reference`, `reference/NAME`, "
-    "`leaderboard`, `leaderboard-raw` or `leaderboard-multiclass`; repeat to join several.  "
-    "[default: that of --table or --figure, or the one run last]",
+@cloup.command(
+    epilog=examples(
+        "report --results reference --table 3",
+        "report --results results/mine --results leaderboard --stats --control mine",
+        "report --figure ranks --out ranks.pdf",
+    )
 )
-@click.option("--table", type=click.IntRange(1, 9), help="A table of the paper.")
-@click.option("--figure", type=_LazyChoice(_figures), help="A figure of the paper, or a plot.")
-@click.option(
-    "--metric",
-    "metrics",
-    type=_LazyChoice(_metrics),
-    multiple=True,
-    help="What to show; repeat for several tables.  "
-    "[default: gmean, or standings for a leaderboard]",
+@cloup.option_group(
+    "Which results",
+    click.option(
+        "--results",
+        "folders",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        metavar="PATH",
+        help="A results folder, a summary, or the shipped `reference`, `reference/NAME`, "
+        "`leaderboard`, `leaderboard-raw` or `leaderboard-multiclass`. Repeat it to join several.  "
+        "[default: the experiment of --table or --figure, or the one run last]",
+    ),
+    click.option(
+        "--dataset", "datasets", multiple=True, metavar="NAME", help="Show only this data set."
+    ),
+    click.option(
+        "--exclude",
+        "excluded",
+        multiple=True,
+        metavar="NAME",
+        help="Leave out this data set, or this family of them.",
+    ),
+    click.option(
+        "--level",
+        "levels",
+        multiple=True,
+        callback=_levels,
+        metavar="CONDITION=LEVEL",
+        help="Show only the data sets at this level of damage, such as label_noise=0.1.",
+    ),
+    click.option(
+        "--method", "methods", multiple=True, metavar="LABEL", help="Show only this method."
+    ),
 )
-@click.option(
-    "--selection",
-    type=click.Choice(list(RULES)),
-    help="How a grid's cell is chosen.  [default: validated, if it was run, or test-mean]",
+@cloup.option_group(
+    "What to show",
+    click.option(
+        "--metric",
+        "metrics",
+        type=_LazyChoice(_metrics),
+        multiple=True,
+        metavar="NAME",
+        help="The score, such as gmean, average-precision or recall, or another table, such as "
+        "time or standings. Repeat it for several.  [default: gmean, or a leaderboard's standings]",
+    ),
+    click.option("--stats", is_flag=True, help="Test the methods against each other."),
+    click.option("--control", metavar="LABEL", help="Compare this method with each of the others."),
+    click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds."),
+    click.option(
+        "--figure",
+        type=_LazyChoice(_figures),
+        metavar="NAME",
+        help="Draw a figure, such as ranks, speed or sensitivity, or the paper's Figure 1 to 5.",
+    ),
+    click.option(
+        "--parameter",
+        "parameters",
+        multiple=True,
+        metavar="NAME",
+        help="Put this parameter on an axis of --figure sensitivity.",
+    ),
 )
-@click.option("--select-by", type=click.Choice(GOALS), help="What the rule optimises.")
-@positive_option
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(TABLE_FORMATS + FIGURE_FORMATS),
-    help="[default: by the suffix of --out, or text or png]",
+@cloup.option_group(
+    "How scores are computed",
+    click.option(
+        "--selection",
+        type=click.Choice(list(RULES)),
+        help="The rule that picks one cell of each method's grid. Only `validated` sees no test "
+        "data.  [default: validated, if the run has inner folds, or else test-mean]",
+    ),
+    click.option(
+        "--select-by",
+        type=click.Choice(GOALS),
+        metavar="METRIC",
+        help="The metric by which the rule picks.  [default: the config's, usually gmean]",
+    ),
+    click.option(
+        "--pooled/--no-pooled",
+        default=None,
+        help="Add up each seed's right and wrong answers over its folds before scoring them.  "
+        "[default: for a leaderboard]",
+    ),
+    positive_option,
 )
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="Write here.  [default: standard output, or figure-NAME.png]",
+@cloup.option_group(
+    "The papers",
+    click.option(
+        "--table", type=click.IntRange(1, 9), metavar="N", help="Show the paper's Table N."
+    ),
+    click.option(
+        "--compare/--no-compare",
+        default=None,
+        help="Add the published score and the gap to it.  "
+        "[default: for a --table of `reference` as text]",
+    ),
+    click.option(
+        "--scorecard", is_flag=True, help="Say which results of the three papers elmbench confirms."
+    ),
+    click.option(
+        "--readings", is_flag=True, help="List what else was tried where a result differs."
+    ),
 )
-@click.option(
-    "--scorecard", is_flag=True, help="Set the three papers against the shipped results, by item."
+@cloup.option_group(
+    "What to write",
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="Write to this file.  [default: standard output, or figure-NAME.png]",
+    ),
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(TABLE_FORMATS + FIGURE_FORMATS),
+        help="The format to write.  [default: by the suffix of --out, or else text or png]",
+    ),
+    click.option(
+        "--notes/--no-notes",
+        default=None,
+        help="Print all the notes under a table, or none.  [default: all, but as text only those "
+        "that you must not miss]",
+    ),
+    click.option("--caption/--no-caption", default=True, help="Print the caption under a figure."),
 )
-@click.option("--readings", is_flag=True, help="List the readings that the scorecard tried.")
-@click.option(
-    "--compare/--no-compare",
-    default=None,
-    help="Add the paper's figure and the gap.  [default: for a --table of `reference` as text]",
-)
-@click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds.")
-@click.option("--stats", is_flag=True, help="Show gains, verdicts and ranks instead.")
-@click.option(
-    "--pooled/--no-pooled",
-    default=None,
-    help="Add up a seed's counts over its folds, then score.  [default: for a leaderboard]",
-)
-@click.option("--control", metavar="LABEL", help="Compare this method with each of the others.")
-@click.option(
-    "--parameter",
-    "parameters",
-    multiple=True,
-    metavar="NAME",
-    help="An axis of --figure sensitivity.",
-)
-@click.option("--notes/--no-notes", default=True, help="Print the notes under a table.")
-@click.option("--caption/--no-caption", default=True, help="Print the caption under a figure.")
-@click.option("--dataset", "datasets", multiple=True, metavar="NAME", help="Only these rows.")
-@click.option(
-    "--exclude",
-    "excluded",
-    multiple=True,
-    metavar="NAME",
-    help="Leave out this data set, or this family of them.",
-)
-@click.option(
-    "--level",
-    "levels",
-    multiple=True,
-    callback=_levels,
-    metavar="CONDITION=LEVEL",
-    help="Only the rows at this level, such as label_noise=0.1; the other conditions are then 0.",
-)
-@click.option("--method", "methods", multiple=True, metavar="LABEL", help="Only these columns.")
 def report(
     form: str | None,
     out: Path | None,
@@ -151,11 +200,12 @@ def report(
 ) -> None:
     """Make tables and figures from stored results. Nothing is fitted."""
     from elmbench.report.report import Report
+    from elmbench.report.terminal import for_terminal
 
     form = _format(form, out, is_figure=options["figure"] is not None)
     plain = Report(compare=bool(compare), **options)
     if scorecard or readings:
-        if metrics or pooled or replace(plain, folders=(), notes=True) != Report():
+        if metrics or pooled or replace(plain, folders=(), notes=None) != Report():
             raise InputError("--scorecard and --readings take only --format, --out and --no-notes")
         output = Output.checked(out, ()) if out else None
         _emit(_judged(plain, form, scorecard=scorecard, readings=readings), output)
@@ -186,7 +236,8 @@ def report(
         text = html_page(reports, view, note)
     else:
         most = 1 if form == "csv" else None  # one plain table a metric
-        text = _written([table for each in reports for table in each.tables(view)[:most]], form)
+        make = for_terminal if form == "text" else Report.tables
+        text = _written([table for each in reports for table in make(each, view)[:most]], form)
     _emit(text, output)
 
 
@@ -206,7 +257,7 @@ def _judged(asked: "Report", form: str, *, scorecard: bool, readings: bool) -> s
     if form == "latex":
         raise InputError("the scorecard is too wide for LaTeX; use text, markdown, csv or html")
     makers = [judging.scorecard] * scorecard + [judging.readings] * readings
-    tables = [table if asked.notes else replace(table, notes=[]) for table in map(call, makers)]
+    tables = [replace(t, notes=[]) if asked.notes is False else t for t in map(call, makers)]
     if form == "html":
         from elmbench.report.page import document
 

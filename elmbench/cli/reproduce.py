@@ -4,19 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+import cloup
 
-from elmbench.cli.options import data_dir_option, jobs_option, say
+from elmbench.cli.options import data_dir_option, examples, jobs_option, say
 from elmbench.cli.run import execute_anew
 from elmbench.errors import ElmbenchError, InputError, MissingInputError
 
 
-@click.command()
+@cloup.command(epilog=examples("reproduce --table 3"))
 @click.option(
     "--table",
     "numbers",
     multiple=True,
     type=click.IntRange(1, 9),
-    help="Only this table; may be repeated.",
+    help="Check only this table. It may be repeated.",
 )
 @click.option(
     "--reference",
@@ -32,10 +33,10 @@ from elmbench.errors import ElmbenchError, InputError, MissingInputError
 def reproduce(
     numbers: tuple[int, ...], reference: Path, update: bool, jobs: int | None, data_dir: Path
 ) -> None:
-    """Recompute the paper's tables at a small budget, and fail if they have drifted.
+    """Check that the paper's tables still come out the same.
 
-    Without --table, the scorecard is computed from the shipped results and checked too. Without
-    --update as well, a sample of those results is recomputed.
+    It computes them on small grids, and fails if they have drifted. Without --table, it also checks
+    the scorecard and, unless you give --update, recomputes a sample of the shipped results.
     """
     from elmbench.report.paper import TABLES
     from elmbench.results.folder import RESULTS

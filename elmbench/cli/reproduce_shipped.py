@@ -14,7 +14,7 @@ from elmbench.run.config import ConfigFile, find_config, read_config
 from elmbench.run.plan import make_plan
 
 #: Small sets, on which every cell, fold and rule is computed again. The other configs have no such
-#: set, or only methods that are covered here.
+#: set, or only methods that are covered here. Of the leaderboard, it is the first seed.
 SAMPLES = {
     "reference/keel": ("glass2", "hayes-roth"),
     "reference/rivals": ("glass2", "hayes-roth"),
@@ -61,7 +61,10 @@ def _sampled(config: str) -> ConfigFile:
         listed.get(name, first).model_copy(update={"name": name}) for name in SAMPLES[config]
     ]
     keel_source = shipped.CONFIGS[config] or file.config.keel_source
-    narrowed = file.config.model_copy(update={"datasets": entries, "keel_source": keel_source})
+    seeds = file.config.seeds[: 1 if config in shipped.BOARDS else None]
+    narrowed = file.config.model_copy(
+        update={"datasets": entries, "keel_source": keel_source, "seeds": seeds}
+    )
     return replace(file, config=narrowed)
 
 
@@ -73,6 +76,7 @@ def compare(folder: Path, summary: Path, methods: tuple[str, ...] = ()) -> tuple
     """
     view = Report((folder,)).view()
     stored = Report((summary,), datasets=tuple(view.datasets), methods=methods).view()
+    stored.results.keep_seeds({s for result in view.runs.values() for s in result.manifest.seeds})
     largest, breaches = 0.0, []
     for metric in ("gmean", "roc-auc"):
         for rule in view.results.rules:

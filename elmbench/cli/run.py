@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import cloup
 
 from elmbench import atomic, shell
-from elmbench.cli.options import data_dir_option, jobs_option, say
+from elmbench.cli.options import data_dir_option, examples, jobs_option, say
 from elmbench.errors import ElmbenchError, listing
 from elmbench.interrupts import Resumable
 
@@ -19,24 +20,32 @@ if TYPE_CHECKING:
 FAILURES_SHOWN = 5
 
 
-@click.command()
-@click.argument("config")
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="The results folder.  [default: results/NAME]",
+@cloup.command(epilog=examples("run quickstart", "run mine.yaml --dry-run"))
+@cloup.argument("config", help="A YAML file, or a name from `elmbench configs`.")
+@cloup.option_group(
+    "Where to run and write",
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="The results folder.  [default: results/NAME]",
+    ),
+    data_dir_option,
+    jobs_option,
+    click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
 )
-@jobs_option
-@data_dir_option
-@click.option(
-    "--dry-run", is_flag=True, help="Estimate the time, memory and disk space, and write nothing."
-)
-@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
-@click.option(
-    "--fresh",
-    is_flag=True,
-    help="Compute finished tasks again. If it is stopped, a run without it does the rest.",
+@cloup.option_group(
+    "What to compute",
+    click.option(
+        "--dry-run",
+        is_flag=True,
+        help="Estimate the time, memory and disk space, and write nothing.",
+    ),
+    click.option(
+        "--fresh",
+        is_flag=True,
+        help="Compute finished tasks again. If it is stopped, a run without it does the rest.",
+    ),
 )
 def run(
     config: str,
@@ -47,11 +56,7 @@ def run(
     cluster: str | None,
     fresh: bool,
 ) -> None:
-    """Run an experiment, or resume it.
-
-    CONFIG is a YAML file, or the name of a shipped config such as quickstart, keel_binary or
-    paper/keel_binary.
-    """
+    """Run an experiment, or resume it."""
     from elmbench.run.config import find_config, read_config
 
     file = read_config(find_config(config))

@@ -164,7 +164,7 @@ RAW_TABLES = {
     # Two columns are forecasts that were fitted to these rows. The others come from later events,
     # or from interviews that an early death prevented.
     "support": _survival(
-        *("support2", "SUPPORT study, Knaus et al. 1995", "died within a week"),
+        *("support2", "SUPPORT study of seriously ill adults", "died within a week"),
         rare="event == 1 and time <= 7",
         leaking="num_surv2m num_surv6m fac_dnr fac_sfdm2 num_adlp num_adls num_edu fac_income",
     ),

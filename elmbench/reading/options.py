@@ -72,14 +72,20 @@ class ReadOptions:
     )
     missing: tuple[str, ...] = _option(CELLS, "markers", "What marks a missing value.", "TEXT")
     decimal: str | None = _option(CELLS, "text", "The decimal mark.", choices=(".", ","))
-    date_format: str | None = _option(CELLS, "text", "Such as %d/%m/%Y.", "FORMAT")
+    date_format: str | None = _option(
+        CELLS, "text", "The format of the dates, such as %d/%m/%Y.", "FORMAT"
+    )
     sheet: str | None = _option(LAYOUT, "text", "The sheet of a workbook.", "NAME")
-    encoding: str | None = _option(LAYOUT, "text", "Such as cp1251 or gb18030.", "NAME")
-    separator: str | None = _option(LAYOUT, "text", "Or the word tab or space.", "CHARACTER")
+    encoding: str | None = _option(LAYOUT, "text", "The text's encoding, such as cp1251.", "NAME")
+    separator: str | None = _option(
+        LAYOUT, "text", "What parts the values, or the word tab or space.", "CHARACTER"
+    )
     quote: str | None = _option(LAYOUT, "text", "The mark around values.", choices=('"', "'"))
     header: bool | None = _option(LAYOUT, "switch", "Whether a row names the columns.")
-    skip_rows: int | None = _option(LAYOUT, "count", "Lines above the table.", "N")
-    skip_footer: int = _option(LAYOUT, "count", "Lines below it.", "N", default=0)
+    skip_rows: int | None = _option(LAYOUT, "count", "The number of lines above the table.", "N")
+    skip_footer: int = _option(
+        LAYOUT, "count", "The number of lines below the table.", "N", default=0
+    )
 
     @classmethod
     def of_keywords(cls, **given: Any) -> "ReadOptions":

@@ -1,6 +1,6 @@
 """Makes the two tables of --stats: the pairs of methods with their verdict, and the mean ranks."""
 
-from elmbench.report.formats import UNDEFINED, Table, number, span
+from elmbench.report.formats import UNDEFINED, Detail, Table, number, span
 from elmbench.report.intervals import ALPHA
 from elmbench.report.significance import iman_davenport, nemenyi_distance
 from elmbench.report.statistics import Comparison, Pair, comparison_of
@@ -19,7 +19,7 @@ def comparison_tables(view: View, measure: Measure, rule: str) -> dict[str, Tabl
     over = f"by {measure.name} over {found.over}"
     under = f", under the rule {rule}" if view.selects else ""
     scope = _scope(view, found)
-    context = [*view.cautions(measure), view.selection(rule), view.provenance()]
+    context = [*view.cautions(measure), Detail(view.selection(rule)), view.provenance()]
     kind = f"{found.control} against the rest" if found.control else "Pairwise comparison"
     caption = f"{view.title}{kind} {over}: two-sided {found.test} with Holm's correction{under}."
     if too_few(found):
@@ -30,8 +30,9 @@ def comparison_tables(view: View, measure: Measure, rule: str) -> dict[str, Tabl
         row | _for_people(pair, measure.digits)
         for row, pair in zip(plain, found.pairs, strict=True)
     ]
+    said = verdict(found, measure.digits)
     notes = [
-        verdict(found, measure.digits),
+        said,
         *_legend(found, measure),
         *scope,
         *_warnings(found, view.selects and rule != "validated"),
@@ -42,6 +43,7 @@ def comparison_tables(view: View, measure: Measure, rule: str) -> dict[str, Tabl
         shown,
         [[row[name] for name in shown] for row in rows],
         notes=notes,
+        lead=said,
         text_columns=2,
         csv_header=list(plain[0]),
         csv_rows=[list(row.values()) for row in plain],
@@ -54,7 +56,7 @@ def comparison_tables(view: View, measure: Measure, rule: str) -> dict[str, Tabl
             [method, *map(number, (rank, *interval)), number(mean, measure.digits)]
             for method, rank, interval, mean in each
         ],
-        notes=[*scope, *_overall_tests(found), *context],
+        notes=[*map(Detail, scope), *_overall_tests(found), *map(Detail, context)],
     )
     return {"tests": pairs, "ranks": ranks}
 
@@ -95,10 +97,14 @@ def _p_cells(pair: Pair, ending: str = "") -> dict[str, str]:
 
 def _legend(found: Comparison, measure: Measure) -> list[str]:
     by = " by over a point" if measure.point else ""
-    notes = [
-        "Wins, gains and verdicts are the first method's. It is better or worse only if Holm's "
-        f"p is under {ALPHA}, and a Bayesian test or the interval is sure of a difference{by}. The "
-        "intervals are not corrected for the number of pairs."
+    whose = "Wins, gains and verdicts are the first method's."
+    notes: list[str] = [
+        Detail(
+            f"{whose} It is better or worse only if Holm's p is under {ALPHA}, and a Bayesian test "
+            f"or the interval is sure of a difference{by}. The intervals are not corrected for "
+            "the number of pairs.",
+            whose,
+        )
     ]
     if any(pair.tested and pair.deciders for pair in found.pairs):
         notes.append(
@@ -109,11 +115,13 @@ def _legend(found: Comparison, measure: Measure) -> list[str]:
 
 
 def _scope(view: View, found: Comparison) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if found.unit != "splits" and (used := (found.by_set or found).blocks) < len(view.datasets):
         notes.append(f"Only {used} of {len(view.datasets)} data sets have every method.")
     if found.unit == "families":
-        notes.append("Sets cut from one table are a family, which counts once, by its mean score.")
+        notes.append(
+            Detail("Sets cut from one table are a family, which counts once, by its mean score.")
+        )
         if any(view.results.datasets[name].conditions for name in view.datasets):
             notes.append("So are the levels of one set; to test at one level, give --level.")
     return notes
@@ -132,11 +140,13 @@ def _overall_tests(found: Comparison) -> list[str]:
 
 
 def _warnings(found: Comparison, chosen_on_test: bool) -> list[str]:
-    tested, warnings = [pair for pair in found.pairs if pair.tested], []
+    tested, warnings = [pair for pair in found.pairs if pair.tested], list[str]()
     if found.by_set:
         warnings.append(
-            "The p-values by set take every data set as independent, which sets of one family "
-            "are not."
+            Detail(
+                "The p-values by set take every data set as independent, which sets of one family "
+                "are not."
+            )
         )
     sweeps = (pair for pair in tested if 0 in pair.record[::2] and pair.raw_p < ALPHA)
     if not (found.control or too_few(found)) and not all(pair.significant for pair in sweeps):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from math import isnan, nan
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from tabulate import SEPARATING_LINE, tabulate
 
@@ -82,6 +82,18 @@ class PaperScore:
 Cell = str | Score | PaperScore
 
 
+class Detail(str):
+    """A note that plain text has only on request. Otherwise `brief` stands in its place."""
+
+    brief: str
+
+    def __new__(cls, text: str, brief: str = "") -> Self:
+        """Make the note from its whole text, and the part of it that must never be left out."""
+        note = super().__new__(cls, text)
+        note.brief = brief
+        return note
+
+
 @dataclass(frozen=True)
 class Table:
     """A table's cells, caption and notes, ready for any format.
@@ -99,6 +111,8 @@ class Table:
     csv_rows: Sequence[Sequence[str]] = ()  # or other cells
     label: str = ""  # for LaTeX
     prose: bool = False  # whether the columns from the fourth on hold sentences
+    lead: str = ""  # what plain text says before the table
+    conclusion: str = ""  # and what it says after it
 
 
 def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
@@ -139,8 +153,9 @@ def _written(
 def as_plain_text(table: Table) -> str:
     """Write a table as plain text, for a terminal."""
     body = _as_paragraphs(table) if table.prose else _as_columns(table)
-    caption, *notes = map(_wrapped, (table.caption, *table.notes))
-    return "\n\n".join(filter(None, [caption, body, "\n".join(notes)])) + "\n"
+    lead, caption, conclusion = map(_wrapped, (table.lead, table.caption, table.conclusion))
+    notes = "\n".join(map(_wrapped, table.notes))
+    return "\n\n".join(filter(None, [lead, caption, body, conclusion, notes])) + "\n"
 
 
 def _as_columns(table: Table) -> str:

@@ -45,7 +45,7 @@ class Report:
     positive: str | None = None
     control: str | None = None
     parameters: tuple[str, ...] = ()
-    notes: bool = True
+    notes: bool | None = None  # whether to print all or none, if not as suits the format
 
     @property
     def _figure(self) -> FigureEntry | None:
@@ -255,7 +255,11 @@ class Report:
             name += f"-{key.replace('_', '-')}-{level:g}"
         name += "-pooled" * self.pooled
         return [
-            replace(t, label=f"tab:{name}-{self.metric}{end}", notes=t.notes if self.notes else [])
+            replace(
+                t,
+                label=f"tab:{name}-{self.metric}{end}",
+                notes=[] if self.notes is False else t.notes,
+            )
             for end, t in self._tables(view).items()
         ]
 

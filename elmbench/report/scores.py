@@ -15,6 +15,7 @@ from elmbench.report.formats import (
     NOT_STORED,
     UNDEFINED,
     Cell,
+    Detail,
     PaperScore,
     Score,
     Table,
@@ -199,9 +200,9 @@ def _table(scores: Scores, caption: str, compare: bool, spread: bool, marked: bo
     elif any(column.spreads for column in columns):
         notes.append("± the standard deviation over seeds, for the methods that have several.")
     if compare:
-        notes.append("Under each score are the figure of Ri et al. (2018), and ours minus theirs.")
+        notes.append("Under each score are that of Ri et al. (2018), and ours minus theirs.")
         if view.averaged and view.selects:
-            notes.append(_both_test_rules(scores))
+            notes.append(Detail(_both_test_rules(scores)))
     if scores.measure.by_class and scores.measure.positive is None:
         notes.append(_classes_note(view))
     notes += _gap_notes(scores, {c.text(row) for c in columns for row in range(len(view.datasets))})
@@ -268,16 +269,16 @@ def _standing(scores: Scores) -> tuple[list[list[str]], list[str]]:
         "A row's best is marked. Rank low and high are the mean rank's 95% interval. Wins, ties "
         f"and losses are those of {name} against each method, and count data sets."
     )
-    label = "mean rank"
+    label, caveat = "mean rank", ""
     if not whole.all():
         label += f" ({len(shared)} sets)"
-        note += (
-            f" These rows cover only the {len(shared)} data sets that every method has, while an "
-            f"average covers all {len(merits)}."
+        caveat = (
+            f"The ranks and wins cover only the {len(shared)} data sets that every method has, "
+            f"while an average covers all {len(merits)}."
         )
     numbers = {label: tuple(ranks), "rank low": lows, "rank high": highs}
     rows = [[heading, *map(number, values)] for heading, values in numbers.items()]
-    return [*rows, ["wins/ties/losses", *records]], [note]
+    return [*rows, ["wins/ties/losses", *records]], [Detail(f"{note} {caveat}".strip(), caveat)]
 
 
 def _both_test_rules(scores: Scores) -> str:

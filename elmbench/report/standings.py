@@ -15,7 +15,7 @@ from elmbench.datasets.raw_tables import RDATASETS
 from elmbench.errors import NotApplicableError
 from elmbench.reading.yaml_file import Document, shipped_configs
 from elmbench.report import catalogue
-from elmbench.report.formats import Cell, Score, Table, number, rows_of
+from elmbench.report.formats import Cell, Detail, Score, Table, number, rows_of
 from elmbench.report.intervals import rank_intervals
 from elmbench.report.scores import Scores, family_means, ranked, ranks_by_row
 from elmbench.report.view import MIXED_MACHINES, View
@@ -146,20 +146,25 @@ def standings_table(view: View, rule: str) -> Table:
         f"{name}, {_counted(list(compress(field.families, among)))}"
         for name, among in parts.items()
     )
-    notes = [
-        f"{field.on_families}Ranks are by {goal.name}, and 1 is best. Rank low and high are the "
-        "mean rank's 95% interval. Gmean and average precision (AP) are in percent. To test the "
-        "differences, add --stats.",
-        f"The columns after the time are mean ranks on a part of the sets: {'; '.join(sizes)}. "
-        "A ratio is of the largest class to the smallest. Their intervals, which are wider, are in "
-        "--format csv.",
-        TIME_NOTE,
+    notes: list[str] = [
+        Detail(
+            f"{field.on_families}Ranks are by {goal.name}, and 1 is best. Rank low and high are "
+            "the mean rank's 95% interval. Gmean and average precision (AP) are in percent. To "
+            "test the differences, add --stats.",
+            "Rank 1 is best. The columns after the time are mean ranks on a part of the sets.",
+        ),
+        Detail(
+            "The columns after the time are mean ranks on a part of the sets: "
+            f"{'; '.join(sizes)}. A ratio is of the largest class to the smallest. Their "
+            "intervals, which are wider, are in --format csv."
+        ),
+        Detail(TIME_NOTE),
         *view.cautions(MEASURES["gmean"]),
     ]
     if view.planned_on_several_machines:
         notes.append(f"{MIXED_MACHINES}.")
     if "unmarked" in parts:
-        notes.append(_on_unmarked(field))
+        notes.append(Detail(_on_unmarked(field)))
     by = view.scoring(goal).name
     caption = f"{view.title}Standings by {by} over {field.over}. {view.selection(rule)}"
     rows, csv_rows = (rows_of(plain[name] for name in names) for names in (shown, plain))

@@ -41,17 +41,20 @@ def headline(found: Comparison, measure: Measure) -> str:
     if why_untested(found, pairs):
         return "These results name no winner."
     by = f"by {measure.name} over {found.over}"
+    is_first = subject == found.methods[0]
     if too_few(found):
-        return f"No winner {by}: they are too few for any pair of methods to differ."
+        though = f", though {found.methods[0]} ranks first"
+        return f"No winner {by}, which are too few for any pair of methods to differ{though}."
     if worse := _rivals(pairs, Verdict.WORSE):
         return f"{subject} is worse than {listing(worse, 4)} {by}."
     for standing in (Verdict.NOT_KNOWN, Verdict.EQUAL):
         if others := _rivals(pairs, standing):
-            return f"No winner {by}: {subject} {_PHRASES[standing]} {listing(others, 4)}."
+            who = f"{subject} ranks first, but" if is_first else subject
+            return f"No winner {by}: {who} {_PHRASES[standing]} {listing(others, 4)}."
     mean, digits = found.means[found.methods.index(subject)], measure.digits
     return (
-        f"{subject} is better than every other method {by}. Its mean is {mean:.{digits}f}, and it "
-        f"leads {pairs[0].second} by {pairs[0].gain:.{digits}f} "
+        f"{subject} is better than every other method {by}, with a mean of {mean:.{digits}f} and "
+        f"a lead over {pairs[0].second} of {pairs[0].gain:.{digits}f} "
         f"(95% interval {span(pairs[0].interval, digits)})."
     )
 

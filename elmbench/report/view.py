@@ -14,7 +14,7 @@ from elmbench.arrays import Floats
 from elmbench.datasets.conditions import CONDITIONS
 from elmbench.errors import NotApplicableError, listing
 from elmbench.migrations.results import NO_RANKINGS, is_weighted_rvfl
-from elmbench.report.formats import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED
+from elmbench.report.formats import INCOMPLETE, NOT_RUN, NOT_STORED, UNDEFINED, Detail
 from elmbench.report.published import published_scores
 from elmbench.results.folder import progress_of
 from elmbench.results.grid import ResultGrid
@@ -25,6 +25,7 @@ from elmbench.results.result import Result
 from elmbench.results.results import Results
 
 MIXED_MACHINES = "These times were taken on different machines, so they cannot be ranked"
+_SMALLER = " (not the full grid)"
 
 
 @dataclass(frozen=True)
@@ -186,20 +187,26 @@ class View:
             text += f" The numbers of inner folds differ: {'; '.join(each)}."
         return text
 
-    def provenance(self, *, seeds: bool = True) -> str:
+    def provenance(self, *, seeds: bool = True) -> Detail:
         """Say which experiments and data the results come from."""
         experiments, data = [], []
         for result in self.runs.values():
             count = f" ({_count(len(result.manifest.seeds), 'seed')})" if seeds else ""
             experiments.append(result.manifest.name + count)
             data.append(f"{result.data.source} ({_count(len(result.data.splits), 'split')})")
-        return (
-            f"Source: {', '.join(dict.fromkeys(experiments))}. "
-            f"Data: {'; '.join(dict.fromkeys(data))}.{self._damage()}{self._shipped_note()}"
-            + (f" Left out: {listing(self.excluded, 20)}." if self.excluded else "")
+        source = f"Source: {', '.join(dict.fromkeys(experiments))}."
+        caveats = (
+            (f" Left out: {listing(self.excluded, 20)}." if self.excluded else "")
             + (self._unequal_seeds() if seeds else "")
             + self._lost_seeds()
             + self._weighted_rvfl()
+        )
+        shipped, commands = self._shipped_note()
+        return Detail(
+            f"{source} Data: {'; '.join(dict.fromkeys(data))}.{self._damage()}"
+            + f"{shipped} ({commands} computes them)." * bool(shipped)
+            + caveats,
+            source + f"{shipped}." * bool(shipped) + caveats,
         )
 
     def _unequal_seeds(self) -> str:
@@ -242,8 +249,10 @@ class View:
         """Say what --pooled did to a measure, or suggest it where a fold's score is all or none."""
         if self.pooled:
             if measure.from_counts:
-                return ["Pooled: each seed's counts are added up over its folds, and then scored."]
-            return [f"{measure.title} is the mean over folds: only counts can be pooled."]
+                return [
+                    Detail("Pooled: each seed's counts are added up over its folds, then scored.")
+                ]
+            return [Detail(f"{measure.title} is the mean over folds: only counts can be pooled.")]
         records = (self.results.datasets[name] for name in self.datasets)
         thin = dict.fromkeys(
             data.plain_name
@@ -262,23 +271,24 @@ class View:
         each = [f"under {key}, {effect}" for key, effect in CONDITIONS.items() if key in used]
         return f" Only training parts are damaged: {'; '.join(each)}." if each else ""
 
-    def _shipped_note(self) -> str:
+    def _shipped_note(self) -> tuple[str, str]:
+        """Say which results were not computed here, and give the commands that compute them."""
         shipped = [(m, r.shipped_config) for m in self.methods for r in self.runs_of(m)]
         methods = dict.fromkeys(self.heading(method) for method, config in shipped if config)
         if not methods:
-            return ""
+            return "", ""
         whose = "These results"
         if not all(config for _, config in shipped):
             whose = f"The results of {listing(methods, 20)}"
         configs = dict.fromkeys(config for _, config in shipped if config)
         commands = shell.in_turn(f"elmbench run {config}" for config in configs)
-        return f" {whose} are shipped with elmbench, not computed here ({commands} computes them)."
+        return f" {whose} are shipped with elmbench, not computed here", commands
 
     def origins(self) -> list[str]:
         """Give notes on where a table comes from and which grids were tried."""
         return list(filter(None, [self.provenance(), self.grids()]))
 
-    def grids(self) -> str:
+    def grids(self) -> Detail:
         """Describe the grid that was tried for each method."""
         methods: dict[str, list[str]] = {}
         for method in self.methods:
@@ -287,7 +297,11 @@ class View:
                 where = f" in {experiment}" if len(described) > 1 else ""
                 methods.setdefault(grid, []).append(self.heading(method) + where)
         parts = [f"{', '.join(names)}: {grid}" for grid, names in methods.items() if grid]
-        return f"Grids: {'. '.join(parts)}." if parts else ""
+        smaller = [n for grid, names in methods.items() if grid.endswith(_SMALLER) for n in names]
+        brief = f"Smaller grids than the paper's: {listing(smaller, 9)}." * bool(
+            smaller and self.title
+        )
+        return Detail(f"Grids: {'. '.join(parts)}." if parts else "", brief)
 
     def notes(self) -> list[str]:
         """List the remarks on the view, on outdated searches, and from the plans and data sets."""
@@ -340,7 +354,7 @@ def describe_grid(method: MethodRecord) -> str:
     if method.built_in and any(
         value not in method.grid[name] for name, values in full.items() for value in values
     ):
-        return "; ".join(parts) + " (not the full grid)"
+        return "; ".join(parts) + _SMALLER
     return "; ".join(parts)
 
 

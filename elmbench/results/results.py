@@ -34,7 +34,8 @@ from elmbench.results.summary import (
 
 _FIRST = ("dataset", "method", "seed", "fold", "selection", "select_by")
 _LAST = ("format", "data_checksum", SUMS, "description")
-_BY_ROW = ("test_predictions", "test_labels", "test_scores")
+#: The columns that have a value for each test row.
+BY_ROW = ("test_predictions", "test_labels", "test_scores")
 _SCORES = {name.replace("-", "_"): MEASURES[name] for name in (*GOALS, "rejection")}
 
 
@@ -110,6 +111,10 @@ class Results:
                 self.runs[dataset, method] = result.with_seeds(shared[dataset])
                 narrowed.add(dataset)
         return narrowed
+
+    def keep_seeds(self, seeds: set[int]) -> None:
+        """Narrow every result to these of its seeds."""
+        self.runs = {pair: result.with_seeds(seeds) for pair, result in self.runs.items()}
 
     def family(self, dataset: str) -> str:
         """Give a data set's family, which all the sets that were cut from one table share."""
@@ -241,11 +246,8 @@ def load_results(path: str | os.PathLike[str], selection: str | None = None) -> 
     return frame.infer_objects()
 
 
-def summary_text(results: Results, with_rows: bool = True) -> tuple[str, list[str]]:
-    """Give the CSV of `elmbench export`, and notes on what it lacks.
-
-    Without `with_rows`, it leaves out any classes, predictions and scores of single test rows.
-    """
+def summary_text(results: Results, without: Container[str] = ()) -> tuple[str, list[str]]:
+    """Give the CSV of `elmbench export`, but `without` some columns, and notes on what it lacks."""
     parts, found = [], set()
     for dataset, method in results.pairs:
         result = results.runs[dataset, method]
@@ -256,7 +258,7 @@ def summary_text(results: Results, with_rows: bool = True) -> tuple[str, list[st
         description = describe_run(result, result.totals, method, results.select_by, place)
         for rule, grid in result.chosen.items():
             rows = _tidy((field(dataset), field(method)), grid, rule, results.select_by)
-            rows = {name: col for name, col in rows.items() if with_rows or name not in _BY_ROW}
+            rows = {name: col for name, col in rows.items() if name not in without}
             for name, text in ((SUMS, sums_of(rows, rule)), ("description", description)):
                 rows[name] = np.array([text] + [None] * (count_of(rows) - 1), dtype=object)
             parts.append(rows)

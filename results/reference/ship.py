@@ -1,9 +1,11 @@
 """Runs the configs whose results come with elmbench, and writes their summaries and archives.
 
 Run it from the top of the checkout, with all the data in ELMBENCH_DATA. Name configs to ship only
-those. Tasks that are already in results/ are not computed again.
+those. Tasks that are already in results/ are not computed again. With --no-run it ships what is
+there, such as the first seeds of a leaderboard.
 """
 
+import argparse
 import io
 import lzma
 import subprocess
@@ -15,7 +17,7 @@ import pandas as pd
 
 from elmbench.results import shipped
 from elmbench.results.folder import MANIFEST, RESULTS
-from elmbench.results.results import Results, summary_text
+from elmbench.results.results import BY_ROW, Results, summary_text
 
 #: The methods of which a figure or the scorecard needs every cell.
 ARCHIVED = {
@@ -25,8 +27,13 @@ ARCHIVED = {
     "sparse_faces": ["ea-src-gates"],
 }
 GENERATED = "toy"  # the one data set whose rows are elmbench's own, and so may be shipped
-BY_ROW = ["test_predictions", "test_labels", "test_scores"]
 BULKY = ["extra_history", "extra_evaluations"]  # which the summary has for the chosen cells
+#: Columns that are left out to keep the wheel small. The first are computed again from the counts.
+DERIVED = ["accuracy", "balanced_accuracy", "f1", "mcc", "precision", "recall", "f_measure"]
+NOT_ON_BOARDS = [
+    *(f"validation_{name}" for name in ("confusion", "fits", "seconds", "roc_auc")),
+    *("validation_class_roc_auc", "validation_class_average_precision"),
+]
 
 
 def archive(folder: Path, labels: list[str]) -> bytes:
@@ -45,7 +52,7 @@ def archive(folder: Path, labels: list[str]) -> bytes:
             files[result.data.exhibit] = result.exhibit_file().read_bytes()
         for file in sorted((folder / result.record.folder).glob("*.csv")):
             rows = pd.read_csv(file, dtype=str, keep_default_na=False)
-            rows = rows.drop(columns=BULKY + ([] if is_own else BY_ROW), errors="ignore")
+            rows = rows.drop(columns=[*BULKY, *(() if is_own else BY_ROW)], errors="ignore")
             text = rows.to_csv(index=False, lineterminator="\n")
             files[file.relative_to(folder).as_posix()] = text.encode()
     packed = io.BytesIO()
@@ -55,16 +62,29 @@ def archive(folder: Path, labels: list[str]) -> bytes:
     return packed.getvalue()
 
 
-def ship(config: str) -> None:
+def ship(config: str, run: bool) -> None:
     """Finish a config's run, and write what is shipped of it."""
-    folder = RESULTS / config.replace("/", "_")
-    subprocess.run([sys.executable, "-m", "elmbench", "run", config, "--out", folder], check=True)
-    text, _ = summary_text(Results([folder]), with_rows=False)
-    shipped.file_of(config).write_bytes(lzma.compress(text.encode()))
+    folder, is_board = RESULTS / config.replace("/", "_"), config in shipped.BOARDS
+    if run:
+        command = [sys.executable, "-m", "elmbench", "run", config, "--out", folder]
+        subprocess.run(command, check=True)
+    for goal in shipped.BOARD_GOALS if is_board else [None]:
+        without = {*BY_ROW, *DERIVED, *NOT_ON_BOARDS * is_board}
+        if goal:  # the score that chose the cell is the one that is kept
+            without |= {f"validation_{other.replace('-', '_')}" for other in shipped.BOARD_GOALS}
+            without -= {f"validation_{goal.replace('-', '_')}"}
+        text, notes = summary_text(Results([folder], goal), without)
+        if notes:
+            sys.exit(f"{config}: {notes[0]}")
+        shipped.file_of(config, goal).write_bytes(lzma.compress(text.encode()))
     if config in ARCHIVED:
         shipped.archive_of(config).write_bytes(archive(folder, ARCHIVED[config]))
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or shipped.CONFIGS:
-        ship(name)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("configs", nargs="*", default=list(shipped.CONFIGS))
+    parser.add_argument("--no-run", action="store_true")
+    arguments = parser.parse_args()
+    for name in arguments.configs:
+        ship(name, not arguments.no_run)

@@ -23,7 +23,10 @@ def test_a_damaged_cache_heals(tmp_path):
 
     def answer_and_hits():
         env = environment() | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return subprocess.run([sys.executable, script], env=env, capture_output=True).stdout.split()
+        done = subprocess.run([sys.executable, script], env=env, capture_output=True)
+        answer, hits = done.stdout.split()
+        assert done.stderr.count(b"Compiling the weight search") == (hits == b"0")
+        return [answer, hits]
 
     assert answer_and_hits() == [b"42", b"0"]
     damages = {"*.nbi": lambda b: b[:30], "*.nbc": lambda b: b[:300] + bytes(600) + b[900:]}

@@ -102,7 +102,7 @@ def _smaller_grid() -> Claim:
         theirs = means(part(study("verdict/validated"), view.datasets, rivals), GMEAN, rule)
         leads = ours - theirs.mean(axis=0)
         return Finding(
-            "Its lead over WELM on three grids of the same 70 cells is "
+            "Its lead over WELM on three grids of 70 cells each is "
             f"{', '.join(number(lead, signed=True) for lead in leads)}.",
             bool(leads.min() > 0),
         )

@@ -248,18 +248,17 @@ def _large_row(number: int, dataset: str) -> Claim:
     view = table(number)
     methods = [method for method in view.methods if (dataset, method) in view.runs]
     theirs = _published_row(number, dataset, methods)
-    found = beside(methods, means(part(view, [dataset], methods))[0], theirs)
+    ours = means(part(view, [dataset], methods))[0]
+    found = beside(methods, ours, theirs)
     spreads = (by_seed(view, dataset, method) for method in methods)
     largest = max((each.std(ddof=1) for each in spreads if len(each) > 1), default=None)
     noise = "" if largest is None else f" Seeds scatter by up to ± {largest:.1f}."
     scaled = [m for m in methods if (dataset, f"{m}-fan-in") in study("fan_in").runs]
     labels = [f"{method}-fan-in" for method in scaled]
-    reading = beside(
-        scaled,
-        means(part(study("fan_in"), [dataset], labels))[0],
-        _published_row(number, dataset, scaled),
-    )
-    name = f"smaller input weights, tried on {len(scaled)} of the {len(methods)} methods"
+    # The other methods keep their scores, so that the reading is judged on the same row.
+    ours[np.isin(methods, scaled)] = means(part(study("fan_in"), [dataset], labels))[0]
+    reading = beside(methods, ours, theirs)
+    name = f"smaller input weights for {listing(HEADINGS[method] for method in scaled)}"
     return Claim(
         f"Table {number}, {dataset}",
         _in_words(methods, theirs),

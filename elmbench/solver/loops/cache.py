@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
+from numba.core import event
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -53,13 +55,30 @@ def compiler_on() -> Iterator[None]:
 
 def load_checked(loop: Any, use: Callable[[], object]) -> None:
     """Call `use`, which loads or compiles `loop` and the others, through the cache if it works."""
-    if (place := loop.stats.cache_path) is not None:
-        with suppress(OSError):  # as on a full disk, or with another user's files in the cache
-            _load_through(Path(place), use)
-            return
-    for each in _cached_loops:
-        each._cache.disable()  # Numba has no public switch for this
-    use()
+    with event.install_listener("numba:compile", _Announcer()):
+        if (place := loop.stats.cache_path) is not None:
+            with suppress(OSError):  # as on a full disk, or with another user's files in the cache
+                _load_through(Path(place), use)
+                return
+        for each in _cached_loops:
+            each._cache.disable()  # Numba has no public switch for this
+        use()
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, if Numba finds nothing in its cache."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("elmbench").warning(
+                "\nCompiling the weight search for its first use, which takes about 15 seconds"
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
 
 
 def _load_through(folder: Path, use: Callable[[], object]) -> None:
