@@ -83,7 +83,9 @@ def write_wide(path: Path) -> Path:
 
 if __name__ == "__main__":
     if not COVER.exists():
-        sys.exit(f"{COVER} is missing; docs/auto-welm.md says where it comes from")
+        sys.exit(
+            f"{COVER} is missing; results/reference/auto-welm/README.md says where it comes from"
+        )
     introduce()
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         header = ["Rows", "CPU seconds", "Peak MB", "MB to score up to 50,000 rows"]

@@ -1,5 +1,6 @@
 # A paper's experiment at a small budget: one's own method against the field's usual rivals, on
-# clean and on noisy labels. docs/comparison.md makes its tables and figures. Needs the `rivals` extra.
+# clean and on noisy labels. Its tables and figures are made in docs/guides/compare.md.
+# Needs the `rivals` extra.
 name: comparison
 # Each is of another family, since the tests count sets that were cut from one table as one.
 datasets: [appendicitis, cleveland-0_vs_4, ecoli3, glass0, haberman, new-thyroid1, pima, vehicle1, wisconsin, yeast-2_vs_4]

@@ -1,4 +1,4 @@
-# The comparisons of Liu et al. (2016): 30 repeats and 100 voters. See docs/companions.md.
+# The comparisons of Liu et al. (2016): 30 repeats and 100 voters. See docs/reference/methods.md.
 name: cost_sensitive
 notes:
   - The costs are elmbench's; the paper's values were not recovered

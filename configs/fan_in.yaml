@@ -1,4 +1,4 @@
-# How much the saturated sigmoid costs on hundreds of inputs. See docs/large-data.md.
+# How much the saturated sigmoid costs on hundreds of inputs. See docs/findings/verdict.md.
 name: fan_in
 datasets: [mnist, cifar10, youtube8m]
 methods:

@@ -1,4 +1,4 @@
-# EA-SRC (Cao et al. 2016) against its parts. See docs/companions.md.
+# EA-SRC (Cao et al. 2016) against its parts. See docs/reference/methods.md.
 name: sparse_faces
 datasets:
   - {name: orl, optional: true, split: {repeats: 10, test_share: 0.5}}

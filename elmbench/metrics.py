@@ -16,7 +16,11 @@ _AT_ONCE = 2**16  # predictions counted in one call; more would leave the cache
 
 
 def confusion(y: Ints, predictions: Ints, n_classes: int) -> Ints:
-    """Give the confusion counts for each row of `predictions`, which is (..., sample)."""
+    """Give the confusion counts for each row of `predictions`, which is (..., sample).
+
+    The counts have a row for each true class, a column for each predicted class, and a last column
+    for the prediction `REJECT`, which is -1. Every score takes them, and keeps any leading axes.
+    """
     width = n_classes + 1
     rows, size = predictions.reshape(-1, len(y)), n_classes * width
     counts = np.empty((len(rows), size), dtype=np.intp)

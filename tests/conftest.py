@@ -17,7 +17,7 @@ DATA = os.environ.get("ELMBENCH_DATA")
 
 def pytest_collection_modifyitems(items):
     # These long tests would come last, and leave one worker to run them alone.
-    items.sort(key=lambda item: item.path.name not in ("test_tutorial.py", "test_examples.py"))
+    items.sort(key=lambda item: item.path.name != "test_examples.py")
 
 
 @pytest.fixture(autouse=True, scope="session")

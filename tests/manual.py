@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import click
 from markdown_it import MarkdownIt
 from support import ROOT
 
@@ -65,6 +66,8 @@ class Example:
     def commands(self):
         """The words of each line of shell."""
         lines = self.code.replace("\\\n", " ").splitlines()
+        if self.language == "console":
+            lines = [line[2:] for line in lines if line.startswith("$ ")]
         return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
@@ -81,3 +84,18 @@ def examples(page, *languages):
         for token in _tokens(page)
         if token.type == "fence" and token.info in languages
     ]
+
+
+def parse(command, words):
+    """Check a command line as click would, but run nothing and open no file."""
+    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+        if words[0] not in command.commands:
+            raise click.UsageError(f"no command {words[0]}")
+        command, words = command.commands[words[0]], words[1:]
+    context = click.Context(command)
+    values, rest, given = command.make_parser(context).parse_args(list(words))
+    if rest:
+        raise click.UsageError(f"extra arguments {rest}")
+    for parameter in given:
+        if isinstance(parameter.type, click.Choice | click.IntRange | click.FloatRange):
+            parameter.type_cast_value(context, values[parameter.name])

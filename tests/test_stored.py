@@ -62,6 +62,12 @@ def test_stored_results_resume_with_only_their_searches_to_compute(elmbench, tmp
     assert_same_tables(elmbench, tmp_path, max(tmp_path.glob("results/earlier/*.json")))
 
 
+def test_stored_results_with_splits_for_each_seed_resume_with_nothing_to_do(elmbench, tmp_path):
+    shutil.copytree(STORED / "format4-results", tmp_path, dirs_exist_ok=True)
+    assert "\n0 tasks computed" in elmbench(*RESUME).err
+    assert_same_tables(elmbench, tmp_path)
+
+
 @pytest.mark.parametrize(
     ("name", "searches", "tasks"),
     [("format1", "de-welm", 4), ("format1-29ed78f", "de-welm, own", 24)],

@@ -1,4 +1,4 @@
-# The paper's exact budget: ten seeds and every full grid. It needs a cluster; see docs/cluster.md.
+# The paper's exact budget: ten seeds and every full grid. It needs a cluster.
 name: paper_youtube8m
 datasets: [youtube8m]
 methods: [welm-w1, welm-w2, bwelm, pso-welm, de-welm]

@@ -6,5 +6,5 @@ methods:
   welm-w2: {}
   bwelm: {C: {from: 2^-2, to: 2^10, times: 16}, l: [500, 1000]}
   de-welm: {}
-seeds: 1
+seeds: 3
 inner_folds: 0 # the paper describes no validation

@@ -1,4 +1,4 @@
-# Other readings of the paper (docs/methods.md), under the two test rules. The default reading is
+# Other readings of the paper, under the two test rules. The default reading is
 # among the shipped results, and `bounds: min-max` is in validated.yaml.
 name: verdict_readings
 datasets: [keel-binary]

@@ -80,7 +80,8 @@ def info(file: str, as_json: bool, data_dir: Path, **options: Any) -> None:
         click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
         return
     classes = listing((f"{label} ({n})" for label, n in facts["classes"].items()), 50)
-    click.echo(f"{facts['rows']} rows, {facts['attributes']} attributes")
+    plural = "s" * (facts["attributes"] != 1)
+    click.echo(f"{facts['rows']} rows, {facts['attributes']} attribute{plural}")
     click.echo(f"Class {facts['target']!r}: {classes}; IR {facts['imbalance_ratio']}")
     if facts["splits"]:
         click.echo(f"{facts['splits']} train/test split(s) of its own")

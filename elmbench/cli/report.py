@@ -36,6 +36,15 @@ class _LazyChoice(click.Choice[str]):
         return tuple(self._look_up())
 
 
+class _Listing(cloup.Option):
+    """An option whose many choices are listed after its help, where they can be wrapped."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        record = super().get_help_record(ctx)
+        assert isinstance(self.type, click.Choice)
+        return record and (record[0], f"{record[1]}  [one of: {', '.join(self.type.choices)}]")
+
+
 def _figures() -> Iterable[str]:
     from elmbench.report.catalogue import figures
 
@@ -72,8 +81,8 @@ def _levels(
         multiple=True,
         type=click.Path(path_type=Path),
         metavar="PATH",
-        help="A results folder, a summary, or the shipped `reference`, `reference/NAME`, "
-        "`leaderboard`, `leaderboard-raw` or `leaderboard-multiclass`. Repeat it to join several.  "
+        help="A results folder, a summary, or the shipped `reference`, `reference/NAME` or "
+        "`leaderboard`. Repeat it to join several.  "
         "[default: the experiment of --table or --figure, or the one run last]",
     ),
     click.option(
@@ -103,20 +112,22 @@ def _levels(
     click.option(
         "--metric",
         "metrics",
+        cls=_Listing,
         type=_LazyChoice(_metrics),
         multiple=True,
         metavar="NAME",
-        help="The score, such as gmean, average-precision or recall, or another table, such as "
-        "time or standings. Repeat it for several.  [default: gmean, or a leaderboard's standings]",
+        help="The score to show, or another table. Repeat it for several.  "
+        "[default: gmean, or a leaderboard's standings]",
     ),
     click.option("--stats", is_flag=True, help="Test the methods against each other."),
     click.option("--control", metavar="LABEL", help="Compare this method with each of the others."),
     click.option("--spread", is_flag=True, help="Add standard deviations over folds and seeds."),
     click.option(
         "--figure",
+        cls=_Listing,
         type=_LazyChoice(_figures),
         metavar="NAME",
-        help="Draw a figure, such as ranks, speed or sensitivity, or the paper's Figure 1 to 5.",
+        help="Draw a figure. A number is one of the paper's.",
     ),
     click.option(
         "--parameter",
@@ -136,6 +147,7 @@ def _levels(
     ),
     click.option(
         "--select-by",
+        cls=_Listing,
         type=click.Choice(GOALS),
         metavar="METRIC",
         help="The metric by which the rule picks.  [default: the config's, usually gmean]",

@@ -111,7 +111,7 @@ class Catalogue:
         if folder in _FETCHABLE:
             advice = f"run: elmbench data fetch {folder}"
         else:
-            advice = f"put it at {patterns[0]} there, as docs/data.md describes"
+            advice = f"put it at {patterns[0]} there, as docs/reference/data.md describes"
         raise MissingInputError(f"{name} is not in the data folder '{self.data_dir}'", advice)
 
     def load(self, name: str) -> Benchmark:

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Shape:
-    """The size of one fit and its test."""
+    """The size of one fit and its test, from which a method estimates its time and memory."""
 
     rows: int
     inputs: int
@@ -54,7 +54,8 @@ class Outcome:
 
     `scores` has a row for each test row and a column for each class, larger for the likelier; two
     classes need only the second one's. Scores that take work are given as a function, so that
-    the work stays out of the cell's time.
+    the work stays out of the cell's time. Set `standalone` if the cell alone would take its
+    `seconds` plus all the time that no cell claims.
     """
 
     predictions: Ints
@@ -63,7 +64,7 @@ class Outcome:
     predict_seconds: float | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)  # numbers, words or lists of numbers
     scores: Floats | Callable[[], Floats | None] | None = None
-    standalone: bool = False  # whether, run alone, it would take `seconds` plus all unclaimed time
+    standalone: bool = False
 
     def given_scores(self) -> Floats | None:
         """Give the scores as an array, working them out if they were given as a function."""

@@ -1,4 +1,4 @@
-"""Defines boosting weighted ELM (Li et al. 2014), as reconstructed in docs/methods.md."""
+"""Defines boosting weighted ELM (Li et al. 2014). docs/reference/methods.md says what is ours."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self

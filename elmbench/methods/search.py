@@ -49,15 +49,20 @@ class SearchSpace:
 
 
 class SearchProblem:
-    """The search for row weights in [0, 1] that minimise 1 - Gmean on the validation half Ω_vd."""
+    """The search for row weights in [0, 1] that minimise 1 - Gmean on the validation half Ω_vd.
+
+    `X` and `y` are the rows' inputs and classes, in the order of the weights. `fits` counts the
+    candidates that were judged, and `evaluations` and `history` have that count and the best Gmean
+    after each call of `errors`. Set `until_zero` if the search ends at its first error of 0, so
+    that the candidates after that one may go unsolved.
+    """
 
     def __init__(self, space: SearchSpace, method: "WeightSearch") -> None:
-        self.X = space.train.X  #: the rows' inputs, in the order of the weights
-        self.y = space.train.y  #: their classes
-        self.fits = 0  #: the candidates judged so far
-        self.evaluations: list[int] = []  #: `fits` after each call of `errors`
-        self.history: list[float] = []  #: the best Gmean so far, after each call of `errors`
-        #: For a search that ends at its first error of 0: later candidates may then go unsolved.
+        self.X = space.train.X
+        self.y = space.train.y
+        self.fits = 0
+        self.evaluations: list[int] = []
+        self.history: list[float] = []
         self.until_zero = False
         self._method, self._train = method, space.train
         self._judge = space.population.at(method.C)

@@ -1,6 +1,6 @@
 """Defines leave-one-out ELM, sparse representation (SRC) and two hybrids (Cao et al. 2016).
 
-docs/companions.md says which parts are the paper's and which are reconstruction.
+docs/reference/methods.md says which parts are the paper's and which are reconstruction.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,6 @@
 """Defines V-ELM, D-ELM and their cost-sensitive forms (Liu et al. 2016).
 
-docs/companions.md says which parts are the paper's and which are reconstruction.
+docs/reference/methods.md says which parts are the paper's and which are reconstruction.
 """
 
 import warnings

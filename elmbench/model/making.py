@@ -54,7 +54,8 @@ def fit(
     """Fit a model to a labelled table, as the command `elmbench fit` does.
 
     `data` is a path, a data set's name, or a DataFrame of pandas or polars. The keywords are the
-    command's options, among them those that say how to read the table, such as `target`.
+    command's options, among them those that say how to read the table, such as `target`. It
+    runs in worker processes, which stay for the next call until Python ends.
     """
     with advising_keywords():
         reading, aim = ReadOptions.of_keywords(**options), aim_of(recall, precision, cost)

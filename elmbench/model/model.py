@@ -43,18 +43,18 @@ class Model:
     """A method fitted to a whole data set, as `fit` and `load_model` give it.
 
     Rows are a DataFrame of pandas or polars, an array or a path, and are read as the commands
-    read a file.
+    read a file. `classes_` has the labels, as pandas reads them from the training file, and
+    `feature_names_in_` the columns that the model needs. In a notebook it shows a summary.
     """
 
     def __init__(self, predictor: Predictor, options: ReadOptions) -> None:
         self._predictor, self._options = predictor, options
-        #: The labels as pandas reads them from a file, in the order of `predict_proba`'s columns.
         self.classes_ = _typed(predictor.classes)
         self.feature_names_in_ = np.array(FileColumns.of(predictor.columns).names, dtype=object)
 
     @property
     def expected(self) -> dict[str, Any] | None:
-        """The figures to expect on new rows, as `data info --json` prints them."""
+        """The scores to expect on new rows, as `data info --json` prints them."""
         expected: dict[str, Any] | None = json.loads(json.dumps(self._predictor.expected))
         return expected
 
@@ -78,7 +78,7 @@ class Model:
         return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give each class's probability for each row, at the class rates of the training file."""
+        """Give the probability of each of `classes_`, at the class rates of the training file."""
         return self._predictor.probabilities(self._scored(X)[1].scores)
 
     def reasons(self, X: Any, count: int = 3, *, positive: object = None) -> pd.DataFrame:

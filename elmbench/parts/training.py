@@ -14,21 +14,30 @@ from elmbench.solver import encode
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """The training rows of one fit. `y` holds 0 to n_classes - 1, each at least once."""
+    """The training rows of one fit. `y` holds 0 to n_classes - 1, each at least once.
+
+    `X` has the prepared inputs, and `seeds.rng("a name")` gives random numbers. These are None if
+    the data has none: `costs`, as (true class, predicted class or rejection); `head`, the last
+    layer of the image network that made X; `grouping`, whose `keys` any split inside a method
+    should keep to; and `repeats`, how many times each row counts. `origins.source` has the data
+    set's column behind each input. `activation` and `weight_scale` are the defaults of
+    `hidden_layer`. If `anonymous`, the model is to be saved and should keep no row's values. If
+    `draft`, the fit only serves to estimate another, and so may be lighter.
+    """
 
     X: Floats
     y: Ints
     n_classes: int
     seeds: Seeds
-    costs: Floats | None = None  # (true class, predicted class), and a last column for rejection
-    head: Floats | None = None  # the last layer of the network that made X, biases in the last row
-    grouping: Grouping | None = None  # which any split inside a method should keep to
-    origins: Origins | None = None  # the data set's columns behind those of X
-    repeats: Floats | None = None  # how many times each row counts, if not once
-    activation: str = "sigmoid"  # this and the next are the defaults of `hidden_layer`
+    costs: Floats | None = None
+    head: Floats | None = None  # with the biases in its last row
+    grouping: Grouping | None = None
+    origins: Origins | None = None
+    repeats: Floats | None = None
+    activation: str = "sigmoid"
     weight_scale: str = "unit"
-    anonymous: bool = False  # whether the model is to be saved, and should keep no row's values
-    draft: bool = False  # whether the fit only serves to estimate another, and so may be lighter
+    anonymous: bool = False
+    draft: bool = False
 
     def hidden_layer(
         self,
@@ -89,7 +98,7 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Scores of some training rows, each by a fit that lacked the row."""
+    """The `scores` of some training `rows`, each by a fit that lacked the row."""
 
     rows: Ints
     scores: Floats

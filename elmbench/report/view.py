@@ -202,11 +202,14 @@ class View:
             + self._weighted_rvfl()
         )
         shipped, commands = self._shipped_note()
+        with_data = f"{source} Data: {'; '.join(dict.fromkeys(data))}."
         return Detail(
-            f"{source} Data: {'; '.join(dict.fromkeys(data))}.{self._damage()}"
+            with_data
+            + self._damage()
             + f"{shipped} ({commands} computes them)." * bool(shipped)
             + caveats,
-            source + f"{shipped}." * bool(shipped) + caveats,
+            # The paper's tables come on two kinds of folds.
+            (with_data if self.title else source) + f"{shipped}." * bool(shipped) + caveats,
         )
 
     def _unequal_seeds(self) -> str:

@@ -1,4 +1,4 @@
-"""Writes the CSV of one task, with a row for each cell. docs/results.md describes the columns."""
+"""Writes a task's scores as the rows of its CSV. docs/reference/files.md describes them."""
 
 import csv
 import io

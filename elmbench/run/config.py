@@ -1,4 +1,4 @@
-"""Finds, reads and checks a config file. docs/configs.md describes each key."""
+"""Finds, reads and checks a config file. docs/reference/configs.md describes each key."""
 
 import re
 from dataclasses import dataclass

@@ -8,12 +8,12 @@ rules=(test-mean test-fold validated)
 rivals=(--method={elm,welm-w1,welm-w2,bwelm,pso-welm})
 
 # page NAME TITLE SECTION: what the function NAME prints becomes verdict/NAME.md, but only if all of
-# its reports succeed. SECTION is the part of docs/reproduction.md that draws on the page.
+# its reports succeed. SECTION is the part of the verdict that draws on the page.
 page() {
     local body
     body=$("${1//-/_}")
     printf '# %s\n\n%s\n%s\n%s\n' "$2" \
-        "These are the tables behind [the verdict](../../../docs/reproduction.md#$3)." \
+        "These are the tables behind [the verdict](../../../docs/findings/verdict.md#$3)." \
         "[The index](../README.md) says how they were made." "$body" >"$here/$1.md"
 }
 
@@ -74,12 +74,12 @@ protocols() {
     scores "Scores that one split can give" --results reference --table 3 --metric one-split
 }
 
-page gains "Does DE-WELM beat the other methods?" the-gains
+page gains "Does DE-WELM beat the other methods?" de-welms-lead
 page protocols "Does the published table mix two protocols?" why-the-published-numbers-differ
-page small-grid "Does DE-WELM do better on a small grid?" the-smaller-grid
-page random-search "Does evolution beat a random search?" what-evolution-adds
-page convergence "Does DE-WELM converge in ten iterations?" convergence
-page readings "Does another reading of the paper change the result?" other-readings
+page small-grid "Does DE-WELM do better on a small grid?" other-ways-to-run-it
+page random-search "Does evolution beat a random search?" other-ways-to-run-it
+page convergence "Does DE-WELM converge in ten iterations?" convergence-and-cost
+page readings "Does another reading of the paper change the result?" other-ways-to-run-it
 
 elmbench report --results reference --table 3 --figure protocols --out $here/protocols.png
 elmbench report --results reference --table 3 --figure rules --selection validated "${rivals[@]}" \

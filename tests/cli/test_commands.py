@@ -1,14 +1,19 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 
+import click
 import pytest
+from manual import parse
 from support import ROOT, plan_of, rows_of, run, write
 
 from elmbench import machine
+from elmbench.cli import cli
 from elmbench.methods import SearchProblem
 from elmbench.methods.registry import BUILT_IN
+from elmbench.reading.yaml_file import shipped_configs
 from elmbench.run import forecast
 
 SMALL = "datasets: [iris0]\nmethods: {de-welm: {C: [1, 4], l: [10, 20]}}\n"
@@ -123,3 +128,29 @@ def test_the_disk_estimate_is_near_what_a_run_writes(tmp_path, more):
     run(tmp_path, text, jobs=1)
     written = sum(file.stat().st_size for file in (tmp_path / "out").rglob("*.csv"))
     assert estimate == pytest.approx(written, rel=0.25)
+
+
+def every_command(command=cli, words=()):
+    yield pytest.param(command, words, id=" ".join(words) or "elmbench")
+    for word, each in getattr(command, "commands", {}).items():
+        yield from every_command(each, (*words, word))
+
+
+@pytest.mark.parametrize(("command", "words"), list(every_command()))
+def test_help_is_whole_and_has_an_example_that_parses(elmbench, command, words):
+    text = elmbench(*words, "--help").out
+    assert not re.search(r"(?m)\w\.\.\.$", text)
+    assert all(option.help for option in command.params if isinstance(option, click.Option))
+    lines = text.partition("Examples:\n")[2].splitlines()
+    assert lines
+    for line in lines:
+        assert line.split()[: len(words) + 1] == ["elmbench", *words]
+        parse(cli, line.partition(">")[0].split()[1:])
+
+
+def test_every_shipped_config_is_listed_with_a_sentence_and_can_be_printed(elmbench):
+    entries = re.findall(r"(?m)^(\S+) +(\S.*(?:\n +.*)*)", elmbench("configs").out)
+    assert {name for name, _ in entries} == set(shipped_configs())
+    assert all(summary.endswith(".") for _, summary in entries)
+    assert elmbench("configs", "quickstart").out == (ROOT / "configs/quickstart.yaml").read_text()
+    assert "did you mean 'quickstart'" in elmbench("configs", "quickstrat").refusal()

@@ -1,141 +1,114 @@
-"""The commands and Python examples of each page, run in order as a reader would."""
+"""The examples of each page, followed as a reader would."""
 
-import shutil
+import json
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
-from manual import DOCS, PAGES, examples, name_of
+import refresh
+import shown
+from manual import DOCS, examples, name_of
+from PIL import Image
 from support import ROOT, split_of, table_of, write
 
-from elmbench import WELMClassifier
+from elmbench import WELMClassifier, load_model, load_results
 from elmbench.parts import features, weights
 
-pytestmark = pytest.mark.slow
-
-#: Pages whose examples use the files of the rare-event guide.
-WITH_PARCELS = ("auto-welm", "models", "python")
-#: Other tests follow these, here or in tests/test_tutorial.py, and check what they make.
-FOLLOWED_ELSEWHERE = ("tutorial", "comparison", "rare-event", "CONTRIBUTING")
-#: These have only examples that are slow, or need a cluster or the reader's own files.
-NOT_FOLLOWED = ("cluster", "performance")
+#: Tests below follow these pages, and also check what they make.
+CHECKED_FURTHER = ("compare", "rare-event", "write-a-method")
 
 
-def runnable(page):
-    return [example for example in examples(page, "sh", "python") if example.runs]
+def follow(page, folder):
+    """Follow a page, and hold it to the output and the pictures that it shows."""
+    reader, text = shown.Reader(folder), page.read_text(encoding="utf-8")
+    assert reader.follow(text) == text, f"run: make refresh-docs PAGES={name_of(page)}"
+    for name in refresh.pictures_of(text):
+        with Image.open(DOCS / "pictures" / name) as old, Image.open(reader.folder / name) as new:
+            assert old.size == new.size, name
+            # Another version of the fonts' renderer moves a few pixels.
+            assert np.abs(np.asarray(old, float) - np.asarray(new, float)).mean() < 2, name
+    return reader
 
 
-@pytest.fixture(scope="module")
-def quickstart(tmp_path_factory):
-    """Where the first page to run quickstart leaves it, so that the others only resume it."""
-    return tmp_path_factory.mktemp("examples") / "quickstart"
-
-
-@pytest.fixture
-def follow(elmbench, tmp_path, quickstart):
-    """Run the examples, and give what each command printed."""
-
-    def run(found):
-        printed, names = [], {"__name__": "__main__"}
-        for example in found:
-            if example.language == "python":
-                exec(compile("\n" * example.line + example.code, example.page, "exec"), names)
-                continue
-            for program, *words in example.commands():
-                assert program == "elmbench", f"{example}: mark it <!-- not run: REASON -->"
-                is_quickstart = words == ["run", "quickstart"]
-                if is_quickstart and quickstart.exists():
-                    shutil.copytree(quickstart, tmp_path / "results" / "quickstart")
-                answer = elmbench(*words)
-                assert answer.code == 0, (str(example), words, answer.err)
-                if is_quickstart and not quickstart.exists():
-                    shutil.copytree(tmp_path / "results" / "quickstart", quickstart)
-                printed.append(answer.out)
-        return printed
-
-    return run
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [
         page
-        for page in PAGES
-        if runnable(page)
-        and page != ROOT / "README.md"
-        and page.stem not in FOLLOWED_ELSEWHERE + NOT_FOLLOWED
+        for page in refresh.PAGES
+        if any(example.runs for example in examples(page, "console", "sh", "python"))
+        and page.stem not in CHECKED_FURTHER
     ],
     ids=name_of,
 )
-def test_every_example_of_a_page(page, follow, tmp_path):
-    if page.stem in WITH_PARCELS:
-        shutil.copytree(DOCS / "rare-event", tmp_path, dirs_exist_ok=True)
-    follow(runnable(page))
+def test_a_page_shows_what_its_commands_print(page, tmp_path):
+    follow(page, tmp_path)
 
 
-def test_the_example_method_is_scikit_learns_nearest_centroid(elmbench, tmp_path):
-    *_, example = examples(DOCS / "own-method.md", "python")
-    write(tmp_path / "mine.py", example.code)
-    config = """
-datasets: [pima, new-thyroid]
-methods:
-  mine: {method: "mine.py:NearestMean"}
-  peer: {method: sklearn.neighbors.NearestCentroid}
-"""
-    write(tmp_path / "config.yaml", config)
-    assert elmbench("run", "config.yaml", "--jobs", 1).code == 0
-    table = table_of(elmbench("report", "--format", "csv").out)
-    assert all(float(row["mine"]) == float(row["peer"]) > 50 for row in table.values())
-    assert list(table) == ["pima", "new-thyroid", "average"]
+def test_output_that_has_changed_is_found(tmp_path):
+    page = "```console\n$ elmbench data info iris0\n{} rows, 4 attributes\n...\n```\n"
+    assert shown.Reader(tmp_path).follow(page.format(151)) == page.format(150)
+    assert shown.agree("a  72.1 b", "a 72.2 b")
+    assert not any(shown.agree("a 72.1 b", other) for other in ("a 72.4 b", "a 72.1 c", "a 72.1"))
 
 
-@pytest.mark.parametrize("number", [0, 1], ids=["weighting", "features"])
-def test_the_example_functions_run_with_their_configs(elmbench, tmp_path, number):
-    code, config = (
-        examples(DOCS / "own-method.md", kind)[number].code for kind in ("python", "yaml")
-    )
-    write(tmp_path / "mine.py", code)
-    small = config.replace("{}", "{C: 64, l: 9}").replace("welm, ", "welm, C: 1024, l: [9, 20], ")
-    write(tmp_path / "config.yaml", f"datasets: [ecoli1]\n{small}")
-    assert elmbench("run", "config.yaml", "--jobs", 1).code == 0
-    scores = table_of(elmbench("report", "--format", "csv").out)["ecoli1"]
-    assert min(map(float, scores.values())) > 80
-
-
-@pytest.fixture
-def readme(follow, tmp_path):
-    """Follow the README's one example that has this text, in a copy of the files it may use."""
-
-    def run(text):
-        shutil.copytree(DOCS, tmp_path / "docs")
-        (example,) = [found for found in runnable(ROOT / "README.md") if text in found.code]
-        return follow([example])
-
-    return run
-
-
-def test_the_readme_has_three_paths():
-    assert len(runnable(ROOT / "README.md")) == 3
-
-
-def test_the_readmes_path_to_table_3(readme):
-    (table,) = readme("--compare")
-    assert all(text in table for text in ("Table 3.", "DE-WELM", "93.33"))
-
-
-def test_the_readmes_path_for_a_new_method(readme, elmbench):
-    _, table, tests = readme("mine.yaml")
-    assert all(text in table for text in ("Standings over 100 data sets", "mine", "de-welm"))
-    assert "over 100 data sets" in tests
-    assert "Verdict: mine " in tests
+@pytest.mark.slow
+def test_the_guide_to_comparing(elmbench, tmp_path):
+    follow(DOCS / "guides/compare.md", tmp_path)
+    assert (tmp_path / "for-review/comparison.py").is_file()
+    assert "too few" in elmbench("report", "--level=label_noise=0", "--stats").out
+    main, tests = ((tmp_path / f"{name}.tex").read_text() for name in ("main", "tests"))
+    assert (main.count(r"\pm$"), "wins/ties/losses" in main) == (11 * 12 + 1, True)
+    assert (tests.count("\nmine & "), "Nemenyi" in tests) == (11 + 1, True)
+    assert all(name in main for name in ("ccr-elm", "rvfl", "fuzzy-welm", "reduced-kernel-welm"))
+    noisy = elmbench("report", "--level=label_noise=0.3", "--stats", "--format=latex").out
+    assert ["damaged" in text for text in (main, tests, noisy)] == [False, False, True]
+    page = (tmp_path / "report.html").read_text()
+    assert all(text in page for text in ("30 data sets in 10 families", 'alt="Robustness"'))
+    assert "paper" not in re.sub(r'src="[^"]*"', "", page)
     beside = elmbench("report", "--results=results/mine", "--results=reference", "--table", 3)
     assert all(text in beside.out for text in ("mine", "DE-WELM"))
 
 
-def test_the_readmes_path_to_a_model(readme):
-    _, figures, listed = readme("parcels.model")
-    assert "recall" in figures
-    header, *rows = listed.splitlines()
-    assert (header, len(rows)) == ("parcel,outcome,p_damaged,p_intact", 10)
+@pytest.mark.slow
+def test_the_guide_to_writing_a_method(elmbench, tmp_path):
+    follow(DOCS / "guides/write-a-method.md", tmp_path)
+    searched = load_results("results/all").query("method == 'scipy-de'")
+    assert set(searched.extra_evaluations) == {"20 40 60 80 100 120"}
+    histories = np.array([own.split() for own in searched.extra_history], dtype=float)
+    assert histories[:, -1].mean() > histories[:, 0].mean()
+    config = """
+datasets: [pima, new-thyroid]
+methods:
+  mine: {method: "nearest.py:NearestMean"}
+  peer: {method: sklearn.neighbors.NearestCentroid}
+  by-hand: {method: "docs/tutorial/class_search.py:ClassSearch", C: 1, l: 20, iterations: 3}
+"""
+    assert elmbench("run", write(tmp_path / "config.yaml", config), "--jobs", 1).code == 0
+    for row in table_of(elmbench("report", "--format", "csv").out).values():
+        assert float(row["mine"]) == float(row["peer"]) > 50
+        assert float(row["by-hand"]) > 50
+
+
+@pytest.mark.slow
+def test_the_rare_event_guide_gives_equal_results_by_command_and_in_python(
+    elmbench, tmp_path, monkeypatch
+):
+    reader = follow(DOCS / "guides/rare-event.md", tmp_path)
+    monkeypatch.chdir(reader.folder)
+    asked = ("seventy.model", "this_week.csv", "--keep=parcel", "--probabilities", "--top=3")
+    assert elmbench("predict", *asked, "--out", "listed.csv").code == 0
+    listed, names = pd.read_csv("listed.csv"), reader.names
+    assert names["listed"].parcel.tolist() == listed.parcel.tolist()
+    assert names["listed"].damaged.to_numpy() == pytest.approx(listed.p_damaged, rel=1e-6)
+    assert names["model"].expected == load_model("seventy.model").expected
+    for model in ("seventy.model", "from-python.model"):
+        found = elmbench("evaluate", model, "later.csv", "--by=month", "--json")
+        assert json.loads(found.out) == names["found"]
+    pages = ((reader.folder / f"{name}.html").read_text() for name in ("parcels", "from-python"))
+    ours, theirs = (re.findall(r"[\d.,]+%", re.sub(r'src="[^"]*"', "", page)) for page in pages)
+    assert ours == theirs != []
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,25 @@
 """What can be checked in the manual without running its examples."""
 
 import re
+import runpy
 
 import click
 import pytest
-from manual import DOCS, PAGES, REFERENCE, anchors, examples, links, name_of
+import refresh
+from manual import DOCS, PAGES, REFERENCE, anchors, examples, links, name_of, parse
 from support import ROOT, write
 
 from elmbench import __version__
 from elmbench.cli import cli
-from elmbench.methods.registry import BUILT_IN
 from elmbench.report.catalogue import figures
 from elmbench.report.report import metric_names
 from elmbench.run.config import Config, DataEntry, read_config
 
 README = ROOT / "README.md"
+
+
+def text_of(file):
+    return file.read_text(encoding="utf-8")
 
 
 def broken_links(page):
@@ -38,46 +43,73 @@ def test_a_broken_link_is_found(tmp_path):
 
 
 def test_the_readme_links_every_page():
-    assert set(DOCS.glob("*.md")) - {file for file, _ in links(README)} == set()
+    assert set(DOCS.rglob("*.md")) - {file for file, _ in links(README)} == set()
+
+
+def test_the_sites_contents_have_every_page():
+    contents = runpy.run_path(DOCS / "conf.py")["CONTENTS"]
+    listed = {DOCS / f"{page}.md" for pages in contents.values() for page in pages}
+    assert set(DOCS.rglob("*.md")) - listed == set()
 
 
 def test_every_table_and_figure_is_in_an_index():
-    index = REFERENCE / "README.md"
+    indexes = [*REFERENCE.rglob("README.md")]
     files = {file for file in REFERENCE.rglob("*") if file.suffix in (".md", ".png")}
-    linked = {file for page in (index, DOCS / "auto-welm.md") for file, _ in links(page)}
-    assert sorted(map(name_of, files - linked - {index})) == []
+    linked = {file for page in indexes for file, _ in links(page)}
+    assert sorted(map(name_of, files - linked - {REFERENCE / "README.md"})) == []
 
 
-def test_the_readmes_averages_are_table_3s():
-    def figures(page, row):
-        """Those of the first row that matches, without the gaps and spreads, which have a sign."""
-        found = re.search(rf"(?m)^\| {row}", page.read_text(encoding="utf-8"))
-        return re.findall(r"(?<![+\-\d])(?<!± )\d+\.\d\d", found[0])
-
-    ours, published = figures(README, "elmbench .*"), figures(README, "Published .*")
-    assert len(ours) == 7
-    assert figures(REFERENCE / "table3.md", r"average .*\n\| \(paper.*") == ours + published
+def test_every_picture_is_shown():
+    shown = {file for page in PAGES for file, _ in links(page)}
+    assert set((DOCS / "pictures").iterdir()) - shown == set()
 
 
-def parse(command, words):
-    """Check a command line as click would, but run nothing and open no file."""
-    while isinstance(command, click.Group) and not words[0].startswith("-"):
-        if words[0] not in command.commands:
-            raise click.UsageError(f"no command {words[0]}")
-        command, words = command.commands[words[0]], words[1:]
-    context = click.Context(command)
-    values, rest, given = command.make_parser(context).parse_args(list(words))
-    if rest:
-        raise click.UsageError(f"extra arguments {rest}")
-    for parameter in given:
-        if isinstance(parameter.type, click.Choice | click.IntRange | click.FloatRange):
-            parameter.type_cast_value(context, values[parameter.name])
+@pytest.mark.parametrize(
+    "page", [page for page in refresh.PAGES if "<!--" in text_of(page)], ids=name_of
+)
+def test_what_a_page_takes_from_the_code_and_the_shipped_results_is_current(page):
+    text = text_of(page)
+    assert refresh.with_numbers(refresh.with_generated(text)) == text, "run: make refresh-docs"
+
+
+def test_a_stale_number_or_table_is_found():
+    stale = "<!-- generated: table3 -->\n\nold\n\n<!-- end --> 93.3<!--paper 3 elm-->"
+    renewed = refresh.with_numbers(refresh.with_generated(stale))
+    assert ("| Published | 76.37 |" in renewed, "old" in renewed) == (True, False)
+    assert renewed.endswith(" 84.2<!--paper 3 elm-->")
+
+
+def typed_numbers(text):
+    """The numbers in prose that no function gives, and that are no part of a name."""
+    text = refresh.MARKED.sub("", refresh.GENERATED.sub("", text))
+    code, links = r"```.*?```|`[^`]*`|\$[^$]*\$|<!--.*?-->", r"\]\([^)]*\)"
+    names = r"(?:Tables?|Figures?|Python|al\.)\s[\d.]+(?:\s(?:and|to)\s[\d.]+)?|95%|\w-\d+|\d+:1"
+    return re.findall(r"\b\d[\d,.]*", re.sub(f"(?s){code}|{links}|{names}", "", text))
+
+
+@pytest.mark.parametrize("page", [README, *sorted(DOCS.glob("findings/*.md"))], ids=name_of)
+def test_no_number_in_the_readme_or_the_findings_is_typed(page):
+    assert typed_numbers(text_of(page)) == []
+
+
+def test_a_typed_number_is_found():
+    assert typed_numbers("Table 3 on CIFAR-10 has 4<!--sets 3--> sets, and 6.3 points") == ["6.3"]
+
+
+def test_the_messages_in_the_troubleshooting_guide_are_the_programs():
+    source = "".join(map(text_of, (ROOT / "elmbench").rglob("*.py")))
+    source = re.sub(r'"\s+f?"', "", source)
+    headings = "".join(re.findall(r"(?m)^### .*", text_of(DOCS / "guides/troubleshooting.md")))
+    shown = "".join(e.code for e in examples(DOCS / "guides/troubleshooting.md", "console"))
+    quoted = re.findall(r'"([^"]+)"', headings)
+    assert len(quoted) > 10
+    assert [words for words in quoted if words not in source + shown] == []
 
 
 COMMANDS = [
     pytest.param(words, id=str(example))
     for page in PAGES
-    for example in examples(page, "sh")
+    for example in examples(page, "sh", "console")
     for program, *words in example.commands()
     if program == "elmbench"
 ]
@@ -106,12 +138,11 @@ def test_configs_have_real_keys(example, tmp_path):
     [
         (["reports"], [*metric_names(), *(figure for figure in figures() if not figure.isdigit())]),
         (["configs", "data"], [*Config.model_fields, *DataEntry.model_fields]),
-        (["methods", "companions", "large-data", "reports"], BUILT_IN),
     ],
-    ids=["metrics and figures", "keys", "methods"],
+    ids=["metrics and figures", "keys"],
 )
 def test_every_name_is_described(pages, names):
-    text = "".join((DOCS / f"{page}.md").read_text(encoding="utf-8") for page in pages)
+    text = "".join(text_of(DOCS / f"reference/{page}.md") for page in pages)
     assert [name for name in names if f"`{name}`" not in text] == []
 
 

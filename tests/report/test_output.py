@@ -208,8 +208,8 @@ def test_the_rules_figure_marks_the_tables_averages(elmbench, demo):
 
 
 def test_the_help_lists_every_figure_and_table_of_the_catalogue(elmbench):
-    text = elmbench("report", "--help").out
-    assert all(f"[{'|'.join(names)}]" in text for names in (figures(), metric_names()))
+    text = "".join(elmbench("report", "--help").out.split())
+    assert all(f"[oneof:{','.join(names)}]" in text for names in (figures(), metric_names()))
     assert "'roc'" in elmbench("report", "--figure", "rock").refusal()
 
 

@@ -63,7 +63,7 @@ def test_it_is_suggested_only_for_thin_folds_and_named_wherever_it_is_used(elmbe
     assert "--pooled" not in said("--dataset", "pima") + said("--metric", "roc-auc")
     for options in (["--spread"], ["--stats"], ["--metric=standings"], ["--metric=family-ranks"]):
         assert "pooled gmean" in said("--pooled", "--no-notes", *options).lower()
-    assert "leaves ROC AUC the mean over folds" in said("--pooled", "--metric", "roc-auc")
+    assert "only counts can be pooled" in said("--pooled", "--metric", "roc-auc", "--notes")
     assert "by pooled Gmean" in said("--pooled", "--format", "html")
     one_set = ("report", "--results", folder, "--pooled", "--stats", "--dataset", "pima")
     assert "leave out --pooled" in elmbench(*one_set).refusal()

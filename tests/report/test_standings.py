@@ -1,4 +1,8 @@
-"""`--results leaderboard`, and the tables of standings."""
+"""The leaderboards, and the tables of standings."""
+
+import io
+import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -8,10 +12,12 @@ from support import ROOT, run, table_of
 from elmbench import load_results
 from elmbench.datasets.names import BINARY, family_of
 from elmbench.results import shipped
+from elmbench.results.results import Results, summary_text
 from elmbench.run.config import find_config, read_config
 from elmbench.run.plan import method_grids
 
 BOARD = ("report", "--results", "leaderboard")
+KEYS = ["dataset", "method", "seed", "fold"]
 MINE = """
 name: mine
 datasets: [glass0, glass2, zoo-3, ecoli-0-1_vs_5, glass-0-4_vs_5]
@@ -20,19 +26,37 @@ methods: {mine: {method: welm-w1, C: [1, 1024], l: 20}}
 """
 
 
-@pytest.fixture(scope="module")
-def rows():
-    everything = pd.read_csv(shipped.file_of("leaderboard"), low_memory=False)
+def shipped_rows(board, goal=None):
+    everything = pd.read_csv(shipped.file_of(board, goal), low_memory=False)
     return everything[everything.selection == "validated"]
 
 
+@pytest.fixture(scope="module")
+def rows():
+    return shipped_rows("leaderboard")
+
+
+def pooled_gmeans(rows):
+    """Each data set's and method's Gmean of a seed's summed counts, averaged over the seeds."""
+
+    def of_seed(confusions):
+        counts = np.array([text.split() for text in confusions], dtype=int).sum(axis=0)
+        counts = counts.reshape(2 * [round(len(counts) ** 0.5)])
+        return np.prod(np.diag(counts) / counts.sum(axis=1)) ** (1 / len(counts))
+
+    seeds = rows.groupby(["dataset", "method", "seed"]).test_confusion.agg(of_seed)
+    return seeds.groupby(["dataset", "method"]).mean().unstack()
+
+
 def by_family(rows, score="gmean"):
-    means = 100 * rows.pivot_table(score, "dataset", "method")
-    return means.groupby(family_of).mean().round(6)
+    means = (
+        pooled_gmeans(rows) if score == "gmean" else rows.pivot_table(score, "dataset", "method")
+    )
+    return (100 * means).groupby(family_of).mean().round(6)
 
 
-def mean_ranks(rows):
-    return by_family(rows).rank(axis=1, ascending=False).mean()
+def mean_ranks(rows, score="gmean"):
+    return by_family(rows, score).rank(axis=1, ascending=False).mean()
 
 
 def column(table, heading):
@@ -44,10 +68,10 @@ def designed_on():
 
 
 def test_every_tuned_method_has_as_many_cells_as_the_example():
-    files = find_config("leaderboard"), ROOT / "docs/tutorial/mine.yaml"
+    files = [*ROOT.glob("configs/leaderboard*.yaml"), ROOT / "docs/tutorial/mine.yaml"]
     cells = [grid.n_cells for file in files for grid in method_grids(read_config(file))]
     assert set(cells) == {1, 28}
-    assert len(cells) > 12
+    assert len(cells) > 36
 
 
 def test_the_standings_against_pandas(elmbench, rows):
@@ -75,7 +99,7 @@ def test_the_standings_against_pandas(elmbench, rows):
         assert ((low >= 1) & (low < expected[heading][low.index]) & (high <= len(table))).all()
         assert (high > expected[heading][low.index]).all()
     assert np.all(np.diff(list(column(table, "mean rank").values())) >= 0)
-    seconds = rows[rows.method == "auto-welm"].test_seconds.sum()
+    seconds = rows[rows.method == "auto-welm"].test_seconds.sum() / rows.seed.nunique()
     assert column(table, "CPU s")["auto-welm"] == pytest.approx(seconds, abs=0.51)
 
 
@@ -86,11 +110,69 @@ def test_the_ranks_in_each_family_against_pandas(elmbench, rows):
         assert column(table, method) == ranks.to_dict()
 
 
-def test_the_manual_shows_todays_standings(elmbench):
-    printed = elmbench(*BOARD, "--format", "markdown").out.splitlines()
-    table = "\n".join(line for line in printed if line.startswith("|"))
-    assert table.count("\n") > 12
-    assert table in (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("goal", shipped.BOARD_GOALS)
+@pytest.mark.parametrize("board", shipped.BOARDS)
+def test_a_board_ranks_by_the_goal_that_chose_its_cells(elmbench, board, goal):
+    asked = () if goal == shipped.BOARDS[board] else ("--select-by", goal)
+    answer = elmbench("report", "--results", board, *asked, "--format", "csv")
+    rows = shipped_rows(board, goal)
+    assert set(rows.select_by) == {goal}
+    expected = mean_ranks(rows, goal.replace("-", "_")).to_dict()
+    assert column(table_of(answer.out), "mean rank") == pytest.approx(expected, abs=0.0051)
+    assert {"elm", "welm-w1", "tuned-elm", "tuned-welm-w1"} < set(expected)
+
+
+def test_a_board_has_no_cells_for_a_third_goal_and_can_be_unpooled(elmbench, rows):
+    assert "needs every cell" in elmbench(*BOARD, "--select-by", "f1").refusal()
+    table = table_of(elmbench(*BOARD, "--metric=gmean", "--no-pooled", "--format=csv").out)
+    expected = 100 * rows.query("dataset == 'zoo-3'").groupby("method").gmean.mean()
+    assert {m: float(s) for m, s in table["zoo-3"].items()} == pytest.approx(
+        expected.to_dict(), abs=0.0051
+    )
+    tests = elmbench(*BOARD, "--dataset=pima", "--stats", "--format=csv")
+    assert f"over {5 * rows.seed.nunique()} splits" in tests.err
+
+
+#: Two methods on three sets of each board. One of the raw tables has groups.
+SAMPLES = {
+    "leaderboard": ("glass2 abalone9-18 zoo-3", "tuned-elm reduced-kernel-welm"),
+    "leaderboard-raw": ("credit-card nc-births nafld", "welm-w1 lightgbm"),
+    "leaderboard-multiclass": ("glass hayes-roth cleveland", "welm-w1 auto-welm"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("board", shipped.BOARDS)
+def test_a_fresh_run_equals_the_shipped_rows(tmp_path, board):
+    datasets, methods = (names.split() for names in SAMPLES[board])
+    config = read_config(find_config(board)).document.value
+    seed = int(shipped_rows(board).seed.max())
+    narrowed = {"datasets": datasets, "keel_source": "packaged", "seeds": [seed]}
+    narrowed["methods"] = {name: config["methods"][name] for name in methods}
+    run(tmp_path, json.dumps(config | narrowed), jobs=1)
+    for goal in shipped.BOARD_GOALS:
+        text = summary_text(Results([tmp_path / "out"], goal))[0]
+        ours, theirs = (
+            pd.read_csv(source, low_memory=False).set_index([*KEYS, "selection"])
+            for source in (io.StringIO(text), shipped.file_of(board, goal))
+        )
+        theirs = theirs.loc[ours.index]
+        assert len(ours) == 2 * 3 * 5 * 3
+        assert ours.data_checksum.equals(theirs.data_checksum)
+        # Another processor rounds differently, and may then choose a neighbouring cell.
+        assert (ours.test_confusion == theirs.test_confusion).mean() > 0.9
+        assert (ours.average_precision - theirs.average_precision).abs().median() < 1e-6
+
+
+def test_results_of_an_earlier_release_join_on_the_first_seed(elmbench, tmp_path, rows):
+    shutil.copy(ROOT / "tests/stored/format3-joined/summary.csv", tmp_path)
+    answer = elmbench(*BOARD, "--results", "summary.csv", "--format", "csv")
+    own = pd.read_csv("summary.csv").query("selection == 'validated'")
+    both = pd.concat([own, rows[rows.dataset.isin(own.dataset) & (rows.seed == 0)]])
+    assert column(table_of(answer.out), "Gmean") == pytest.approx(
+        by_family(both).mean().to_dict(), abs=0.0051
+    )
+    assert ("whose splits the others lack" in answer.err) == (rows.seed.nunique() > 1)
 
 
 @pytest.fixture
@@ -103,7 +185,7 @@ def joined(elmbench, tmp_path):
 def test_a_method_of_ones_own_joins_on_its_own_sets(joined, tmp_path, rows):
     answer = joined("--format", "csv")
     own = load_results(tmp_path / "out", "validated")
-    both = pd.concat([own, rows[rows.dataset.isin(own.dataset)]])
+    both = pd.concat([own, rows[rows.dataset.isin(own.dataset) & (rows.seed == 0)]])
     table = table_of(answer.out)
     assert column(table, "mean rank") == pytest.approx(mean_ranks(both).to_dict(), abs=0.0051)
     assert (table["mine"]["cells"], "over 30:1" in table["mine"]) == ("2", False)
@@ -122,7 +204,13 @@ def test_the_sets_that_auto_welm_was_designed_on_are_marked(joined, tmp_path):
     assert "zoo-3 \\dag{}" in joined("--metric", "gmean", "--format", "latex").out
     assert joined("--out", "page.html").code == 0
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    parts = ("Standings over", "in each family", "zoo-3 †", "Average precision", "CPU seconds")
+    parts = (
+        "Standings by pooled Gmean over",
+        "in each family",
+        "zoo-3 †",
+        "Average precision",
+        "CPU seconds",
+    )
     assert [part for part in parts if part not in page] == []
 
 

@@ -96,7 +96,7 @@ def test_the_command_tests_over_data_sets_or_over_one_sets_splits(elmbench, demo
         "welm-w1",
     )
     out = " ".join(elmbench(*command).out.split())
-    assert out.startswith("Too few data sets for any pair to differ.")
+    assert "data sets are too few for any pair to differ" in out[:60]
     answer = elmbench(*command, "--dataset", "haberman", "--format", "csv")
     assert "over 5 splits: two-sided corrected resampled t-test" in answer.err
     assert table_of(answer.out)["welm-w1"]["second"] == "elm"

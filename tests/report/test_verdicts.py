@@ -182,11 +182,13 @@ TINY = ("zoo-3", "lymphography-normal-fibrosis")
 
 
 def test_a_gain_that_two_tiny_sets_decide_says_so_and_they_can_be_left_out(elmbench):
-    (row,), said = pairs_of(elmbench, *KERNEL)
+    (row,), said = pairs_of(elmbench, *KERNEL, "--no-pooled")
     assert (row["gain"], row["gain without"]) == ("+3.51", "-0.08")
     assert float(row["gain low"]) < 0 < float(row["gain high"])
     assert f"{' and '.join(TINY)} decide the sign of its gain over welm-w1" in said
-    (row,), said = pairs_of(elmbench, *KERNEL, *(f"--exclude={name}" for name in TINY))
+    (row,), said = pairs_of(
+        elmbench, *KERNEL, "--no-pooled", *(f"--exclude={name}" for name in TINY)
+    )
     assert (abs(float(row["gain"])), f"Left out: {', '.join(TINY)}." in said) == (0.08, True)
 
 
@@ -220,7 +222,7 @@ def test_the_rank_diagram_follows_the_control_and_its_verdict(elmbench):
     (axes,) = figures()["ranks"].paint(view, MEASURES["gmean"], "validated").axes
     (bar,) = (line for line in axes.lines if line.get_marker() == "o")
     ranks = {text.get_text().split()[0]: text.get_text().split()[1] for text in axes.texts}
-    rows, _ = pairs_of(elmbench, "--results", "leaderboard", "--control", "welm-w1")
+    rows, _ = pairs_of(elmbench, "--results", "leaderboard", "--control=welm-w1", "--no-pooled")
     level = [row["second"] for row in rows if row["verdict"] not in ("better", "worse")]
     assert 0 < len(level) < len(rows)
     assert {f"{x:.2f}" for x in bar.get_xdata()} == {ranks[name] for name in ["welm-w1", *level]}

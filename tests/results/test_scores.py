@@ -48,7 +48,10 @@ def test_the_fast_path_gives_the_scores_of_a_plain_fit_and_they_give_the_labels(
     for cell, scores, labels in zip(cells, answers.scores, answers.predictions, strict=True):
         plain = per_class(cell.class_scores(cell.fit(train), prepare(fold.X_test)))
         assert scores == pytest.approx(plain, abs=1e-7)
-        if not name.startswith(("cs-", "under-bagging")) or (name, len(sizes)) == ("cs-svm", 2):
+        if not name.startswith(("cs-", "under-bagging", "tuned-elm", "tuned-welm")) or (
+            name,
+            len(sizes),
+        ) == ("cs-svm", 2):
             assert np.array_equal(scores.argmax(axis=1), labels)
 
 

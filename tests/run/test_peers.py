@@ -25,7 +25,7 @@ from elmbench.run.plan import method_grids
 from elmbench.run.resume import Resumption
 from elmbench.seeds import Seeds
 
-TUNED = [name for name in BUILT_IN if name.startswith("tuned-")]
+TUNED = [name for name in BUILT_IN if name.startswith("tuned-") and "elm" not in name]
 
 
 def cells_of(config):
@@ -62,7 +62,7 @@ def test_easy_ensemble_is_imbalanced_learns():
 
 def test_rusboost_draws_until_a_first_stump_beats_chance(monkeypatch):
     train, _, _ = split_of("glass2")
-    monkeypatch.setattr(rivals, "_seed", lambda train: 3)  # whose first 21 draws fail here
+    monkeypatch.setattr(rivals, "seed_of", lambda train: 3)  # whose first 21 draws fail here
     assert rivals.RUSBoost().fitted(train).estimator_errors_[0] < 0.5
     monkeypatch.setattr(rivals, "RUSBOOST_DRAWS", 21)
     with pytest.raises(ValueError, match="better than chance"):

@@ -152,7 +152,7 @@ def test_a_damaged_file_is_not_a_result(tmp_path, damage):
 def test_manifest_and_columns(tmp_path):
     run(tmp_path, config(methods=METHODS[-1:], rest="inner_folds: 2"))
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
-    assert manifest["format_version"] == 3
+    assert manifest["format_version"] == 4
     assert manifest["config"]["methods"]["de-welm"]["CR"] == [0.8]
     assert len(manifest["datasets"][0]["checksum"]) == 64
     assert manifest["packages"]["numpy"] == np.__version__

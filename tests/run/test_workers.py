@@ -141,7 +141,9 @@ class Timed:
         self.stopwatch = Stopwatch(plan, lambda: self.now)
 
     def task(self, fold, l=10, dataset="glass0"):
-        (task,) = (t for t in self.tasks if (*t.split, t.parameters[0]["l"]) == (dataset, fold, l))
+        (task,) = (
+            t for t in self.tasks if (t.dataset, t.fold, t.parameters[0]["l"]) == (dataset, fold, l)
+        )
         return task
 
     def finish(self, task, seconds, succeeded=True):

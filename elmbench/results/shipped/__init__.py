@@ -93,8 +93,6 @@ COLLECTIONS = (
         },
     ),
     Collection.board("leaderboard", "KEEL's 100 two-class sets", "keel-100", "gmean"),
-    Collection.board("leaderboard-raw", "28 raw tables", "raw-tables", "average-precision"),
-    Collection.board("leaderboard-multiclass", "14 sets of many classes", "many-classes", "gmean"),
 )
 #: The goal by which each leaderboard ranks.
 BOARDS = {collection.name: collection.goal for collection in COLLECTIONS if collection.goal}
