@@ -84,4 +84,4 @@ page readings "Does another reading of the paper change the result?" other-ways-
 elmbench report --results reference --table 3 --figure protocols --out $here/protocols.png
 elmbench report --results reference --table 3 --figure rules --selection validated "${rivals[@]}" \
     --method={de-welm,softmax,kernel-welm,auto-welm,tuned-{forest,extra-trees,lightgbm}} \
-    --out $here/rules.png
+    --no-caption --out $here/rules.png

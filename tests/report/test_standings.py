@@ -236,3 +236,19 @@ def test_standings_of_any_results_leave_out_the_sets_that_a_method_lacks(elmbenc
     assert column(table_of(answer.out), "Gmean") == on_pima
     apart = ("--dataset", "glass0", "--dataset", "haberman", "--metric", "standings")
     assert "no data set has results of every method" in elmbench(*asked, *apart).refusal()
+
+
+@pytest.mark.slow
+def test_only_the_raw_tables_that_cannot_be_ruled_out_are_marked(elmbench, tmp_path):
+    config = """
+datasets: [nc-births, actg320]
+split: {folds: 2}
+select_by: average-precision
+methods: {auto-welm: {}, elm: {C: 1, l: 9}}
+"""
+    run(tmp_path, config, jobs=1)
+    text = elmbench("report", "--results", "out").out
+    assert ("nc-births †" in text, "actg320 †" in text) == (True, False)
+    assert "† auto-welm may have been designed on" in text
+    standings = elmbench("report", "--results", "out", "--metric=standings").out
+    assert standings.startswith("Standings by average precision over 2 data sets.")
