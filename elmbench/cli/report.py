@@ -81,8 +81,8 @@ def _levels(
         multiple=True,
         type=click.Path(path_type=Path),
         metavar="PATH",
-        help="A results folder, a summary, or the shipped `reference`, `reference/NAME` or "
-        "`leaderboard`. Repeat it to join several.  "
+        help="A results folder, a summary, or the shipped `reference`, `reference/NAME`, "
+        "`leaderboard`, `leaderboard-raw` or `leaderboard-multiclass`. Repeat it to join several.  "
         "[default: the experiment of --table or --figure, or the one run last]",
     ),
     click.option(

@@ -259,7 +259,8 @@ def summary_text(results: Results, without: Container[str] = ()) -> tuple[str, l
         for rule, grid in result.chosen.items():
             rows = _tidy((field(dataset), field(method)), grid, rule, results.select_by)
             rows = {name: col for name, col in rows.items() if name not in without}
-            for name, text in ((SUMS, sums_of(rows, rule)), ("description", description)):
+            sums = "{}" if SUMS in without else sums_of(rows, rule)
+            for name, text in ((SUMS, sums), ("description", description)):
                 rows[name] = np.array([text] + [None] * (count_of(rows) - 1), dtype=object)
             parts.append(rows)
     notes = [_left_out(results, found)]

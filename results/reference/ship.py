@@ -18,6 +18,7 @@ import pandas as pd
 from elmbench.results import shipped
 from elmbench.results.folder import MANIFEST, RESULTS
 from elmbench.results.results import BY_ROW, Results, summary_text
+from elmbench.results.summary import SUMS
 
 #: The methods of which a figure or the scorecard needs every cell.
 ARCHIVED = {
@@ -58,8 +59,8 @@ def archive(folder: Path, labels: list[str]) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as target:
         for name, content in files.items():
-            target.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_LZMA)
-    return packed.getvalue()
+            target.writestr(zipfile.ZipInfo(name), content)
+    return lzma.compress(packed.getvalue())  # as a whole, since the files are much alike
 
 
 def ship(config: str, run: bool) -> None:
@@ -69,7 +70,7 @@ def ship(config: str, run: bool) -> None:
         command = [sys.executable, "-m", "elmbench", "run", config, "--out", folder]
         subprocess.run(command, check=True)
     for goal in shipped.BOARD_GOALS if is_board else [None]:
-        without = {*BY_ROW, *DERIVED, *NOT_ON_BOARDS * is_board}
+        without = {*BY_ROW, *DERIVED, *NOT_ON_BOARDS * is_board, SUMS}  # xz has its own checksum
         if goal:  # the score that chose the cell is the one that is kept
             without |= {f"validation_{other.replace('-', '_')}" for other in shipped.BOARD_GOALS}
             without -= {f"validation_{goal.replace('-', '_')}"}

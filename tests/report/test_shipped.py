@@ -1,5 +1,6 @@
 """`--results reference`."""
 
+import io
 import lzma
 import zipfile
 from dataclasses import replace
@@ -65,10 +66,11 @@ def test_they_are_small_and_name_no_folder_of_their_maker():
     )
     summaries = {*SUMMARIES.values(), *by_goal}
     files = [*summaries, *ARCHIVES.values()]
-    assert {*shipped.FOLDER.glob("*.xz"), *shipped.FOLDER.glob("*.zip")} == set(files)
+    assert set(shipped.FOLDER.glob("*.xz")) == set(files)
     assert sum(file.stat().st_size for file in files) < 9.4e6  # so that the wheel is under 10 MB
     texts = [lzma.decompress(file.read_bytes()) for file in summaries]
-    texts += [zipfile.Path(file, "manifest.json").read_bytes() for file in ARCHIVES.values()]
+    packed = (io.BytesIO(lzma.decompress(file.read_bytes())) for file in ARCHIVES.values())
+    texts += [zipfile.Path(archive, "manifest.json").read_bytes() for archive in packed]
     assert not any(b'"/' in text or b"../" in text for text in texts)
     assert not any(b"test_labels" in text.partition(b"\n")[0] for text in texts)
 

@@ -1,6 +1,7 @@
 """Opens the summaries that come with elmbench, for `--results reference` or a leaderboard."""
 
 import io
+import lzma
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -93,6 +94,8 @@ COLLECTIONS = (
         },
     ),
     Collection.board("leaderboard", "KEEL's 100 two-class sets", "keel-100", "gmean"),
+    Collection.board("leaderboard-raw", "28 raw tables", "raw-tables", "average-precision"),
+    Collection.board("leaderboard-multiclass", "14 sets of many classes", "many-classes", "gmean"),
 )
 #: The goal by which each leaderboard ranks.
 BOARDS = {collection.name: collection.goal for collection in COLLECTIONS if collection.goal}
@@ -158,7 +161,7 @@ def file_of(config: str, goal: str | None = None) -> Path:
 
 def archive_of(config: str) -> Path:
     """Give the path of the archive that a few configs have, with every cell of some results."""
-    return FOLDER / f"{config.replace('/', '_')}.zip"
+    return FOLDER / f"{config.replace('/', '_')}.zip.xz"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +184,7 @@ class _ArchivedResult(SummarisedResult):
 @cache
 def _archived(config: str) -> dict[Pair, Result]:
     """Open a config's archive, which is laid out as a results folder."""
-    archive = zipfile.ZipFile(io.BytesIO(archive_of(config).read_bytes()))
+    archive = zipfile.ZipFile(io.BytesIO(lzma.decompress(archive_of(config).read_bytes())))
     folder = cast(Path, zipfile.Path(archive))
     manifest = Manifest.model_validate_json(archive.read(MANIFEST))
     return {(run.dataset, run.method): Result(folder, manifest, run) for run in manifest.runs}
