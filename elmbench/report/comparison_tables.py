@@ -4,7 +4,7 @@ from elmbench.report.formats import UNDEFINED, Detail, Table, number, span
 from elmbench.report.intervals import ALPHA
 from elmbench.report.significance import iman_davenport, nemenyi_distance
 from elmbench.report.statistics import Comparison, Pair, comparison_of
-from elmbench.report.verdicts import too_few, verdict
+from elmbench.report.verdicts import on_deciders, too_few, verdict
 from elmbench.report.view import View
 from elmbench.results.measures import Measure
 from elmbench.spreadsheet import as_text
@@ -111,6 +111,8 @@ def _legend(found: Comparison, measure: Measure) -> list[str]:
             f"{_RESTS} One or two families decide the sign or most of this gain. --format csv "
             "names them, and --exclude leaves them out."
         )
+    if examples := on_deciders(found, measure.digits):
+        notes.append(Detail(examples))
     return notes
 
 

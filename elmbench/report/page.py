@@ -15,7 +15,7 @@ from elmbench.report.formats import as_html
 from elmbench.report.published import published_scores
 from elmbench.report.report import Report
 from elmbench.report.statistics import comparison_of
-from elmbench.report.verdicts import headline, verdict
+from elmbench.report.verdicts import headline, on_deciders, verdict
 from elmbench.report.view import View
 from elmbench.results.measures import MEASURES
 
@@ -96,8 +96,9 @@ class _Page:
         with suppress(NotApplicableError):  # too little to compare, or to draw
             found = comparison_of(self.view, measure, self.rule)
             parts.append(f'<p class="answer">{escape(headline(found, measure))}</p>')
-            said = [verdict(found, measure.digits), *self.view.cautions(measure)]
-            parts.append(f"<p>{escape(' '.join([*said, self.view.selection(self.rule)]))}</p>")
+            said = [verdict(found, measure.digits), on_deciders(found, measure.digits)]
+            said += [*self.view.cautions(measure), self.view.selection(self.rule)]
+            parts.append(f"<p>{escape(' '.join(filter(None, said)))}</p>")
             parts.append(self.plot("ranks", "Ranks"))
         return "\n".join(parts)
 

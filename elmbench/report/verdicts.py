@@ -31,8 +31,8 @@ def verdict(found: Comparison, digits: int = 2) -> str:
     )
     for standing, phrase in _PHRASES.items():
         if others := _rivals(rest, standing):
-            text += f"; it {phrase} {listing(others, 100)}"
-    return " ".join(filter(None, [too_few(found), f"{text}.", *_on_deciders(pairs, digits)]))
+            text += f"; it {phrase} {listing(others, 6)}"
+    return f"{too_few(found)} {text}.".lstrip()
 
 
 def headline(found: Comparison, measure: Measure) -> str:
@@ -122,17 +122,18 @@ def _reservation(pair: Pair) -> str:
     return " on a typical table, though a rare one may move the mean" * (unsure and by_family)
 
 
-def _on_deciders(pairs: Sequence[Pair], digits: int) -> list[str]:
-    """Write sentences on the gains that rest on one or two families, the first and the largest."""
-    resting = [(pair, pair.deciders) for pair in pairs if pair.deciders]
+def on_deciders(found: Comparison, digits: int = 2) -> str:
+    """Name the gains that rest on one or two families, the first and the largest in full."""
+    pairs = _pairs_of_subject(found)
+    resting = [(pair, pair.deciders) for pair in pairs if pair.tested and pair.deciders]
     resting.sort(key=lambda entry: (entry[0] is not pairs[0], -abs(entry[0].gain)))
     sentences = [
         f"{' and '.join(names)} decide{'s' * (len(names) == 1)} "
-        f"{'most' if left * pair.gain > 0 else 'the sign'} of its gain over {pair.second}, which "
-        f"is {number(pair.gain, digits, signed=True)}, and {number(left, digits, signed=True)} "
-        f"without {'it' if len(names) == 1 else 'them'}."
+        f"{'most' if left * pair.gain > 0 else 'the sign'} of {found.subject}'s gain over "
+        f"{pair.second}, which is {number(pair.gain, digits, signed=True)}, and "
+        f"{number(left, digits, signed=True)} without {'it' if len(names) == 1 else 'them'}."
         for pair, (names, left) in resting[:MOST_EXPLAINED]
     ]
     if others := [pair.second for pair, _ in resting[MOST_EXPLAINED:]]:
         sentences.append(f"One or two families also decide its gain over {listing(others, 100)}.")
-    return sentences
+    return " ".join(sentences)

@@ -283,6 +283,9 @@ class View:
         whose = "These results"
         if not all(config for _, config in shipped):
             whose = f"The results of {listing(methods, 20)}"
+            own = dict.fromkeys(self.heading(method) for method, config in shipped if not config)
+            if len(own) < len(methods) and not own.keys() & methods.keys():
+                whose = f"All results but those of {listing(own, 20)}"
         configs = dict.fromkeys(config for _, config in shipped if config)
         commands = shell.in_turn(f"elmbench run {config}" for config in configs)
         return f" {whose} are shipped with elmbench, not computed here", commands

@@ -145,7 +145,7 @@ def test_a_method_of_ones_own_joins_on_its_own_sets(elmbench, tmp_path):
     assert list(table) == ["glass0", "haberman", "ecoli1", "iris0", "glass2", "average"]
     assert {"bayes", "elm", "elm (reference)", "kernel-welm", "auto-welm"} <= set(table["average"])
     assert all(0 <= float(cell) <= 100 for row in table.values() for cell in row.values())
-    assert "bayes" not in answer.err.partition("The results of")[2].partition("are shipped")[0]
+    assert "All results but those of elm, bayes are shipped" in answer.err
     assert "Friedman" in elmbench(*JOINED, "--stats", "--control", "bayes").out
 
 

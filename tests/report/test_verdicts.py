@@ -16,7 +16,7 @@ from elmbench.datasets.names import BINARY, family_of
 from elmbench.report.catalogue import figures
 from elmbench.report.report import Report
 from elmbench.report.statistics import compare
-from elmbench.report.verdicts import headline, verdict
+from elmbench.report.verdicts import headline, on_deciders, verdict
 from elmbench.results import shipped
 from elmbench.results.folder import read_manifest
 from elmbench.results.manifest import sealed
@@ -185,7 +185,7 @@ def test_a_gain_that_two_tiny_sets_decide_says_so_and_they_can_be_left_out(elmbe
     (row,), said = pairs_of(elmbench, *KERNEL, "--no-pooled")
     assert (row["gain"], row["gain without"]) == ("+3.51", "-0.08")
     assert float(row["gain low"]) < 0 < float(row["gain high"])
-    assert f"{' and '.join(TINY)} decide the sign of its gain over welm-w1" in said
+    assert f"{' and '.join(TINY)} decide the sign of kernel-welm's gain over welm-w1" in said
     (row,), said = pairs_of(
         elmbench, *KERNEL, "--no-pooled", *(f"--exclude={name}" for name in TINY)
     )
@@ -201,7 +201,7 @@ def test_a_gain_that_all_families_share_names_none():
     matrix[3, 0] = 90
     found = compare(matrix, ["a", "b"])
     assert "a is better than b" in verdict(found)
-    assert "row 4 decides most of its gain over b" in verdict(found)
+    assert "row 4 decides most of a's gain over b" in on_deciders(found)
 
 
 def test_exclude_takes_a_family_and_refuses_what_it_does_not_know(elmbench):
