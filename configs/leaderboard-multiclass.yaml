@@ -1,4 +1,4 @@
-# ELMs and trees on 14 sets of 3 to 10 classes.
+# ELMs and trees on 14 sets of 3 to 10 classes: `elmbench report --results leaderboard-multiclass`.
 # The sets and grids were fixed before any score was seen. Needs the `rivals` extra.
 name: leaderboard-multiclass
 datasets: [many-classes]

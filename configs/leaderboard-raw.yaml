@@ -1,5 +1,6 @@
-# ELMs and trees on 28 raw tables. The tables and grids were fixed before any score was seen.
-# Needs the extras `rivals` and `raw-tables`.
+# ELMs and trees on 28 raw tables: `elmbench report --results leaderboard-raw`.
+# The tables and grids were fixed before any score was seen. Needs the extras `rivals` and
+# `raw-tables`.
 name: leaderboard-raw
 datasets: [raw-tables]
 split: {folds: 5, per_seed: true}

@@ -13,7 +13,7 @@ from pathlib import Path
 from from_code import table
 
 from elmbench.report import scorecard as judging
-from elmbench.report.formats import as_markdown, number, span
+from elmbench.report.formats import as_markdown, number
 from elmbench.report.paper import HEADINGS
 from elmbench.report.protocols import one_split_tests
 from elmbench.report.published import published
@@ -143,14 +143,8 @@ def behind(method: str, rival: str) -> float:
 
 
 @cache
-def _board(name: str, goal: str = "") -> View:
-    plain = Report((Path(name),), select_by=goal or None)
-    return plain.for_each((), None, as_page=False)[0].view()
-
-
-def methods_on(name: str) -> int:
-    """Count a leaderboard's methods."""
-    return len(_board(name).methods)
+def _board(name: str) -> View:
+    return Report((Path(name),)).for_each((), None, as_page=False)[0].view()
 
 
 def seeds(name: str) -> int:
@@ -158,43 +152,39 @@ def seeds(name: str) -> int:
     return len(next(iter(_board(name).runs.values())).manifest.seeds)
 
 
-def standings(name: str, goal: str = "") -> str:
+def standings(name: str) -> str:
     """Give a leaderboard's table without its caption and notes."""
-    (made,) = Report(metric="standings", pooled=True).tables(_board(name, goal))
+    (made,) = Report(metric="standings", pooled=True).tables(_board(name))
     return as_markdown(made).split("\n\n")[1]
 
 
-def place(name: str, method: str, goal: str = "") -> int:
-    """Give a method's place on a leaderboard, from 1."""
-    view = _board(name, goal)
-    order = Field.of(view, "validated", view.results.goal).order
-    return order.index(view.methods.index(method)) + 1
+def standing(name: str, method: str) -> float:
+    """Give a method's mean score on a leaderboard, in the metric by which that ranks."""
+    view = _board(name)
+    field = Field.of(view, "validated", view.results.goal)
+    return float(field.means(view.results.goal)[view.methods.index(method)])
 
 
 @cache
-def _against(name: str, goal: str, control: str) -> Comparison:
-    view = replace(_board(name, goal), control=control)
+def against(name: str, control: str) -> Comparison:
+    """Test one method of a leaderboard against the others."""
+    view = replace(_board(name), control=control)
     return comparison_of(view, view.scoring(view.results.goal), "validated")
 
 
-def gain(name: str, method: str, rival: str, goal: str = "") -> float:
+def gain(name: str, method: str, rival: str) -> float:
     """Give a method's mean gain over a rival on a leaderboard."""
-    return _against(name, goal, method).pair(method, rival).gain
+    return against(name, method).pair(method, rival).gain
 
 
-def against(name: str, control: str) -> str:
-    """Tabulate each method's gain over one of them, under both of a leaderboard's goals."""
+def gain_low(name: str, method: str, rival: str) -> float:
+    """Give the lower end of that gain's 95% interval."""
+    return against(name, method).pair(method, rival).interval.low
 
-    def cell(goal: str, method: str) -> str:
-        pair = _against(name, goal, control).pair(control, method)
-        low, high = pair.interval
-        verdict = {"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict)
-        interval = span((-high, -low), 1, signed=True)
-        return f"{number(-pair.gain, 1, signed=True)} ({interval}): {verdict}"
 
-    order = [method for method in _against(name, "", control).methods if method != control]
-    rows = [[f"`{m}`", cell("gmean", m), cell("average-precision", m)] for m in order]
-    return table([f"Against `{control}`", "Gmean", "Average precision"], rows)
+def gain_high(name: str, method: str, rival: str) -> float:
+    """Give its upper end."""
+    return against(name, method).pair(method, rival).interval.high
 
 
 def timed(*words: str) -> float:

@@ -14,7 +14,7 @@ from elmbench.run.config import ConfigFile, find_config, read_config
 from elmbench.run.plan import make_plan
 
 #: Small sets, on which every cell, fold and rule is computed again. The other configs have no such
-#: set, or only methods that are covered here. Of the leaderboard, it is the first seed.
+#: set, or only methods that are covered here. Of a leaderboard, it is the first seed.
 SAMPLES = {
     "reference/keel": ("glass2", "hayes-roth"),
     "reference/rivals": ("glass2", "hayes-roth"),
@@ -23,6 +23,7 @@ SAMPLES = {
     "reference/swarm": ("ecoli3",),
     "auto_welm": ("ecoli3",),
     "leaderboard": ("cleveland-0_vs_4", "zoo-3"),
+    "leaderboard-multiclass": ("hayes-roth",),
     "verdict/toy": ("toy",),
     "verdict/softmax": ("haberman",),
     "verdict/cheap_errors": ("heart",),

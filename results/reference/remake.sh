@@ -23,7 +23,9 @@ for number in 1 3 4 5; do
 done
 save pso-cells.png --results reference --table 3 --figure cells --method pso-welm
 save fan-in.md --results reference/fan_in
-save leaderboard-speed.png --results leaderboard --figure speed --no-caption
+for board in leaderboard{,-raw,-multiclass}; do
+    save "$board-speed.png" --results "$board" --figure speed --no-caption
+done
 
 costs=(--results reference/cost_sensitive)
 drawn=(--figure training-size)

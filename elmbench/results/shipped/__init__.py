@@ -101,6 +101,7 @@ COLLECTIONS = (
 BOARDS = {collection.name: collection.goal for collection in COLLECTIONS if collection.goal}
 #: The configs behind each of the other experiments, which `--results reference/NAME` opens.
 STUDIES = {
+    "larger": ("reference/larger",),
     "mnist": ("reference/mnist",),
     "cifar10": ("reference/cifar10",),
     "youtube8m": ("reference/youtube8m", "reference/youtube8m_swarm"),
