@@ -47,7 +47,7 @@ else:
 class AutoWELMClassifier(ScoringClassifier, _ReadKeywords):
     """A blend of weighted ELMs and trees that sets its own threshold, for the best Gmean.
 
-    It takes gaps in an array. It reads a DataFrame of pandas or polars as `elmbench fit` reads a
+    It takes missing values. It reads a DataFrame of pandas or polars as `elmbench fit` reads a
     file, with its types, dates and identifiers, and later matches the columns by name.
 
     Parameters

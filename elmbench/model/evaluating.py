@@ -137,7 +137,7 @@ def judged(
     hits must also be unlikely at the promised rate.
     """
     if promised is None:
-        return None, "The model makes no promise about these figures."
+        return None, "The model makes no promise about these numbers."
     short = []
     for name, tries in zip(PROMISED, (n_rare, n_flagged), strict=True):
         if name in promised["intervals"] and name in found["intervals"]:
@@ -159,7 +159,7 @@ def judged(
 def _trained_on(share: float) -> str:
     which = "these are" if share > 0.85 else f"about {round(share, 1) or share:.0%} of these are"
     return (
-        f"{which} the model's training rows, so the figures are too good. The promised ones are "
+        f"{which} the model's training rows, so the numbers are too good. The promised ones are "
         "what to expect on new rows."
     )
 

@@ -156,7 +156,7 @@ def _notes(table: Dataset, n_used: int) -> Iterator[str]:
     if n_used < len(table.y):
         yield (
             f"the largest classes were thinned, which left {n_used:,} rows; the probabilities, the "
-            "threshold and the figures are for the class rates of all rows"
+            "threshold and the estimates are for the class rates of all rows"
         )
 
 

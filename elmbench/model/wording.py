@@ -53,7 +53,7 @@ def figure_table(found: Mapping[str, Any], promised: Mapping[str, Any] | None = 
         share = percent(rejected / found["rows"])
         table += (
             f"\nGmean, recall and precision leave out the {share} of rows that were rejected, as "
-            "an earlier release computed them; fit again for figures that count them."
+            "an earlier release computed them; fit again for numbers that count them."
             if found.get("skips_rejected")
             else f"\nThe {share} of rows that were rejected count as missed."
         )

@@ -265,7 +265,7 @@ def test_several_classes_are_each_counted_with_or_without_one_of_interest(severa
     page = Page(html_page(several, tested(several, new, "site")))
     assert page.table("Class", "Right")["odd"][0] == "20"
     page = Page(html_page(several, tested(several, new, positive=several.classes.index("bad"))))
-    assert page["p"][0] == "The model makes no promise about these figures."
+    assert page["p"][0] == "The model makes no promise about these numbers."
     assert ("Of 30 cases" in page.text, "Aim" in page["th"]) == (True, False)
 
 

@@ -134,7 +134,7 @@ class Sections:
             return
         if found is None:
             yield paragraph(
-                "These figures come from fitting the model again on parts of the training rows, "
+                "These numbers come from fitting the model again on parts of the training rows, "
                 "and testing it each time on the rows that were held out. They are the model's "
                 "promise, and they hold only for new rows that are like the training rows."
             )
@@ -366,7 +366,7 @@ class Sections:
                 [meaning, *(share_cell(figures, name) for figures in sides.values())]
                 for name, meaning in words.TECHNICAL.items()
             ]
-            yield tabulated(Table("", ["Figure", *sides], cells, notes=[words.RANGES]))
+            yield tabulated(Table("", ["Measure", *sides], cells, notes=[words.RANGES]))
 
 
 def _wide(table: Table) -> str:

@@ -16,7 +16,7 @@ from elmbench.report.formats import Table
 
 Figures = Mapping[str, Any]
 
-RANGES = f"Under a figure is its {CONFIDENCE:.0%} interval: the range that chance leaves open."
+RANGES = f"Under a number is its {CONFIDENCE:.0%} interval: the range that chance leaves open."
 NO_ESTIMATE = (
     "An earlier release fitted this model, and stored no estimate of how well it does. Test it "
     "on labelled rows, or fit it again."
@@ -212,7 +212,7 @@ def class_tables(figures: Figures, sizes: Sequence[int] | None = None) -> list[T
         ]
         for (name, each), count in zip(classes.items(), counts, strict=True)
     ]
-    notes = ["No interval is known for these figures. Those of a small class are the least sure."]
+    notes = ["No interval is known for these numbers. Those of a small class are the least sure."]
     headings = ["Class", "Rows", "Right", "Recall", "Precision"]
     return [Table(f"Each class, among {total:,} rows", headings, cells, notes=notes)]
 

@@ -78,8 +78,8 @@ def _sizes(number: int) -> Claim:
         if float(ours[name][fact]) != float(value)
     ]
     found = Finding(f"{'; '.join(unlike)}. The rest are equal." if unlike else equal, not unlike)
-    readings = {} if number > 2 else {"the figures of any fold": _on_any_fold(number)}
-    return Claim(f"Table {number}", says, "every printed figure is equal", found, readings)
+    readings = {} if number > 2 else {"the sizes of any fold": _on_any_fold(number)}
+    return Claim(f"Table {number}", says, "every printed number is equal", found, readings)
 
 
 def _on_any_fold(number: int) -> Finding:
