@@ -63,21 +63,31 @@ def archive(folder: Path, labels: list[str]) -> bytes:
     return lzma.compress(packed.getvalue())  # as a whole, since the files are much alike
 
 
+def shipped_text(folder: Path, goal: str | None) -> str:
+    """Give the summary of a finished run; of a leaderboard, that for one `goal`."""
+    without = {*BY_ROW, *DERIVED, SUMS}  # xz has its own checksum
+    if goal:  # the score that chose the cell is the one that is kept
+        others = set(shipped.BOARD_GOALS) - {goal}
+        without |= {*NOT_ON_BOARDS, *(f"validation_{name.replace('-', '_')}" for name in others)}
+    text, notes = summary_text(Results([folder], goal), without)
+    if notes:
+        sys.exit(f"{folder}: {notes[0]}")
+    return text
+
+
+def write_summary(file: Path, text: str) -> None:
+    """Write a summary, compressed."""
+    file.write_bytes(lzma.compress(text.encode()))
+
+
 def ship(config: str, run: bool) -> None:
     """Finish a config's run, and write what is shipped of it."""
-    folder, is_board = RESULTS / config.replace("/", "_"), config in shipped.BOARDS
+    folder = RESULTS / config.replace("/", "_")
     if run:
         command = [sys.executable, "-m", "elmbench", "run", config, "--out", folder]
         subprocess.run(command, check=True)
-    for goal in shipped.BOARD_GOALS if is_board else [None]:
-        without = {*BY_ROW, *DERIVED, *NOT_ON_BOARDS * is_board, SUMS}  # xz has its own checksum
-        if goal:  # the score that chose the cell is the one that is kept
-            without |= {f"validation_{other.replace('-', '_')}" for other in shipped.BOARD_GOALS}
-            without -= {f"validation_{goal.replace('-', '_')}"}
-        text, notes = summary_text(Results([folder], goal), without)
-        if notes:
-            sys.exit(f"{config}: {notes[0]}")
-        shipped.file_of(config, goal).write_bytes(lzma.compress(text.encode()))
+    for goal in shipped.BOARD_GOALS if config in shipped.BOARDS else [None]:
+        write_summary(shipped.file_of(config, goal), shipped_text(folder, goal))
     if config in ARCHIVED:
         shipped.archive_of(config).write_bytes(archive(folder, ARCHIVED[config]))
 
