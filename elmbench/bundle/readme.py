@@ -25,9 +25,11 @@ def readme(layout: Layout, results: Results, python: str) -> str:
         f"{prefix}elmbench run {shell.quoted(f'./{config_name(each)}')}" for each in experiments
     ]
     again = " ".join(f"--results {folders.get(path, path)}" for path in results.paths)
-    if any(results.select_by != each.manifest.select_by for each in experiments):
+    on_board = bool(shipped.goal_of(results.paths))
+    if on_board or any(results.select_by != each.manifest.select_by for each in experiments):
         again += f" --select-by {results.select_by}"
-    metric = " --metric gmean" * any(map(shipped.meant_by, results.paths))
+    # A summary does not know that it comes from a leaderboard, whose reports have other defaults.
+    options = " --metric standings --pooled" * on_board
     return "\n".join(
         [
             "# How to get these results again",
@@ -41,11 +43,11 @@ def readme(layout: Layout, results: Results, python: str) -> str:
                 f"pip install -r {REQUIREMENTS}",
             ),
             f"`{SUMMARY}` has the authors' results, so their tables need no run and no data.",
-            *_commands(f"elmbench report --results {SUMMARY}"),
+            *_commands(f"elmbench report --results {SUMMARY}{options}"),
             "The next commands compute everything anew, and print the same table. They run the",
             "code in this folder. Any other option of `elmbench report` works on both, such as",
             "`--stats`. Another processor may round otherwise, which can move a score a little.",
-            *_commands(*runs, f"elmbench report {again}{metric}"),
+            *_commands(*runs, f"elmbench report {again}{options}"),
             "## The data",
             "",
             as_markdown(_data_sets(layout)),

@@ -77,7 +77,9 @@ def compare(folder: Path, summary: Path, methods: tuple[str, ...] = ()) -> tuple
     """
     view = Report((folder,)).view()
     stored = Report((summary,), datasets=tuple(view.datasets), methods=methods).view()
-    stored.results.keep_seeds({s for result in view.runs.values() for s in result.manifest.seeds})
+    own = next(iter(view.runs.values()))
+    if own.data.redrawn is not None:  # a leaderboard, of which only some seeds ran again
+        stored.results.keep_seeds(own.draws)
     largest, breaches = 0.0, []
     for metric in ("gmean", "roc-auc"):
         for rule in view.results.rules:

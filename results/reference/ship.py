@@ -1,8 +1,7 @@
 """Runs the configs whose results come with elmbench, and writes their summaries and archives.
 
 Run it from the top of the checkout, with all the data in ELMBENCH_DATA. Name configs to ship only
-those. Tasks that are already in results/ are not computed again. With --no-run it ships what is
-there, such as the first seeds of a leaderboard.
+those. Tasks that are already in results/ are not computed again.
 """
 
 import argparse
@@ -80,12 +79,10 @@ def write_summary(file: Path, text: str) -> None:
     file.write_bytes(lzma.compress(text.encode()))
 
 
-def ship(config: str, run: bool) -> None:
+def ship(config: str) -> None:
     """Finish a config's run, and write what is shipped of it."""
     folder = RESULTS / config.replace("/", "_")
-    if run:
-        command = [sys.executable, "-m", "elmbench", "run", config, "--out", folder]
-        subprocess.run(command, check=True)
+    subprocess.run([sys.executable, "-m", "elmbench", "run", config, "--out", folder], check=True)
     for goal in shipped.BOARD_GOALS if config in shipped.BOARDS else [None]:
         write_summary(shipped.file_of(config, goal), shipped_text(folder, goal))
     if config in ARCHIVED:
@@ -95,7 +92,5 @@ def ship(config: str, run: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("configs", nargs="*", default=list(shipped.CONFIGS))
-    parser.add_argument("--no-run", action="store_true")
-    arguments = parser.parse_args()
-    for name in arguments.configs:
-        ship(name, not arguments.no_run)
+    for name in parser.parse_args().configs:
+        ship(name)

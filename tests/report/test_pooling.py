@@ -66,4 +66,4 @@ def test_it_is_suggested_only_for_thin_folds_and_named_wherever_it_is_used(elmbe
     assert "only counts can be pooled" in said("--pooled", "--metric", "roc-auc", "--notes")
     assert "by pooled Gmean" in said("--pooled", "--format", "html")
     one_set = ("report", "--results", folder, "--pooled", "--stats", "--dataset", "pima")
-    assert "leave out --pooled" in elmbench(*one_set).refusal()
+    assert "give --no-pooled" in elmbench(*one_set).refusal()

@@ -14,7 +14,7 @@ from support import not_on_windows, plan_of, write
 from threadpoolctl import threadpool_info
 
 from elmbench.run.progress import Stopwatch
-from elmbench.workers.local import run_locally
+from elmbench.workers.local import _process, run_locally
 from elmbench.workers.process import WORKER_DIED
 
 either = pytest.mark.parametrize("workers", [1, 2])
@@ -28,6 +28,7 @@ def results_of(works, workers):
 @either
 def test_work_runs_elsewhere_on_one_thread_with_arrays_that_it_may_change(workers, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    _process.cache_clear()  # a worker that other tests have filled might be replaced midway
     rows = np.zeros(10**6)
 
     def work():
