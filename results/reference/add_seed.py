@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from ship import shipped_text, write_summary
+from ship import as_text, shipped_text, write_summary
 
 from elmbench.reading.sources import read_text
 from elmbench.results import shipped
@@ -47,7 +47,7 @@ def joined_description(earlier: str, later: str) -> str:
 
 def joined(earlier: str, later: str) -> str:
     """Join two summaries of the same results on other seeds, each with splits of its own."""
-    both = [pd.read_csv(io.StringIO(t), dtype=str, keep_default_na=False) for t in (earlier, later)]
+    both = [as_text(io.StringIO(text)) for text in (earlier, later)]
     described = [rows.groupby(PAIR).description.first() for rows in both]
     if not described[0].index.equals(described[1].index):
         sys.exit(f"the data sets or methods have changed; {ANEW}")

@@ -36,6 +36,18 @@ NOT_ON_BOARDS = [
 ]
 
 
+def as_text(source: Path | io.StringIO) -> pd.DataFrame:
+    """Read a CSV without converting any value."""
+    return pd.read_csv(source, dtype=str, keep_default_na=False)
+
+
+def with_four_decimals(rows: pd.DataFrame, columns: str) -> str:
+    """Give rows of text as CSV, with shorter scores in the columns that match a pattern."""
+    for name in rows.filter(regex=columns):
+        rows[name] = [" ".join(f"{float(n):.4f}" for n in text.split()) for text in rows[name]]
+    return rows.to_csv(index=False, lineterminator="\n")
+
+
 def archive(folder: Path, labels: list[str]) -> bytes:
     """Pack these methods' files as a results folder of their own, the same bytes every time."""
     results = [result for (_, label), result in Results([folder]).runs.items() if label in labels]
@@ -51,9 +63,9 @@ def archive(folder: Path, labels: list[str]) -> bytes:
         if is_own:
             files[result.data.exhibit] = result.exhibit_file().read_bytes()
         for file in sorted((folder / result.record.folder).glob("*.csv")):
-            rows = pd.read_csv(file, dtype=str, keep_default_na=False)
+            rows = as_text(file)
             rows = rows.drop(columns=[*BULKY, *(() if is_own else BY_ROW)], errors="ignore")
-            text = rows.to_csv(index=False, lineterminator="\n")
+            text = with_four_decimals(rows, "^test_.*(roc_auc|average_precision)")
             files[file.relative_to(folder).as_posix()] = text.encode()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as target:
@@ -71,7 +83,9 @@ def shipped_text(folder: Path, goal: str | None) -> str:
     text, notes = summary_text(Results([folder], goal), without)
     if notes:
         sys.exit(f"{folder}: {notes[0]}")
-    return text
+    if not goal:
+        return text
+    return with_four_decimals(as_text(io.StringIO(text)), "^validation_")
 
 
 def write_summary(file: Path, text: str) -> None:

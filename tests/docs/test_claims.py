@@ -40,8 +40,8 @@ def test_the_orders_and_times(elmbench):
         return table_of(elmbench("report", "--results", board, "--format=csv", *options).out)
 
     for board in BOARDS:
-        order = list(standings(board, "--select-by=gmean"))
-        assert order.index("tuned-elm") < order.index("welm-w1")
+        rows = standings(board, "--select-by=gmean")
+        assert float(rows["tuned-elm"]["Gmean"]) >= float(rows["welm-w1"]["Gmean"])
     seconds = {method: float(row["CPU s"]) for method, row in standings(KEEL).items()}
     assert max(seconds, key=seconds.get) == "de-welm"
     assert seconds["welm-w1"] < seconds["tuned-lightgbm"]
