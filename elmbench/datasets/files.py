@@ -99,7 +99,9 @@ def _words(path: Path, name: str, labels: Any, names: Any) -> list[str]:
     if labels.dtype.kind in "OSU":  # a MATLAB cell array holds an array for each label
         return [str(np.squeeze(label).astype(str)).strip() for label in labels]
     if labels.dtype.kind not in "fiub" or not (np.isfinite(labels) & (labels == labels // 1)).all():
-        raise InputError(f"{path}: {name} has missing values or looks continuous; labels are whole or text")
+        raise InputError(
+            f"{path}: {name} has missing values or looks continuous; labels are whole or text"
+        )
     codes = labels.astype(int)
     if names is None:
         return list(map(str, codes.tolist()))
