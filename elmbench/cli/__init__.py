@@ -69,6 +69,8 @@ def main() -> None:
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}", 2 if error.filename else 1)
+    except UnicodeEncodeError as error:  # as for a path under a locale that is not UTF-8
+        _fail(f"{error.object!r} cannot be written in {error.encoding}; set PYTHONUTF8=1", 2)
     except MemoryError:
         _fail("out of memory", 1)
 

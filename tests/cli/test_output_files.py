@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -123,3 +124,14 @@ def test_standard_output_gets_the_content_alone_and_keeps_what_it_had(elmbench, 
             [*COMMAND, *EXPORT, "/dev/stdout"], stdout=log, env=environment(), check=True
         )
     assert Path("log").read_text() == "before\n" + Path("s.csv").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere paths do not follow the locale")
+def test_a_folder_that_the_locale_cannot_spell_is_refused_with_the_cure(tmp_path):
+    write(tmp_path / "c.yaml", "name: Zoë\ndatasets: [glass2]\nmethods: {elm: {C: 1, l: 5}}")
+    ascii_only = environment() | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ended = subprocess.run(
+        [*COMMAND, "run", "c.yaml"], cwd=tmp_path, env=ascii_only, capture_output=True, check=False
+    )
+    assert ended.returncode == 2
+    assert b"cannot be written in ascii; set PYTHONUTF8=1" in ended.stderr
