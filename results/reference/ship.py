@@ -27,7 +27,8 @@ ARCHIVED = {
     "sparse_faces": ["ea-src-gates"],
 }
 GENERATED = "toy"  # the one data set whose rows are elmbench's own, and so may be shipped
-BULKY = ["extra_history", "extra_evaluations"]  # which the summary has for the chosen cells
+#: Columns that an archive lacks. The summary has them for the chosen cells.
+BULKY = ["extra_history", "extra_evaluations", "alone_seconds"]
 #: Columns that are left out to keep the wheel small. The first are computed again from the counts.
 DERIVED = ["accuracy", "balanced_accuracy", "f1", "mcc", "precision", "recall", "f_measure"]
 NOT_ON_BOARDS = [
