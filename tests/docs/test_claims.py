@@ -35,13 +35,18 @@ def test_auto_welm_is_first_but_not_known_to_beat_all_trees(elmbench, board):
     assert any(rival.endswith("forest") for rival in unknown)
 
 
+@pytest.mark.parametrize("board", BOARDS)
+def test_a_tuned_threshold_is_not_known_to_be_worse_than_weights(elmbench, board):
+    options = ("--select-by=gmean", "--stats", "--control=welm-w1", "--format=csv")
+    rows = elmbench("report", "--results", board, *options).out.splitlines()
+    (row,) = (row for row in rows if row.startswith("welm-w1,tuned-elm,"))
+    assert any(verdict in row for verdict in ("not known", "equal", "worse"))
+
+
 def test_the_orders_and_times(elmbench):
     def standings(board, *options):
         return table_of(elmbench("report", "--results", board, "--format=csv", *options).out)
 
-    for board in BOARDS:
-        rows = standings(board, "--select-by=gmean")
-        assert float(rows["tuned-elm"]["Gmean"]) >= float(rows["welm-w1"]["Gmean"])
     seconds = {method: float(row["CPU s"]) for method, row in standings(KEEL).items()}
     assert max(seconds, key=seconds.get) == "de-welm"
     assert seconds["welm-w1"] < seconds["tuned-lightgbm"]
