@@ -20,7 +20,7 @@ SAMPLES = {
     "reference/rivals": ("glass2", "hayes-roth"),
     "reference/seeds": ("hayes-roth",),
     "reference/boosting": ("hayes-roth",),
-    "reference/swarm": ("ecoli3",),
+    "reference/swarm": ("glass6",),
     "auto_welm": ("ecoli3",),
     "leaderboard": ("cleveland-0_vs_4", "zoo-3"),
     "leaderboard-multiclass": ("hayes-roth",),

@@ -67,7 +67,7 @@ def test_they_are_small_and_name_no_folder_of_their_maker():
     summaries = {*SUMMARIES.values(), *by_goal}
     files = [*summaries, *ARCHIVES.values()]
     assert set(shipped.FOLDER.glob("*.xz")) == set(files)
-    assert sum(file.stat().st_size for file in files) < 9.4e6  # so that the wheel is under 10 MB
+    assert sum(file.stat().st_size for file in files) < 9.25e6  # so that the wheel is under 10 MB
     texts = [lzma.decompress(file.read_bytes()) for file in summaries]
     packed = (io.BytesIO(lzma.decompress(file.read_bytes())) for file in ARCHIVES.values())
     texts += [zipfile.Path(archive, "manifest.json").read_bytes() for archive in packed]
