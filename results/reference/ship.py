@@ -42,11 +42,11 @@ def as_text(source: Path | io.StringIO) -> pd.DataFrame:
     return pd.read_csv(source, dtype=str, keep_default_na=False)
 
 
-def with_four_decimals(rows: pd.DataFrame, columns: str) -> str:
-    """Give rows of text as CSV, with shorter scores in the columns that match a pattern."""
+def with_four_decimals(rows: pd.DataFrame, columns: str) -> pd.DataFrame:
+    """Shorten the scores in the columns of text whose names match a pattern."""
     for name in rows.filter(regex=columns):
         rows[name] = [" ".join(f"{float(n):.4f}" for n in text.split()) for text in rows[name]]
-    return rows.to_csv(index=False, lineterminator="\n")
+    return rows
 
 
 def archive(folder: Path, labels: list[str]) -> bytes:
@@ -66,7 +66,9 @@ def archive(folder: Path, labels: list[str]) -> bytes:
         for file in sorted((folder / result.record.folder).glob("*.csv")):
             rows = as_text(file)
             rows = rows.drop(columns=[*BULKY, *(() if is_own else BY_ROW)], errors="ignore")
-            text = with_four_decimals(rows, "^test_.*(roc_auc|average_precision)")
+            if len(result.data.classes) == 2:  # of more, a score is the exact mean of the classes'
+                rows = with_four_decimals(rows, "^test_.*(roc_auc|average_precision)")
+            text = rows.to_csv(index=False, lineterminator="\n")
             files[file.relative_to(folder).as_posix()] = text.encode()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as target:
@@ -86,7 +88,8 @@ def shipped_text(folder: Path, goal: str | None) -> str:
         sys.exit(f"{folder}: {notes[0]}")
     if not goal:
         return text
-    return with_four_decimals(as_text(io.StringIO(text)), "^validation_")
+    rows = with_four_decimals(as_text(io.StringIO(text)), "^validation_")
+    return rows.to_csv(index=False, lineterminator="\n")
 
 
 def write_summary(file: Path, text: str) -> None:
