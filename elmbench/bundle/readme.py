@@ -29,7 +29,7 @@ def readme(layout: Layout, results: Results, python: str) -> str:
     if on_board or any(results.select_by != each.manifest.select_by for each in experiments):
         again += f" --select-by {results.select_by}"
     # A summary does not know that it comes from a leaderboard, whose reports have other defaults.
-    options = " --metric standings --pooled" * on_board
+    options = f" --metric {results.select_by} --pooled" * on_board
     return "\n".join(
         [
             "# How to get these results again",

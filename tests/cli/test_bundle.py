@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import COMMAND, blobs, environment, run, table_of, write
+from support import COMMAND, blobs, environment, run, write
 
 CODE = """
 import json
@@ -125,24 +125,25 @@ def test_the_folds_are_pinned(elmbench, tmp_path, real_data):
         assert f"keel_source: {source}" in Path(f"{source} b/config.yaml").read_text()
 
 
-@pytest.mark.parametrize("options", [(), ("--select-by", "average-precision")])
-def test_a_bundle_of_one_seed_prints_the_standings_of_a_board_with_more(
-    elmbench, tmp_path, monkeypatch, options
+@pytest.mark.parametrize("goal", ["gmean", "average-precision"])
+def test_a_bundle_of_one_seed_prints_the_scores_and_tests_of_a_board_with_more(
+    elmbench, tmp_path, monkeypatch, goal
 ):
     config = "datasets: [hayes-roth, new-thyroid]\nsplit: {per_seed: true}\n"
     run(tmp_path, config + "methods: {mine: {method: elm, C: 1, l: 5}}", jobs=1)
-    both = ("--results", "out", "--results", "leaderboard-multiclass", *options)
-    expected = elmbench("report", *both, "--format=csv").out
+    both = ("--results", "out", "--results", "leaderboard-multiclass", "--select-by", goal)
+
+    def printed(*command):
+        answers = [elmbench(*command, *more, "--format=csv") for more in ((), ("--stats",))]
+        assert [answer.code for answer in answers] == [0, 0]
+        return [answer.out for answer in answers]
+
+    expected = printed("report", *both, "--metric", goal)
     assert elmbench("export", *both, "--bundle", "b").code == 0
     monkeypatch.chdir(tmp_path / "b")
     stored, rerun, again = commands_of(tmp_path / "b")
-    assert elmbench(*stored, "--format=csv").out == expected
     assert elmbench(*rerun, "--jobs=1").code == 0
-    ranks = [
-        {method: row["mean rank"] for method, row in table_of(text).items()}
-        for text in (elmbench(*again, "--format=csv").out, expected)
-    ]
-    assert ranks[0] == ranks[1]
+    assert printed(*stored) == printed(*again) == expected
 
 
 @pytest.mark.slow
@@ -159,7 +160,7 @@ def test_the_wheel_installs_and_repeats_a_run_that_joins_the_leaderboard(elmbenc
         for command in commands_of(bundle)
     )
     assert "tuned-forest" in stored
-    assert stored.partition("Rank 1 is best")[0] == again.partition("Rank 1 is best")[0]
+    assert stored.partition("Source")[0] == again.partition("Source")[0]
 
 
 def test_a_package_on_the_import_path_comes_along(elmbench, tmp_path, monkeypatch):
