@@ -7,7 +7,6 @@ top of the checkout, as in `python results/reference/add_seed.py leaderboard 1`.
 import argparse
 import io
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from ship import as_text, shipped_text, write_summary
+from ship import as_text, finish_run, shipped_text, write_summary
 
 from elmbench.reading.sources import read_text
 from elmbench.results import shipped
@@ -69,7 +68,7 @@ def run_seed(board: str, seed: int) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, f"{board}.yaml")
         file.write_text(yaml.safe_dump(config, sort_keys=False))
-        subprocess.run([sys.executable, "-m", "elmbench", "run", file, "--out", folder], check=True)
+        finish_run(file, folder)
     return folder
 
 

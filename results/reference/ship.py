@@ -97,10 +97,15 @@ def write_summary(file: Path, text: str) -> None:
     file.write_bytes(lzma.compress(text.encode()))
 
 
+def finish_run(config: str | Path, folder: Path) -> None:
+    """Run or resume a config in a folder."""
+    subprocess.run([sys.executable, "-m", "elmbench", "run", config, "--out", folder], check=True)
+
+
 def ship(config: str) -> None:
     """Finish a config's run, and write what is shipped of it."""
     folder = RESULTS / config.replace("/", "_")
-    subprocess.run([sys.executable, "-m", "elmbench", "run", config, "--out", folder], check=True)
+    finish_run(config, folder)
     for goal in shipped.BOARD_GOALS if config in shipped.BOARDS else [None]:
         write_summary(shipped.file_of(config, goal), shipped_text(folder, goal))
     if config in ARCHIVED:
