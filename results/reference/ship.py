@@ -49,6 +49,12 @@ def with_four_decimals(rows: pd.DataFrame, columns: str) -> pd.DataFrame:
     return rows
 
 
+def compressed(content: bytes) -> bytes:
+    """Compress with xz's slow setting for text, which saves a twentieth and reads as quickly."""
+    tight = {"id": lzma.FILTER_LZMA2, "preset": 6 | lzma.PRESET_EXTREME, "pb": 0}
+    return lzma.compress(content, filters=[tight])
+
+
 def archive(folder: Path, labels: list[str]) -> bytes:
     """Pack these methods' files as a results folder of their own, the same bytes every time."""
     results = [result for (_, label), result in Results([folder]).runs.items() if label in labels]
@@ -74,7 +80,7 @@ def archive(folder: Path, labels: list[str]) -> bytes:
     with zipfile.ZipFile(packed, "w") as target:
         for name, content in files.items():
             target.writestr(zipfile.ZipInfo(name), content)
-    return lzma.compress(packed.getvalue())  # as a whole, since the files are much alike
+    return compressed(packed.getvalue())  # as a whole, since the files are much alike
 
 
 def shipped_text(folder: Path, goal: str | None) -> str:
@@ -94,7 +100,7 @@ def shipped_text(folder: Path, goal: str | None) -> str:
 
 def write_summary(file: Path, text: str) -> None:
     """Write a summary, compressed."""
-    file.write_bytes(lzma.compress(text.encode()))
+    file.write_bytes(compressed(text.encode()))
 
 
 def finish_run(config: str | Path, folder: Path) -> None:
