@@ -182,14 +182,20 @@ TINY = ("zoo-3", "lymphography-normal-fibrosis")
 
 
 def test_a_gain_that_two_tiny_sets_decide_says_so_and_they_can_be_left_out(elmbench):
+    rows = pd.read_csv(shipped.file_of("leaderboard"), low_memory=False)
+    means = rows[rows.selection == "validated"].pivot_table("gmean", "dataset", "method")
+    gains = 100 * (means["kernel-welm"] - means["welm-w1"]).groupby(family_of).mean()
+    without = gains.drop([family_of(name) for name in TINY]).mean()
+    assert without < gains.mean() / 4
+
     (row,), said = pairs_of(elmbench, *KERNEL, "--no-pooled")
-    assert (row["gain"], row["gain without"]) == ("+3.51", "-0.08")
-    assert float(row["gain low"]) < 0 < float(row["gain high"])
-    assert f"{' and '.join(TINY)} decide the sign of kernel-welm's gain over welm-w1" in said
+    assert (row["gain"], row["gain without"]) == (f"{gains.mean():+.2f}", f"{without:+.2f}")
+    assert row["verdict"] == "not known"
+    assert f"{' and '.join(TINY)} decide most of kernel-welm's gain over welm-w1" in said
     (row,), said = pairs_of(
         elmbench, *KERNEL, "--no-pooled", *(f"--exclude={name}" for name in TINY)
     )
-    assert (abs(float(row["gain"])), f"Left out: {', '.join(TINY)}." in said) == (0.08, True)
+    assert (row["gain"], f"Left out: {', '.join(TINY)}." in said) == (f"{without:+.2f}", True)
 
 
 def test_a_gain_that_all_families_share_names_none():
@@ -202,6 +208,8 @@ def test_a_gain_that_all_families_share_names_none():
     found = compare(matrix, ["a", "b"])
     assert "a is better than b" in verdict(found)
     assert "row 4 decides most of a's gain over b" in on_deciders(found)
+    matrix[:, 0] -= 7  # b now wins all rows but one
+    assert "row 4 decides the sign of b's gain over a" in on_deciders(compare(matrix, ["a", "b"]))
 
 
 def test_exclude_takes_a_family_and_refuses_what_it_does_not_know(elmbench):
