@@ -27,6 +27,10 @@ def test_the_verdicts_on_welm_w1(board, rival, verdict):
     assert findings.against(board, "welm-w1").pair("welm-w1", rival).verdict is verdict
 
 
+def test_auto_welm_and_catboost_are_level_on_the_raw_tables():
+    assert findings.against(RAW, "auto-welm").pair("auto-welm", "catboost").verdict is Verdict.EQUAL
+
+
 @pytest.mark.parametrize("board", BOARDS)
 def test_auto_welm_is_first_but_not_known_to_beat_all_trees(elmbench, board):
     rows = elmbench("report", "--results", board, "--stats", "--format=csv").out.splitlines()

@@ -52,10 +52,8 @@ def test_each_summary_is_whole_and_of_todays_config_and_revisions(config):
             RUNNER_REVISION,
         ), f"run: make shipped CONFIGS={config}"
         assert stored.method.grid == grid.axes
-        # A leaderboard ships each seed as it ends.
-        seeds = file.config.seeds[: len(manifest.seeds) if config in shipped.BOARDS else None]
         assert (manifest.seeds, stored.inner_folds) == (
-            seeds,
+            file.config.seeds,
             file.config.inner_folds_for(grid.n_cells),
         )
 

@@ -172,7 +172,7 @@ def test_results_of_an_earlier_release_join_on_the_first_seed(elmbench, tmp_path
     assert column(table_of(answer.out), "Gmean") == pytest.approx(
         by_family(both).mean().to_dict(), abs=0.0051
     )
-    assert ("whose splits the others lack" in answer.err) == (rows.seed.nunique() > 1)
+    assert "whose splits the others lack" in answer.err
 
 
 @pytest.fixture
