@@ -26,6 +26,8 @@ ESTIMATOR = "sklearn.tree.ExtraTreeClassifier"
 SEARCHES = [name for name in BUILT_IN if issubclass(built_in(name), WeightSearch)]
 # Folds on which the solver of commit 29ed78f gives other counts.
 SEARCHED_FOLDS = {"ecoli3": 1, "glass4": 2, "glass2": 3, "haberman": 4}
+# NumPy rounds differently with AVX-512, which moves one of this library's scores by 1.7%.
+LOOSER = {"easy-ensemble": {"tolerance": 2e-2}}
 NETWORKS = {"lenet-5": (1, 28, 28), "cifarnet": (3, 32, 32), "cifarnet-full": (3, 32, 32)}
 
 
@@ -111,7 +113,7 @@ def check(key, found, tolerance=1e-4):
 
 @pytest.mark.parametrize("name", [*BUILT_IN, ESTIMATOR])
 def test_results_move_only_with_a_revision(name, tmp_path):
-    check(*results_of(name, tmp_path))
+    check(*results_of(name, tmp_path), **LOOSER.get(name, {}))
 
 
 @pytest.mark.parametrize("name", SEARCHES)
@@ -139,11 +141,12 @@ def test_features_move_only_with_a_revision(name):
     check(*features_of(name), tolerance=1e-2)
 
 
-def test_a_change_to_the_seeds_is_caught(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["elm", *LOOSER])
+def test_a_change_to_the_seeds_is_caught(name, tmp_path, monkeypatch):
     seeds = tasks.Seeds
     monkeypatch.setattr(tasks, "Seeds", lambda path: seeds(path[::-1]))
     with pytest.raises(AssertionError, match="results moved"):
-        check(*results_of("elm", tmp_path))
+        check(*results_of(name, tmp_path), **LOOSER.get(name, {}))
 
 
 if __name__ == "__main__":
