@@ -2,6 +2,9 @@
 
 tests/stored/revisions.json has what each revision gives. An entry is never changed. After raising
 a revision, add its entries with: python tests/test_revisions.py
+
+NumPy rounds differently with AVX-512. Where that moves a result, it has a second entry, whose key
+ends in ", AVX-512".
 """
 
 import io
@@ -26,8 +29,6 @@ ESTIMATOR = "sklearn.tree.ExtraTreeClassifier"
 SEARCHES = [name for name in BUILT_IN if issubclass(built_in(name), WeightSearch)]
 # Folds on which the solver of commit 29ed78f gives other counts.
 SEARCHED_FOLDS = {"ecoli3": 1, "glass4": 2, "glass2": 3, "haberman": 4}
-# NumPy rounds differently with AVX-512, which moves one of this library's scores by 1.7%.
-LOOSER = {"easy-ensemble": {"tolerance": 2e-2}}
 NETWORKS = {"lenet-5": (1, 28, 28), "cifarnet": (3, 32, 32), "cifarnet-full": (3, 32, 32)}
 
 
@@ -107,13 +108,15 @@ def check(key, found, tolerance=1e-4):
     record = json.loads(RECORD.read_text())
     assert key in record, f"record the new revision with: python {Path(__file__).name}"
     advice = "results moved: raise the method's results_revision, or RUNNER_REVISION if all did"
-    assert found["counts"] == record[key]["counts"], advice
-    assert found["numbers"] == pytest.approx(record[key]["numbers"], rel=tolerance), advice
+    entries = [record[name] for name in (key, f"{key}, AVX-512") if name in record]
+    assert found in [
+        entry | {"numbers": pytest.approx(entry["numbers"], rel=tolerance)} for entry in entries
+    ], advice
 
 
 @pytest.mark.parametrize("name", [*BUILT_IN, ESTIMATOR])
 def test_results_move_only_with_a_revision(name, tmp_path):
-    check(*results_of(name, tmp_path), **LOOSER.get(name, {}))
+    check(*results_of(name, tmp_path))
 
 
 @pytest.mark.parametrize("name", SEARCHES)
@@ -141,12 +144,12 @@ def test_features_move_only_with_a_revision(name):
     check(*features_of(name), tolerance=1e-2)
 
 
-@pytest.mark.parametrize("name", ["elm", *LOOSER])
+@pytest.mark.parametrize("name", ["elm", "easy-ensemble"])
 def test_a_change_to_the_seeds_is_caught(name, tmp_path, monkeypatch):
     seeds = tasks.Seeds
     monkeypatch.setattr(tasks, "Seeds", lambda path: seeds(path[::-1]))
     with pytest.raises(AssertionError, match="results moved"):
-        check(*results_of(name, tmp_path), **LOOSER.get(name, {}))
+        check(*results_of(name, tmp_path))
 
 
 if __name__ == "__main__":
