@@ -20,6 +20,7 @@ from elmbench.fitting.fold import fold_of
 from elmbench.methods import TrainingSet
 from elmbench.reading.formats.tfrecord import masked_crc
 from elmbench.reading.options import ReadOptions
+from elmbench.results import shipped
 from elmbench.results.folder import read_manifest
 from elmbench.run.config import read_config
 from elmbench.run.plan import make_plan
@@ -188,3 +189,8 @@ SMALL_SETTINGS = {
     "lenet-5": {},
     "cifarnet": {},
 }
+
+
+def shipped_rows(board, goal=None):
+    everything = pd.read_csv(shipped.file_of(board, goal), low_memory=False)
+    return everything[everything.selection == "validated"]

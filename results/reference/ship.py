@@ -50,7 +50,7 @@ def with_four_decimals(rows: pd.DataFrame, columns: str) -> pd.DataFrame:
 
 
 def compressed(content: bytes) -> bytes:
-    """Compress with xz's slow setting for text, which saves a twentieth and reads as quickly."""
+    """Compress with xz's slow setting for text, which saves about 4%."""
     tight = {"id": lzma.FILTER_LZMA2, "preset": 6 | lzma.PRESET_EXTREME, "pb": 0}
     return lzma.compress(content, filters=[tight])
 

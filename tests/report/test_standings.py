@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, run, table_of
+from support import ROOT, run, shipped_rows, table_of
 
 from elmbench import load_results
 from elmbench.datasets.names import BINARY, family_of
@@ -24,11 +24,6 @@ datasets: [glass0, glass2, zoo-3, ecoli-0-1_vs_5, glass-0-4_vs_5]
 keel_source: packaged
 methods: {mine: {method: welm-w1, C: [1, 1024], l: 20}}
 """
-
-
-def shipped_rows(board, goal=None):
-    everything = pd.read_csv(shipped.file_of(board, goal), low_memory=False)
-    return everything[everything.selection == "validated"]
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import blobs, run, table_of, write, write_keel
+from support import blobs, run, shipped_rows, table_of, write, write_keel
 
 from elmbench import load_results
 from elmbench.datasets.keel_sets import packaged_files
@@ -182,8 +182,7 @@ TINY = ("zoo-3", "lymphography-normal-fibrosis")
 
 
 def test_a_gain_that_two_tiny_sets_decide_says_so_and_they_can_be_left_out(elmbench):
-    rows = pd.read_csv(shipped.file_of("leaderboard"), low_memory=False)
-    means = rows[rows.selection == "validated"].pivot_table("gmean", "dataset", "method")
+    means = shipped_rows("leaderboard").pivot_table("gmean", "dataset", "method")
     gains = 100 * (means["kernel-welm"] - means["welm-w1"]).groupby(family_of).mean()
     without = gains.drop([family_of(name) for name in TINY]).mean()
     assert without < gains.mean() / 4
